@@ -29,6 +29,8 @@ class Delivery:
     hint: str
     head: str | None
     pending: tuple[str, ...] = ()
+    # Whether any ref had to move.
+    sent: bool = False
 
 
 def deliver(repository: Repository, target: Target, *, dry_run: bool = False) -> Delivery:
@@ -70,7 +72,7 @@ def _visit(repository: Repository, target: Target, *, writing: bool, force: bool
         return _failed(repository, target, theirs, error)
     head = theirs.get(target.ref)
     if writing or not plan.moves:
-        return Delivery("delivered", 0, "", "", head)
+        return Delivery("delivered", 0, "", "", head, sent=bool(plan.moves))
     pending = tuple(move.ref for move in plan.moves)
     behind = _behind(repository, head)
     return Delivery(

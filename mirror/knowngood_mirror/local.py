@@ -89,6 +89,8 @@ class LocalMirror:
                 f"the mirror is locked by another git process ({locks[0].relative_to(self._folder)})",
                 f"Let it finish. If none is running, delete {locks[0]}.",
             )
+        if intent is None and self._target.untouched:
+            return
         move = self._unfinished_move(intent)
         edits = checkout.edits_between(self._git, move.old, move.new) if move and move.new else []
         self._require_clean(edits)
@@ -98,6 +100,8 @@ class LocalMirror:
             self._finish()
 
     def send(self, moves: list[Move], *, force: bool = False) -> None:
+        if self._target.untouched and any(move.ref == self._target.ref for move in moves):
+            self._require_clean([])  # files are about to be overwritten, so nothing is taken on trust
         self._intend("")
         if force:
             write_note(self._control / _PRUNE, "", durable=True)

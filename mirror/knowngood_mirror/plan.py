@@ -22,6 +22,8 @@ class Target:
     withdrawn: tuple[str, ...] = ()
     timeout: float = 60.0
     seen_before: bool = False
+    # Whether the caller knows that its files are as the last delivery left them.
+    untouched: bool = False
 
     @property
     def ref(self) -> str:

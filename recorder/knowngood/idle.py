@@ -10,7 +10,7 @@ import os
 import time
 
 from knowngood.config.locations import config_path, configured_store
-from knowngood.recording.stamps import all_unmoved
+from knowngood.recording.stamps import all_unmoved, load_stamps
 from knowngood.store import layout
 from knowngood.version import __version__
 
@@ -62,6 +62,7 @@ def _idle_output(config: str, store: str, options: dict[str, str]) -> str | None
             and note["written"] <= time.time() < note["until"]
             and all(os.environ.get(name) == value for name, value in note["variables"].items())
             and all_unmoved(note["stamps"])
+            and all(all_unmoved(load_stamps(path)) for path in note["mirrors"])
         )
         if not holds:
             return None

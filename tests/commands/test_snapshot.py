@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import subprocess
 import time
 
@@ -121,3 +122,55 @@ def test_runs_that_overlap_record_a_change_once(settled):
     runs = [subprocess.Popen([*COMMAND, "snapshot", "--json"], stdout=subprocess.PIPE) for _ in range(4)]
     outcomes = sorted(json.loads(run.communicate()[0])["outcome"] for run in runs)
     assert outcomes == ["recorded", "unchanged", "unchanged", "unchanged"]
+
+
+def git_commands(home, *arguments):
+    """The words of every git command that a run starts."""
+    log, shim = home.path / "git.log", home.path / "shim/git"
+    write(shim, f'#!/bin/sh\necho "$@" >> {log}\nexec {shutil.which("git")} "$@"\n')
+    shim.chmod(0o700)
+    log.write_text("")
+    done = home.run(*arguments, env={"PATH": f"{shim.parent}:{os.environ['PATH']}"})
+    assert done.returncode == 0
+    return set(log.read_text().split())
+
+
+def test_git_is_asked_about_an_untouched_mirror_only_hourly_on_request_or_before_a_write(settled):
+    in_full = ("snapshot", "--reason", "in full")
+    assert "status" not in git_commands(settled, *in_full)
+    assert "status" in git_commands(settled, "mirror", "sync")
+
+    [stamps] = (settled.store / "cache").glob("mirror-*")
+    os.utime(stamps, (time.time() - 3601,) * 2)
+    assert "status" in git_commands(settled, *in_full)
+    assert "status" not in git_commands(settled, *in_full)
+
+    settled.write({"notes/a.md": "Two.\n"})
+    assert "status" in git_commands(settled, *in_full)
+
+
+@pytest.mark.parametrize("how", ["edit", "add", "delete"])
+@pytest.mark.parametrize("arguments", [(), ("--reason", "in full")])
+def test_a_mirror_touched_just_after_its_delivery_is_blocked_for_as_long_as_it_is_dirty(
+    settled, how, arguments
+):
+    file = settled.mirror / "state/bot/notes/a.md"
+    if how == "edit":
+        before = file.stat()
+        file.chmod(0o600)
+        file.write_text("Own.\n")
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+    elif how == "add":
+        file.with_name("b.md").write_text("Mine.\n")
+    else:
+        file.unlink()
+    for _ in range(2):
+        assert settled.json("snapshot", *arguments, exit=3)["mirrors"][0]["state"] == "blocked"
+
+
+@pytest.mark.parametrize("content", [b"", b"N", b"{0", b"not marshal"])
+def test_damaged_mirror_stamps_vouch_for_nothing(settled, content):
+    [stamps] = (settled.store / "cache").glob("mirror-*")
+    stamps.write_bytes(content)
+    (settled.mirror / "mine.md").write_text("Mine.\n")
+    assert settled.snapshot(exit=3)["mirrors"][0]["state"] == "blocked"

@@ -7,6 +7,7 @@ from dataclasses import replace
 from knowngood.clock import age, timestamp
 from knowngood.config.model import Config, Mirror
 from knowngood.files import with_tilde
+from knowngood.recording import mirror_stamps
 from knowngood.recording.marks import follow_marks, tag_prefix
 from knowngood.records import MirrorState
 from knowngood.store import tree
@@ -22,22 +23,37 @@ _NOT_TRIED = Delivery("behind", None, "no run has tried it yet", _SYNC, None)
 _FORGOTTEN = Delivery("offline", None, "how the last run left it was lost with the journal", _SYNC, None)
 
 
-def deliver_all(config: Config, store: Store, *, reseeding: Collection[str] = ()) -> list[MirrorState]:
-    """The mirrors named in `reseeding` are rewritten. Every other only moves forward."""
+def deliver_all(
+    config: Config, store: Store, *, reseeding: Collection[str] = (), by_stamps: bool = False
+) -> list[MirrorState]:
+    """The mirrors named in `reseeding` are rewritten. Every other only moves forward.
+
+    With `by_stamps`, git is not asked whether a local mirror is clean if no file in it has moved.
+    """
     last = store.history.last()
     if last is None:
         return []
     withdrawn = tuple(follow_marks(store))
     states = []
     for mirror in config.mirrors:
-        send = reseed if mirror.name in reseeding else deliver
-        delivery = send(store.repository, target_for(store, mirror, withdrawn))
+        target = target_for(store, mirror, withdrawn)
+        if by_stamps and mirror_stamps.is_untouched(store.folder, target):
+            target = replace(target, untouched=True)
+        delivery = (reseed if mirror.name in reseeding else deliver)(store.repository, target)
+        _renew_stamps(store, target, delivery)
         if delivery.state == "delivered" and delivery.head:
             note_delivered(store, _place(mirror), last.snapshot, delivery.head)
         states.append(mirror_state(store, mirror, delivery))
     with store.journal.transaction():
         store.journal.set_note("mirrors", [state.to_json() for state in states])
     return states
+
+
+def _renew_stamps(store: Store, target: Target, delivery: Delivery) -> None:
+    if delivery.state != "delivered" or not is_local(target.url):
+        mirror_stamps.forget(store.folder, target)
+    elif delivery.sent or not target.untouched:
+        mirror_stamps.note_clean(store.folder, target)
 
 
 def deliver_news(config: Config, store: Store, *, since: str | None) -> list[MirrorState]:

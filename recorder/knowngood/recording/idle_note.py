@@ -11,14 +11,14 @@ from knowngood.config.model import Config
 from knowngood.files import write_atomically
 from knowngood.monitoring.due import next_due
 from knowngood.policy.location import VARIABLE
-from knowngood.recording.deliver import target_for
+from knowngood.recording.mirror_stamps import stamps_file
 from knowngood.recording.reports import receipts_due
 from knowngood.recording.result import SnapshotResult
-from knowngood.recording.stamps import Stamp, is_settled, stamp_at
+from knowngood.recording.stamps import is_settled, stamp_at
 from knowngood.store import layout
 from knowngood.store.store import Store, reading
 from knowngood.version import __version__
-from knowngood_mirror.local import is_local, watched_paths
+from knowngood_mirror.local import is_local
 
 # A full run also expires old details, so one happens this often even if nothing else is due.
 LONGEST_IDLE_SECONDS = 3600
@@ -46,7 +46,8 @@ def leave_idle_note(config: Config, result: SnapshotResult, text: str, started_n
             "until": _next_due(config, store),
             "has_checks": bool(config.known_good.checks),
             "variables": {name: os.environ.get(name) for name in _variables(config)},
-            "stamps": result.stamps | settings | _mirror_stamps(config, store),
+            "stamps": result.stamps | settings,
+            "mirrors": [str(stamps_file(config.store, mirror.url)) for mirror in config.mirrors],
             "json": jsontext.dumps(idle.to_json()) + "\n",
             "text": text,
         }
@@ -62,8 +63,3 @@ def _next_due(config: Config, store: Store) -> float:
 def _variables(config: Config) -> set[str]:
     locations = repr([source.profile.table.get("location") for source in config.sources])
     return {"HOME", *VARIABLE.findall(locations)}
-
-
-def _mirror_stamps(config: Config, store: Store) -> dict[str, Stamp]:
-    paths = (path for mirror in config.mirrors for path in watched_paths(target_for(store, mirror)))
-    return {path: stamp_at(path) for path in paths}

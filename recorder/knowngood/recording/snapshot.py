@@ -98,4 +98,4 @@ def _diff_and_classify(
 
 def _deliver(config: Config, store: Store, *, since: str | None, recheck: bool) -> list[MirrorState]:
     report_if_due(store)
-    return deliver_all(config, store) if recheck else deliver_news(config, store, since=since)
+    return deliver_all(config, store, by_stamps=True) if recheck else deliver_news(config, store, since=since)

@@ -1,5 +1,6 @@
 """A file's stat as proof that it has not changed."""
 
+import marshal
 import os
 
 # Inode, size, mtime and ctime. Those of a link's target and of a database's WAL follow in the same way.
@@ -34,6 +35,15 @@ def stamp_at(path: str) -> Stamp:
         return (wal_stamp_of if path.endswith("-wal") else stamp_of)(os.stat(path))
     except OSError:
         return ()
+
+
+def load_stamps(path: str) -> dict[str, Stamp]:
+    """Raises OSError, or what `marshal` raises for a damaged file."""
+    with open(path, "rb") as file:
+        stamps = marshal.loads(file.read())
+    if not stamps or not isinstance(stamps, dict):
+        raise ValueError("it holds no stamps")
+    return stamps
 
 
 def all_unmoved(stamps: dict[str, Stamp]) -> bool:
