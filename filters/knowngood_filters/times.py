@@ -106,9 +106,8 @@ def describe_span(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds >= 1 else "less than 1 s"
 
 
-@cache
-def _spellings() -> list[re.Pattern[str]]:
-    return [re.compile(spelling) for spelling in _SPELLINGS]
+# One at a time, since most runs meet only the first.
+_compiled = cache(re.compile)
 
 
 @cache
@@ -124,8 +123,8 @@ def _written_moment(text: str) -> Moment | None:
     for unit, start in EPOCHS if count is not None else ():
         if count is not None and EARLIEST <= (seconds := count * unit + start) < LATEST:
             return Moment({"exact": seconds})
-    for spelling in _spellings():
-        if match := spelling.fullmatch(text):
+    for spelling in _SPELLINGS if any(map(str.isdigit, text)) else ():
+        if match := _compiled(spelling).fullmatch(text):
             parts = {name: part for name, part in match.groupdict().items() if part}
             readings = dict(_readings(parts))
             grain = 1 if "second" in parts else MINUTE if "minute" in parts else DAY

@@ -42,21 +42,23 @@ class Terms:
 
 @lru_cache(maxsize=65536)
 def _found(terms: Terms, name: str, frame: str) -> bool:
-    return bool(_pattern(terms, frame).search(" ".join(words(name))))
+    """Compiling every entry would take longer than a run's rules do, so only those in sight are."""
+    text = " ".join(words(name))
+    letters = text.replace(" ", "")
+    return any(_pattern(entry, frame).search(text) for stem, entry in _stems(terms) if stem in letters)
 
 
 @cache
-def _pattern(terms: Terms, frame: str) -> re.Pattern[str]:
-    whole, parts = [], []
-    for entry in terms.entries.split():
-        text = entry.strip("*").replace("_", " ?")
-        if entry.startswith("*"):
-            parts.append(text)
-        else:
-            whole.append(text + (r"\w*" if entry.endswith("*") else "s?"))
-    if parts:
-        whole.append(rf"\w*(?:{'|'.join(parts)})\w*")
-    return re.compile(frame.format(rf"\b(?:{'|'.join(whole)})\b"))
+def _stems(terms: Terms) -> list[tuple[str, str]]:
+    return [(entry.strip("*").replace("_", ""), entry) for entry in terms.entries.split()]
+
+
+@cache
+def _pattern(entry: str, frame: str) -> re.Pattern[str]:
+    text = entry.strip("*").replace("_", " ?")
+    before = r"\w*" if entry.startswith("*") else ""
+    after = r"\w*" if before or entry.endswith("*") else "s?"
+    return re.compile(frame.format(rf"\b{before}{text}{after}\b"))
 
 
 # Times that are observed.

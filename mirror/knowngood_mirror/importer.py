@@ -38,6 +38,8 @@ class Importer:
         self._stream: list[bytes] = []
         self._blobs: dict[bytes, bytes] = {}
         self._commits: list[str] = []
+        # As they are quoted. Both chains write the same ones.
+        self._safe_paths: dict[str, bytes] = {}
 
     def commit(
         self, commit: NewCommit, parents: Sequence[str], *, private: bool = False, tree: str | None = None
@@ -69,10 +71,12 @@ class Importer:
         return dict(zip(self._commits, output.decode().split(), strict=True))
 
     def _write(self, path: str, content: bytes | Stored) -> bytes:
-        if not is_safe(path):
-            raise GitError(f"the path {path!r} is not safe to store", "Pass it through `stored_path` first.")
+        if path not in self._safe_paths:
+            if not is_safe(path):
+                raise _unsafe(path)
+            self._safe_paths[path] = _quoted(path)
         blob = checked_id(content.id).encode() if isinstance(content, Stored) else self._blob(content)
-        return b"M 100644 %s %s\n" % (blob, _quoted(path))
+        return b"M 100644 %s %s\n" % (blob, self._safe_paths[path])
 
     def _blob(self, content: bytes) -> bytes:
         if content not in self._blobs:
@@ -105,6 +109,10 @@ def data(content: bytes) -> bytes:
 
 def _quoted(path: str) -> bytes:
     if not path or "\0" in path:
-        raise GitError(f"the path {path!r} is not safe to store", "Pass it through `stored_path` first.")
+        raise _unsafe(path)
     escaped = path.replace("\\", "\\\\").replace('"', '\\"').replace("\n", "\\n")
     return b'"%s"' % escaped.encode(errors="surrogateescape")
+
+
+def _unsafe(path: str) -> GitError:
+    return GitError(f"the path {path!r} is not safe to store", "Pass it through `stored_path` first.")

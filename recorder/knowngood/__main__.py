@@ -27,14 +27,17 @@ def _spare_optional_imports(arguments: list[str]) -> None:
 
 def main() -> None:
     # A run makes many objects and few cycles, so the default pace of collection only wastes time.
-    gc.set_threshold(100_000)
+    # A snapshot is over before its few could matter.
+    gc.set_threshold(1_000_000 if "snapshot" in sys.argv else 100_000)
     if _answered_quickly(sys.argv[1:]):
         os._exit(0)  # tidying up would add a tenth to its time
 
     from knowngood.cli import run
 
     _spare_optional_imports(sys.argv[1:])
-    sys.exit(run(sys.argv[1:]))
+    code = run(sys.argv[1:])
+    gc.freeze()  # or the interpreter searches every object for cycles on its way out
+    sys.exit(code)
 
 
 if __name__ == "__main__":

@@ -13,7 +13,7 @@ _UNPRINTABLE = re.compile(
     "[\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )
 _ITEMS_AT_ONCE = 32
-_ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False)
+_ONE_LINE = json.JSONEncoder(ensure_ascii=False, allow_nan=False, check_circular=False)
 _INDENTED = json.JSONEncoder(ensure_ascii=False, allow_nan=False, indent=2)
 
 

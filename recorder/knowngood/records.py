@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from functools import cache
-from typing import Any, Literal, Self
+from typing import Any, Literal, Self, TypeVar
 
 from knowngood.jsontext import Json
 from knowngood_filters.model import RISKS, Category, Kind, Risk, SkipClass, Value
@@ -29,6 +29,16 @@ class Record:
             vars(record).update(data)
             return record
         return cls(**(data if data.keys() <= known else {name: data[name] for name in known & data.keys()}))
+
+
+_Record = TypeVar("_Record", bound=Record)
+
+
+def amended(record: _Record, **changes: object) -> _Record:
+    """As `dataclasses.replace` but unchecked and far faster, for what is done to every file."""
+    copy = object.__new__(type(record))
+    vars(copy).update(vars(record), **changes)
+    return copy
 
 
 @cache

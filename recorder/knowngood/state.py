@@ -7,7 +7,7 @@ from urllib.parse import quote
 
 from knowngood.files import is_within, with_tilde
 from knowngood.jsontext import Json
-from knowngood.policy.model import Policy
+from knowngood.policy.model import Policy, Shape
 from knowngood.readers.formats import Format
 from knowngood.records import Record
 
@@ -55,6 +55,7 @@ class Entry(Record):
     mtime: float = field(default=0.0, compare=False)
     format: Format | None = None
     encoding: str | None = None
+    shape: Shape | None = None
     # Where parsing stopped, if it did.
     broken: str | None = None
     empty: bool = False

@@ -28,11 +28,7 @@ _TRIGGERS = PatternSet(pattern for pattern, _ in _FINDERS)
 _FIELDS = "|".join(sorted(CARRIERS | SECRET_KINDS | SECRET_MARKS))
 _WHOLE_FIELDS = "|".join(sorted(FAINT_FIELDS | {"kty"}))
 _STRUCTURE = PatternSet(
-    [
-        Pattern(
-            rf"""\\|%[2-7]|(?i:{_FIELDS}|\b(?:{_WHOLE_FIELDS})\b)|(?:^|[\s"'\[,])-[A-Za-z-]|\w:\S+@|:\d+:"""
-        )
-    ]
+    [Pattern(rf"""%[2-7]|(?i:{_FIELDS}|\b(?:{_WHOLE_FIELDS})\b)|(?:^|[\s"'\[,])-[A-Za-z-]|\w:\S+@|:\d+:""")]
 )
 _ESCAPE_LAYERS = 3
 
@@ -71,6 +67,7 @@ class Scanner:
         """In this raw text, or in any value that it spells."""
         return bool(
             self._patterns
+            or "\\" in text
             or _TRIGGERS.occurring(text)
             or _STRUCTURE.occurring(text)
             or self.holds_known(text)

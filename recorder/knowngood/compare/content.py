@@ -11,7 +11,6 @@ from knowngood.state import CONTENT, INTACT, State
 from knowngood_filters.diff import TooManyDifferences, differences
 from knowngood_filters.identity import has_more_values
 from knowngood_filters.model import Assessment, Difference, Document, Skip, Value
-from knowngood_filters.risk.assess import assess
 
 # A file of at least this many characters that loses nine tenths of them has collapsed.
 COLLAPSE_FROM = 2000
@@ -26,9 +25,7 @@ def compare_content(pair: Pair) -> Iterator[Finding]:
         return
     if new.empty and not old.empty:
         emptied = Difference((), "changed", old_text, new_text)
-        yield pair.change(
-            emptied, replace(assess(emptied, pair.context), risk="high", why="the file was emptied")
-        )
+        yield pair.change(emptied, replace(pair.assess(emptied), risk="high", why="the file was emptied"))
     elif new.broken and not old.broken:
         yield pair.change(_differing_lines(old_text, new_text), broken(new.broken))
     elif old.damaged and not new.damaged and (old.broken or INTACT in old.parts):

@@ -12,10 +12,9 @@ from knowngood.readers import encoding
 from knowngood.records import Aspect, Change, Receipt
 from knowngood.state import CONTENT, Entry, State, split_path
 from knowngood_filters.identity import has_more_values
-from knowngood_filters.model import Assessment, Context, Difference, Key, Skip
+from knowngood_filters.model import Assessment, Category, Context, Difference, Key, Skip
 from knowngood_filters.noise.classify import classify
 from knowngood_filters.pointer import format_key
-from knowngood_filters.risk.assess import assess
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 Finding = Change | Receipt
@@ -87,13 +86,18 @@ class Pair:
     def assess(self, difference: Difference, context: Context | None = None) -> Assessment:
         if has_more_values([difference.old, difference.new], limits.DIFFERENCES):
             return self.unjudged(difference.key)
+        from knowngood_filters.risk.assess import assess  # most runs find no change, and never load it
+
         return assess(difference, context or self.context)
+
+    def category(self, key: Key = ()) -> Category:
+        """What a place is about, whatever it holds."""
+        return self.assess(Difference(key, "added", new="")).category
 
     def unjudged(self, key: Key) -> Assessment:
         """Anything could hide among so many values."""
-        category = assess(Difference(key, "added", new=""), self.context).category
         return Assessment(
-            category, "high", f"over {limits.DIFFERENCES:,} values, too many to judge one by one"
+            self.category(key), "high", f"over {limits.DIFFERENCES:,} values, too many to judge one by one"
         )
 
     def change(self, difference: Difference, assessment: Assessment, aspect: Aspect = "content") -> Change:

@@ -11,13 +11,11 @@ from knowngood.compare.pair import Finding, Findings, Pair
 from knowngood.compare.policies import compare_keys, compare_sources, policy_change
 from knowngood.compare.renames import find_renames
 from knowngood.compare.summaries import compare_file_figures
-from knowngood.policy.generic import BINARY, NOT_TEXT
 from knowngood.policy.resolve import Policies
 from knowngood.records import Change, Receipt
 from knowngood.state import CONTENT, KEPT, Entry, State, split_path
 from knowngood_filters.model import Assessment, Difference, Risk, Skip, Value
 from knowngood_filters.noise.health import is_failing
-from knowngood_filters.risk.assess import assess
 
 _WRITABLE_BY_OTHERS = 0o002
 _SET_ID = 0o6000
@@ -145,7 +143,7 @@ def _loss(old: Entry, new: Entry) -> str | None:
     if new.kind == "link":
         return "it is now a link to nothing that is recorded"
     was_text = old.kind == "file" and old.policy in ("track", "local") and not old.empty
-    return "it is no longer text" if was_text and new.why in (NOT_TEXT, BINARY.why) else None
+    return "it is no longer text" if was_text and new.shape == "binary" else None
 
 
 def _rewritten(pair: Pair, old: Entry, new: Entry) -> list[Finding]:
@@ -177,8 +175,7 @@ def _large_file(pair: Pair, old: Entry, new: Entry) -> Iterator[Change]:
         return
     was, now = old.figures.get("bytes", 0), new.figures.get("bytes", 0)
     why = f"its content changed, {words.size(was)} → {words.size(now)}" if now else "the file was emptied"
-    category = assess(Difference((), "added", new=""), pair.context).category
-    assessment = Assessment(category, "medium" if now else "high", why)
+    assessment = Assessment(pair.category(), "medium" if now else "high", why)
     yield pair.change(Difference((), "changed", old.figures, new.figures), assessment)
 
 

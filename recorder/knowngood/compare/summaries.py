@@ -7,7 +7,6 @@ from knowngood.compare.pair import Finding, Pair
 from knowngood.jsontext import Json
 from knowngood_filters.model import Assessment, Difference, Kind, Skip
 from knowngood_filters.pointer import format_key
-from knowngood_filters.risk.assess import assess
 
 RULE = "summary"
 
@@ -43,7 +42,7 @@ def compare_table_figures(pair: Pair, table: str, old: Json, new: Json) -> Itera
             # The first values show how the agent is set up. Only one that joins them is news.
             if (known or is_insisted) and value not in known:
                 difference = Difference((table, "*", *column.split("/")), "added", new=value)
-                yield pair.change(difference, assess(difference, pair.context))
+                yield pair.change(difference, pair.assess(difference))
 
     for row, failure in new.get("failures", {}).items():
         if row not in old.get("failures", {}) or format_key((table, row)) in pair.insisted:

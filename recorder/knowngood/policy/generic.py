@@ -17,10 +17,8 @@ TEXT_BYTES = 8 * 1024 * 1024
 DATA_BYTES = 1024 * 1024
 
 SIDECAR = Decision("ignore", "a database's working file, read through the database", ORIGIN)
-BINARY = Decision("unclassified", "a binary file that no rule claims", ORIGIN)
-TRANSCRIPT = Decision("summarize", "a transcript or log, by its shape", ORIGIN)
-# Why a file that a rule would keep is fingerprinted instead.
-NOT_TEXT = "binary content cannot be redacted"
+BINARY = Decision("unclassified", "a binary file that no rule claims", ORIGIN, shape="binary")
+TRANSCRIPT = Decision("summarize", "a transcript or log, by its shape", ORIGIN, shape="transcript")
 SIDECAR_ENDINGS = ("-wal", "-shm", "-journal")
 
 _COPY_MARK = re.compile(

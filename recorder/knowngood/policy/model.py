@@ -7,6 +7,8 @@ from typing import Any, Literal, Self
 from knowngood_filters.model import KeyRule, Topic
 
 Policy = Literal["track", "summarize", "fingerprint", "lfs", "local", "ignore", "unclassified"]
+# What a file's content showed it to be, where that decided its policy.
+Shape = Literal["binary", "transcript"]
 Verdict = Literal["noise", "activity", "signal", "judge"]
 # A table of a config or profile, already checked against its schema.
 Table = Mapping[str, Any]
@@ -45,6 +47,7 @@ class Decision:
     why: str
     origin: str
     usage: UsageSpec | None = None
+    shape: Shape | None = None
 
 
 @dataclass(frozen=True)

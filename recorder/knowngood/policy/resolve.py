@@ -221,7 +221,7 @@ def _first(layer: Layer, name: str) -> Decision | None:
 
 
 def _generic_by_name(layer: Layer, name: str) -> Decision | None:
-    found = [number for each in {name, generic.original_name(name)} for number in layer.matches(each)]
+    found = layer.matches(name) + layer.matches(generic.original_name(name))
     return layer.decisions[min(found)] if found else None
 
 

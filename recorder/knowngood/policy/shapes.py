@@ -10,8 +10,8 @@ _PEM_KEY = (
 
 # Inside a JSON string a quote is escaped, so these match only real keys.
 _SPEAKER = (
-    r'(?i)"(?:role|type|speaker|sender|author|from)"\s*:\s*'
-    r'"(user|human|assistant|ai|model|gemini|gpt|bot|agent|system|developer|tool)"'
+    r'"(?i:role|type|speaker|sender|author|from)"\s*:\s*'
+    r'"((?i:user|human|assistant|ai|model|gemini|gpt|bot|agent|system|developer|tool))"'
 )
 _SPEECH = r'"(?:content|text|parts|message|value)"\s*:'
 _EXCHANGE = (

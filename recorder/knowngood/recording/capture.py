@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING
 from knowngood import jsontext, limits, words
 from knowngood.clock import timestamp
 from knowngood.errors import ReadError
-from knowngood.policy.generic import NOT_TEXT
 from knowngood.readers import encoding, formats
 from knowngood.readers.redact import redact
 from knowngood.readers.sqlite.connect import is_database, is_in_wal_mode
@@ -20,6 +19,7 @@ from knowngood.readers.tally import tally
 from knowngood.recording.placement import Placement
 from knowngood.recording.scan import Found
 from knowngood.recording.stamps import last_written
+from knowngood.records import amended
 from knowngood.state import CONTENT, SCHEMA, Entry, Table, table_part
 from knowngood_filters.model import Document, Value
 from knowngood_filters.secrets.redactor import Redactor
@@ -55,12 +55,13 @@ def capture(name: str, found: Found, placement: Placement, redactor: Redactor, c
 
     head = _read(found.real, HEAD_BYTES)
     decision = placement.for_file(found.status.st_size, head)
-    decided = (decision.policy, decision.why, decision.origin)
+    decided, shape = (decision.policy, decision.why, decision.origin), decision.shape
     if decision.policy in ("ignore", "unclassified"):
-        return Captured(_bare_link(link, placement) if link else Entry("file", *decided))
+        return Captured(_bare_link(link, placement) if link else Entry("file", *decided, shape=shape))
 
     mode, owner = f"{stat.S_IMODE(found.status.st_mode):04o}", f"{found.status.st_uid}:{found.status.st_gid}"
-    entry = Entry("file", *decided, link, mode, owner, last_written(found.stamp[4:] if link else found.stamp))
+    mtime = last_written(found.stamp[4:] if link else found.stamp)
+    entry = Entry("file", *decided, link, mode, owner, mtime, shape=shape)
     if decision.policy == "lfs":
         return _large(entry, name, found.real, head, placement, redactor)
     if is_database(head):
@@ -121,7 +122,9 @@ def _file(entry: Entry, name: str, data: bytes, placement: Placement, redactor: 
     decoded = encoding.decode(data)
     if decoded is None:
         if entry.policy != "fingerprint":
-            entry = replace(entry, policy="fingerprint", why=NOT_TEXT)
+            entry = replace(
+                entry, policy="fingerprint", why="binary content cannot be redacted", shape="binary"
+            )
         return _fingerprinted(entry, hashlib.sha256(data).hexdigest(), redactor)
 
     file_format = formats.detect_format(name, decoded.text)
@@ -133,7 +136,7 @@ def _file(entry: Entry, name: str, data: bytes, placement: Placement, redactor: 
 
     stored = data if redacted.text == decoded.text else encoding.encode(redacted.text, decoded.encoding)
     blob = blob_id(stored)
-    entry = replace(entry, format=file_format, encoding=decoded.encoding, parts={CONTENT: blob})
+    entry = amended(entry, format=file_format, encoding=decoded.encoding, parts={CONTENT: blob})
     return Captured(entry, {blob: stored})
 
 

@@ -9,7 +9,16 @@ from knowngood import jsontext
 from knowngood.clock import timestamp
 from knowngood.recording.pending import Pending
 from knowngood.recording.subject import message, subject
-from knowngood.records import Change, Mark, Problem, Receipt, Snapshot, merge_receipts, riskiest_first
+from knowngood.records import (
+    Change,
+    Mark,
+    Problem,
+    Receipt,
+    Snapshot,
+    amended,
+    merge_receipts,
+    riskiest_first,
+)
 from knowngood.state import State
 from knowngood.store import tree
 from knowngood.store.manifest import Listing, listing
@@ -60,8 +69,8 @@ def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
     }
     skipped = public_receipts(receipts, pending.recorded, live)
     public, private = _state_edits(store, live)
-    public |= {tree.CHANGES: _lines(shown), tree.RECEIPTS: _lines(skipped)}
-    private |= {tree.CHANGES: _lines(changes), tree.RECEIPTS: _lines(receipts)}
+    public[tree.CHANGES], private[tree.CHANGES] = _change_lines(shown, changes)
+    public[tree.RECEIPTS], private[tree.RECEIPTS] = _lines(skipped), _lines(receipts)
     for captured in pending.observation.moved.values():
         if captured.large:
             captured.large.keep(store.repository)
@@ -125,7 +134,7 @@ def _state_edits(store: Store, live: State) -> tuple[tree.Edits, tree.Edits]:
 
 def _without_baseline_content(change: Change) -> Change:
     """It stands under state/ in the same commit."""
-    return replace(change, new=None) if change.aspect == "first" else change
+    return amended(change, new=None) if change.aspect == "first" else change
 
 
 def _policies(pending: Pending) -> bytes:
@@ -143,5 +152,12 @@ def _policies(pending: Pending) -> bytes:
     return jsontext.dump_lines([*rules, *ignored])
 
 
-def _lines(records: list[Change] | list[Receipt] | list[Problem] | list[Mark]) -> bytes:
+def _change_lines(*lists: list[Change]) -> list[bytes]:
+    """Most changes are the same in both chains, and are written once."""
+    distinct = {id(change): change for changes in lists for change in changes}
+    lines = {number: jsontext.dumps(change.to_json()) + "\n" for number, change in distinct.items()}
+    return ["".join([lines[id(change)] for change in changes]).encode() for changes in lists]
+
+
+def _lines(records: list[Receipt] | list[Problem] | list[Mark]) -> bytes:
     return jsontext.dump_lines(record.to_json() for record in records)

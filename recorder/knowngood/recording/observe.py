@@ -20,6 +20,7 @@ from knowngood.recording.placement import place
 from knowngood.recording.scan import Found, scan_source, unreadable
 from knowngood.recording.stamps import Stamp, is_settled
 from knowngood.records import Problem
+from knowngood.state import Entry
 from knowngood.store.cache import Cached
 from knowngood.store.hidden import hidden_values
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
@@ -211,7 +212,7 @@ class _SourceObserver:
         in_it = {each for text in _texts(captured) for each in PLACEHOLDER.findall(text)} if known else set()
         secrets = sorted(in_it & known)[: limits.REMEMBERED_SECRETS]
         trusted = is_settled(found.stamp, self._scanned_ns) and not captured.unread_tables
-        digest = hashlib.sha1(ascii(vars(captured.entry) | {"mtime": 0}).encode()).digest()
+        digest = _digest(captured.entry)
         self._seen.cache[path] = Cached(found.stamp if trusted else None, digest, captured.cursor, secrets)
         if path not in self._cache or self._cache[path].digest != digest:
             if secrets:
@@ -221,6 +222,12 @@ class _SourceObserver:
             # Problems are mirrored, and the schema of a local database is not.
             which = "a table" if captured.entry.policy == "local" else f"table {table}"
             self._seen.problems.append(Problem(path, f"{which}: {error.message}", error.hint))
+
+
+def _digest(entry: Entry) -> bytes:
+    """Of all but its mtime."""
+    members = [(name, value) for name, value in vars(entry).items() if value and name != "mtime"]
+    return hashlib.sha1(ascii(members).encode()).digest()
 
 
 def _texts(captured: Captured) -> list[str]:

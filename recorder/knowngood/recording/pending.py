@@ -9,7 +9,7 @@ from knowngood.compare.pair import Findings
 from knowngood.compare.states import compare_states
 from knowngood.config.model import Config
 from knowngood.files import way_to
-from knowngood.policy.generic import ORIGIN, TRANSCRIPT
+from knowngood.policy.generic import ORIGIN
 from knowngood.recording.capture import Captured
 from knowngood.recording.hindsight import redacted_again
 from knowngood.recording.observe import Observation, Progress, observe
@@ -168,7 +168,7 @@ def _carry_over(previous: Entry | None, captured: Captured) -> Entry:
     entry = captured.entry
     if previous is None:
         return entry
-    if entry.empty and entry.origin == ORIGIN and previous.why == TRANSCRIPT.why:
+    if entry.empty and entry.origin == ORIGIN and previous.shape == "transcript":
         # Just rotated, a log has no shape to be known by.
         return replace(previous, mtime=entry.mtime, figures={"bytes": 0, "lines": 0})
     parts, tables = dict(entry.parts), dict(entry.tables)

@@ -11,7 +11,6 @@ from knowngood.compare.pair import Findings
 from knowngood.compare.states import compare_states
 from knowngood.errors import KnowngoodError
 from knowngood.files import is_within
-from knowngood.policy.generic import BINARY
 from knowngood.policy.resolve import Policies
 from knowngood.readers.sqlite.connect import MAGIC
 from knowngood.reading.reader import Revision
@@ -167,7 +166,7 @@ class Planner:
             return None
         # Damage can change a file's policy. The rules are asked about the content that would come back.
         data = MAGIC if was.kind == "database" else self.recorded.read(path) or b""
-        is_binary = now.policy == "fingerprint" or now.why == BINARY.why
+        is_binary = now.policy == "fingerprint" or now.shape == "binary"
         is_spoilt = is_binary or was.kind == "database" or self._is_empty(path)
         would_keep = policies.for_file(name, len(data), data[:HEAD_BYTES]).policy in HELD
         return None if is_spoilt and would_keep else why_not(now.policy)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from knowngood.errors import ReadError
 from knowngood.policy.model import Policy, TableDecision, TableFacts
-from knowngood.readers.sqlite import faults, runs, summary, tables
+from knowngood.readers.sqlite import faults, summary, tables
 from knowngood.readers.sqlite.connect import read_consistently
 from knowngood.readers.sqlite.faults import SQLITE_ERRORS, Deadline
 from knowngood.readers.sqlite.redact import TableRedactor, fingerprint, redact_sql
@@ -132,8 +132,11 @@ class _Reader:
             rows = summary.count_rows(self.connection, table)
         redactor = TableRedactor(self.redactor, self.places, table.name, table.primary_key)
         figures = {"rows": rows, **summary.column_figures(self.connection, table, decision, redactor)}
-        if decision.runs and (failures := runs.failures(self.connection, table)):
-            figures["failures"] = failures
+        if decision.runs:
+            from knowngood.readers.sqlite import runs
+
+            if failures := runs.failures(self.connection, table):
+                figures["failures"] = failures
         if rows and not facts.large and not facts.derived:
             figures["digest"] = summary.digest(self.connection, table, self.redactor)
         return figures
