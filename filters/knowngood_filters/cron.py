@@ -2,9 +2,9 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
 from datetime import date, datetime, timedelta, tzinfo
 from functools import lru_cache
+from typing import NamedTuple
 
 from knowngood_filters.times import MONTHS
 
@@ -27,8 +27,7 @@ _CRONTAB_ITEM = re.compile(r"(\*|\w{1,3}-\w{1,3})(/[1-9]\d?)?|\w{1,3}", re.ASCII
 _ANY_ITEM = re.compile(r"(\*|\w{1,3}(-\w{1,3})?)(/0?[1-9]\d{0,3})?", re.ASCII)
 
 
-@dataclass(frozen=True)
-class Cron:
+class Cron(NamedTuple):
     """The values that each field allows. Sunday is weekday 0."""
 
     minutes: frozenset[int]

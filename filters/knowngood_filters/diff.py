@@ -6,7 +6,7 @@ which equal parts are pruned and in which list items that belong together share 
 
 import math
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from knowngood_filters.hunks import hunks
 from knowngood_filters.identity import embedded, item_name, item_segments
@@ -33,8 +33,7 @@ def differences(
     return found
 
 
-@dataclass(frozen=True, slots=True)
-class _Place:
+class _Place(NamedTuple):
     key: Key
     old: Value
     new: Value

@@ -1,7 +1,7 @@
 """The values that pass between the filters and their caller."""
 
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 # None, bool, int, float, str, a list of values, or a dict of them with str keys. Times are strings.
 Value = Any
@@ -19,8 +19,7 @@ Category = Literal[
 RISKS: tuple[Risk, ...] = ("low", "medium", "high")
 
 
-@dataclass(frozen=True)
-class Document:
+class Document(NamedTuple):
     """A file as the filters see it: parsed and already redacted."""
 
     value: Value = None
@@ -46,8 +45,7 @@ class Difference:
     new_parents: tuple[Value, ...] = field(default=(), compare=False, repr=False)
 
 
-@dataclass(frozen=True)
-class Skip:
+class Skip(NamedTuple):
     """Proof that a difference needs no snapshot."""
 
     skip_class: SkipClass
@@ -64,8 +62,7 @@ class Assessment:
     why: str
 
 
-@dataclass(frozen=True)
-class KeyRule:
+class KeyRule(NamedTuple):
     """A user's or a profile's word on some keys of a file. The first rule that applies decides."""
 
     # A JSON Pointer whose segments are globs, with `**` for any depth. It covers all below it too.
@@ -82,16 +79,14 @@ class KeyRule:
     rising: bool = False
 
 
-@dataclass(frozen=True)
-class Topic:
+class Topic(NamedTuple):
     """A profile's word on what a file, or some keys of it, are about."""
 
     key: str
     category: Category
 
 
-@dataclass(frozen=True)
-class Context:
+class Context(NamedTuple):
     """What is known about a file, beyond its two versions."""
 
     # Its path inside the source.

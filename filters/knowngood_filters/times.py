@@ -3,9 +3,9 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, timezone
 from functools import cache, lru_cache
+from typing import NamedTuple
 
 from knowngood_filters.model import Value
 
@@ -57,8 +57,7 @@ _SPELLINGS = (
 )
 
 
-@dataclass(frozen=True)
-class Moment:
+class Moment(NamedTuple):
     """A written time. One with no zone, or with day and month in doubt, can be read in several ways."""
 
     # Epoch seconds for each way, the likeliest first.

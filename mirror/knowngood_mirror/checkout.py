@@ -2,8 +2,8 @@
 
 import os
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from knowngood_mirror.errors import Blocked
 from knowngood_mirror.git import Git
@@ -17,8 +17,7 @@ FINDER_LITTER = ".DS_Store"
 _READ_ONLY_UMASK = 0o277
 
 
-@dataclass(frozen=True)
-class Edit:
+class Edit(NamedTuple):
     """One file's blob before and after. None is no file."""
 
     path: str

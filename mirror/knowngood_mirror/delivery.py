@@ -1,8 +1,7 @@
 """Bring a mirror up to the store, read it back, and say where it stands."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from knowngood_mirror.errors import Blocked, GitError, Offline
 from knowngood_mirror.local import LocalMirror, is_local
@@ -16,8 +15,7 @@ __all__ = ["Delivery", "Target", "deliver", "inspect", "reseed"]
 State = Literal["delivered", "behind", "offline", "blocked"]
 
 
-@dataclass(frozen=True)
-class Delivery:
+class Delivery(NamedTuple):
     """Where a mirror stands. `behind` counts commits, and is None if that can't be known.
 
     Only a dry run finds a mirror `behind`: it needs catching up, and `pending` lists the refs to move.

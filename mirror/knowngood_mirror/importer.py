@@ -1,7 +1,7 @@
 """Write commits and tags as one pack, through `git fast-import`."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.git import EMAIL, NAME, Git
@@ -14,15 +14,13 @@ PRIVATE_EMAIL = "private@knowngood.invalid"
 _SCRATCH = b"refs/scratch"
 
 
-@dataclass(frozen=True)
-class Stored:
+class Stored(NamedTuple):
     """A blob that the repository already holds."""
 
     id: str
 
 
-@dataclass(frozen=True)
-class NewCommit:
+class NewCommit(NamedTuple):
     """A commit to make. `files` are edits to its first parent's tree; None deletes."""
 
     message: str

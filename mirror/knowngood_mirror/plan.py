@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from knowngood_mirror.errors import Blocked
 from knowngood_mirror.git import Git
@@ -37,8 +38,7 @@ class Target:
         return ref in (self.ref, self.receipts_ref) or ref.startswith(TAGS + self.tag_prefix)
 
 
-@dataclass(frozen=True)
-class Plan:
+class Plan(NamedTuple):
     """The moves to make, the branch's first, and what stands in the way of the rest."""
 
     moves: list[Move]

@@ -5,9 +5,8 @@ import json
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from knowngood_mirror import upkeep
 from knowngood_mirror.errors import GitError
@@ -33,8 +32,7 @@ _SWITCH = "knowngood-switch"  # the refs that a rewrite is about to set
 _VERIFY = "Run `knowngood verify`."
 
 
-@dataclass(frozen=True)
-class Commit:
+class Commit(NamedTuple):
     id: str
     time: int
     message: str

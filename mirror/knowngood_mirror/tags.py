@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from knowngood_mirror.git import Git
 from knowngood_mirror.importer import data, encoded, fast_import, signature
@@ -10,8 +10,7 @@ from knowngood_mirror.refs import TAGS, checked_id, checked_ref, moves_between, 
 from knowngood_mirror.repository import Repository, move_refs, object_id
 
 
-@dataclass(frozen=True)
-class Tag:
+class Tag(NamedTuple):
     commit: str
     message: str
     time: int

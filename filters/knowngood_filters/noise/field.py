@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from knowngood_filters import vocabulary
 from knowngood_filters.model import Context, Difference, Key, Value
@@ -17,8 +18,7 @@ TYPE_WRAPPERS = ("$date", "$numberLong", "$numberInt", "$numberDouble")
 _FORMAT_SUFFIX = re.compile(r"\.(?:txt|json[c5l]?|ya?ml|toml|ini|env|md|dat|db|sqlite3?)$", re.IGNORECASE)
 
 
-@dataclass(frozen=True)
-class Record:
+class Record(NamedTuple):
     """Both versions of a map or row."""
 
     key: Key

@@ -1,7 +1,7 @@
 """Reads the figures that moved in a line of text, each with the words that name it."""
 
 import re
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from knowngood_filters import vocabulary as terms
 from knowngood_filters.model import Context, Difference
@@ -15,8 +15,7 @@ _WHOLE_FILE = (Record((), {}, {}),)
 _LETTER = re.compile(r"[^\W\d_]")
 
 
-@dataclass(frozen=True)
-class Figure:
+class Figure(NamedTuple):
     """A time or number that moved, and the rest of its line."""
 
     before: str

@@ -2,9 +2,8 @@
 
 import hashlib
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from knowngood.config.file import TomlFile, read_toml
 from knowngood.config.locations import absolute, default_store
@@ -12,8 +11,7 @@ from knowngood.errors import ConfigError
 from knowngood.version import __version__
 
 
-@dataclass(frozen=True)
-class Draft:
+class Draft(NamedTuple):
     file: TomlFile
     table: dict[str, Any]
     # By the `profile` value that names each: its content, or why it has none.

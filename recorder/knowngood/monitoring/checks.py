@@ -2,7 +2,7 @@
 
 import math
 import time
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from knowngood import words
 from knowngood.config.model import Check, Config
@@ -20,8 +20,7 @@ _REPEAT_SECONDS = 3600.0
 _TAIL_LINES = 40
 
 
-@dataclass(frozen=True)
-class Trial:
+class Trial(NamedTuple):
     """One run of all the checks."""
 
     # The snapshot that they were run against, and whether its run read every path.

@@ -2,7 +2,8 @@
 
 import time
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from knowngood import words
 from knowngood.clock import timestamp
@@ -25,8 +26,7 @@ _PROMPTED = ("watch", "hook", "run")
 _SKEW = 120.0
 
 
-@dataclass(frozen=True)
-class Silence:
+class Silence(NamedTuple):
     """A regular clock, and for how long runs have seen it stand still."""
 
     rhythm: Rhythm

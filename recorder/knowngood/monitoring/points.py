@@ -1,7 +1,6 @@
 """Where the newest snapshot stands among the known-good points. Reading this starts no git."""
 
-from dataclasses import dataclass
-from typing import Self
+from typing import NamedTuple, Self
 
 from knowngood.clock import epoch
 from knowngood.config.model import Config
@@ -10,8 +9,7 @@ from knowngood.records import Snapshot
 from knowngood.store.store import Store
 
 
-@dataclass(frozen=True)
-class Points:
+class Points(NamedTuple):
     last: Snapshot
     # Whether it has a mark, or had one that was revoked.
     is_marked: bool

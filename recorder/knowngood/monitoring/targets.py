@@ -3,8 +3,8 @@
 import hmac
 import threading
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from knowngood import jsontext, words
 from knowngood.config.model import Notify
@@ -13,8 +13,7 @@ from knowngood.jsontext import Json
 TIME_LIMIT = 15.0
 
 
-@dataclass(frozen=True)
-class Target:
+class Target(NamedTuple):
     # Names it in the outbox, and gives nothing away.
     id: str
     # Names it to a person: its place in the config.

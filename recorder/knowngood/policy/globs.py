@@ -6,9 +6,8 @@ still match further down. The tests hold this module to pathspec's answers.
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from fnmatch import fnmatchcase
-from typing import Self
+from typing import NamedTuple, Self
 
 _WILD = re.compile(r"\\.|\[[!^]?\]?[^\]]*\]|[*?]", re.DOTALL)
 
@@ -63,8 +62,7 @@ class _Node:
         return found
 
 
-@dataclass(frozen=True)
-class Cursor:
+class Cursor(NamedTuple):
     """Numbered rules' globs, as they stand inside one folder."""
 
     nodes: tuple[_Node, ...] = ()

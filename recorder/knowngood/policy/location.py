@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 from knowngood.errors import ReadError
 from knowngood.policy.model import Table
@@ -25,8 +25,7 @@ class Location:
     places: dict[str, Path] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Home:
+class Home(NamedTuple):
     """One place where the folder may be. It counts only if its variables are set."""
 
     path: str
@@ -36,16 +35,14 @@ class Home:
     unless: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Link:
+class Link(NamedTuple):
     """Keys in one of the agent's files whose values name further folders."""
 
     file: str
     keys: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Whereabouts:
+class Whereabouts(NamedTuple):
     """A profile's `location` table."""
 
     homes: tuple[Home, ...]

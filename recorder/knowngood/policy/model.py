@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, Literal, Self
+from typing import Any, Literal, NamedTuple, Self
 
 from knowngood_filters.model import KeyRule, Topic
 
@@ -77,8 +77,7 @@ class TableDecision:
     runs: bool = False
 
 
-@dataclass(frozen=True)
-class TableRule:
+class TableRule(NamedTuple):
     """A policy for the tables whose names match any of some globs."""
 
     match: tuple[str, ...]
@@ -98,8 +97,7 @@ class TableRule:
         )
 
 
-@dataclass(frozen=True)
-class PathRule:
+class PathRule(NamedTuple):
     """A policy for the paths that match any of some gitignore-style globs."""
 
     match: tuple[str, ...]
@@ -125,8 +123,7 @@ class PathRule:
         )
 
 
-@dataclass(frozen=True)
-class FileKeyRule:
+class FileKeyRule(NamedTuple):
     """A word on some keys, in the files that match."""
 
     match: tuple[str, ...]
@@ -152,8 +149,7 @@ class FileKeyRule:
         return cls(one_or_more(table["match"]), rules)
 
 
-@dataclass(frozen=True)
-class FileFacts:
+class FileFacts(NamedTuple):
     """What a profile knows of the insides of the files that match."""
 
     match: tuple[str, ...]

@@ -3,10 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Collection
-from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from knowngood.policy import generic, tables
 from knowngood.policy.globs import Cursor, matching
@@ -21,8 +20,7 @@ if TYPE_CHECKING:
 USER = "config"
 
 
-@dataclass(frozen=True)
-class _Folder:
+class _Folder(NamedTuple):
     # The user's rules, then the profile's.
     named: tuple[Layer, ...]
     generic: Layer

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from knowngood import limits
 from knowngood.errors import ReadError
@@ -22,8 +23,7 @@ _SAMPLE_BYTES = 4096
 _RECENT_REPLIES = 64
 
 
-@dataclass(frozen=True)
-class Tally:
+class Tally(NamedTuple):
     figures: dict[str, Value]
     cursor: Value
     # Whether what was counted before is no longer there: the file was cut, rewritten or rotated.

@@ -1,7 +1,6 @@
 """Reads token usage from one line of a transcript."""
 
 import json
-from dataclasses import dataclass
 from typing import NamedTuple
 
 from knowngood.policy.model import UsageSpec
@@ -24,8 +23,7 @@ class Counts(NamedTuple):
         return Counts(*map(int.__sub__, self, other))
 
 
-@dataclass(frozen=True)
-class Usage:
+class Usage(NamedTuple):
     """What one line says of one model reply. Of several lines with one id, the last counts."""
 
     id: str | None

@@ -2,8 +2,8 @@
 
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
 
 from knowngood import jsontext
 from knowngood.clock import timestamp
@@ -30,8 +30,7 @@ if TYPE_CHECKING:
     from knowngood.checkpoints.model import Checkpoint
 
 
-@dataclass(frozen=True)
-class Cause:
+class Cause(NamedTuple):
     """Why a run was started. Its text is redacted already."""
 
     trigger: str = "manual"

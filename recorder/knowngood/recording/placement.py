@@ -2,9 +2,10 @@
 
 import os
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import reduce
 from pathlib import Path, PurePosixPath
+from typing import NamedTuple
 
 from knowngood.config.model import Config
 from knowngood.files import is_within
@@ -13,8 +14,7 @@ from knowngood.policy.resolve import Policies, for_outside
 from knowngood.recording.scan import Found
 
 
-@dataclass(frozen=True)
-class Placement:
+class Placement(NamedTuple):
     # Each name that the file has in a source, with that source's rules. The one being recorded comes first.
     homes: tuple[tuple[Policies, str], ...]
     # Where a link leads, if that is in no source.

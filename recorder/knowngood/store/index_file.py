@@ -8,10 +8,9 @@ import os
 import sqlite3
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
-from typing import Any, Self, TypeVar, cast
+from typing import Any, NamedTuple, Self, TypeVar, cast
 
 from knowngood import jsontext
 from knowngood.records import Receipt, Snapshot
@@ -37,8 +36,7 @@ DAMAGE = (sqlite3.DatabaseError, ValueError, TypeError, LookupError)
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 
 
-@dataclass(frozen=True)
-class Indexed:
+class Indexed(NamedTuple):
     """One snapshot's record."""
 
     snapshot: Snapshot

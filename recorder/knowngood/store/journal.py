@@ -8,10 +8,9 @@ import time
 import zlib
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
-from dataclasses import dataclass
 from itertools import takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from knowngood import jsontext
 from knowngood.files import with_tilde
@@ -38,8 +37,7 @@ COMMIT;
 _TABLES = set(re.findall(r"CREATE TABLE (\w+)", _SCHEMA))
 
 
-@dataclass(frozen=True)
-class Run:
+class Run(NamedTuple):
     time: float
     trigger: str
     outcome: str
