@@ -41,6 +41,8 @@ _SETTINGS_LAST_WORDS = frozenset({
     "hooks", "webhooks", "handlers", "triggers", "subscriptions", "rules", "policies", "filters", "routes",
     "templates", "settings", "config",
 })  # fmt: skip
+# In a table named for one of these, a role and its content are what the agent is told.
+_GUIDANCE_LAST_WORDS = frozenset({"prompts", "instructions", "personas", "examples", "presets"})
 
 _RUN_LOGS = Terms(
     "A row is added each time something is run or measured.",
@@ -154,7 +156,7 @@ def _is_transcript(name: tuple[str, ...], columns: tuple[str, ...]) -> bool:
         or not joined.isdisjoint(_TRANSCRIPT_COLUMNS)
         or ("runs" in name and any(column.endswith(_TRANSCRIPT_COLUMNS) for column in joined))
         or {"prompt", "response"} <= joined
-        or {"role", "content"} <= joined
+        or ({"role", "content"} <= joined and _GUIDANCE_LAST_WORDS.isdisjoint(name[-1:]))
     )
 
 

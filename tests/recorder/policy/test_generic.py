@@ -128,6 +128,9 @@ def test_a_folder_is_known_by_its_entries(policies, names):
         (TableFacts("tasks", ("thread_id", "cron")), "local"),
         (TableFacts("sessions", ("title", "cron")), "summarize"),
         (TableFacts("event_hooks", ("event", "command")), "local"),
+        (TableFacts("entries", ("role", "content")), "summarize"),
+        (TableFacts("system_prompts", ("role", "content")), "local"),
+        (TableFacts("prompts", ("session_id", "role", "content")), "summarize"),
         (TableFacts("notes_fts", ("text",), derived=True), "ignore"),
     ],
 )
