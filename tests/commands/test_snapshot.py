@@ -174,3 +174,10 @@ def test_damaged_mirror_stamps_vouch_for_nothing(settled, content):
     stamps.write_bytes(content)
     (settled.mirror / "mine.md").write_text("Mine.\n")
     assert settled.snapshot(exit=3)["mirrors"][0]["state"] == "blocked"
+
+
+def test_a_first_snapshot_reports_each_content_and_its_record_does_not_repeat_it(home):
+    home.write({"notes/a.md": "One — two.\n"})
+    [reported] = home.snapshot()["changes"]
+    assert (reported["aspect"], reported["new"]) == ("first", "One — two.\n")
+    assert json.loads((home.mirror / "record/changes.jsonl").read_text()) == reported | {"new": None}

@@ -133,6 +133,8 @@ class Redactor:
         env, places = site.place == "env", site.places
         clean = set() if env or places else self._clean_texts(value)
         for leaf in leaves(value, prefix, sense=sense, clean=clean):
+            if leaf.text in clean and _stays_clean(leaf):
+                continue
             key = (*site.key, *map(str, leaf.path))
             place: Place = "env" if (env or leaf.variable) and not leaf.in_key else "value"
             if places and not leaf.in_key and _is_in(places, key):
@@ -202,6 +204,11 @@ class Redactor:
 
     def _hidden(self, findings: Iterable[Finding]) -> _Hidden:
         return {(each.path, each.in_key): self.replace(each.text, each.spans) for each in findings}
+
+
+def _stays_clean(leaf: Leaf) -> bool:
+    """For a text in which the scanner finds nothing: whether its name and neighbours add nothing either."""
+    return not (leaf.variable or leaf.revealed or URL.match(leaf.text) or secret_parts(leaf.text, leaf.sense))
 
 
 def _is_in(places: Sequence[str], key: Key) -> bool:

@@ -12,7 +12,7 @@ from knowngood.compare.policies import compare_keys, compare_sources, policy_cha
 from knowngood.compare.renames import find_renames
 from knowngood.compare.summaries import compare_file_figures
 from knowngood.policy.resolve import Policies
-from knowngood.records import Change, Receipt
+from knowngood.records import Change, Receipt, amended
 from knowngood.state import CONTENT, KEPT, Entry, State, split_path
 from knowngood_filters.model import Assessment, Difference, Risk, Skip, Value
 from knowngood_filters.noise.health import is_failing
@@ -29,10 +29,12 @@ def compare_states(
     insisted: Mapping[str, Collection[str]] | None = None,
     *,
     itemized: bool = False,
+    first_content: bool = True,
 ) -> Findings:
     """Looks at `paths` alone. `insisted` are keys, by path, that no rule may skip.
 
-    Unless `itemized`, very many differences in one file or table are one change.
+    Unless `itemized`, very many differences in one file or table are one change. Without `first_content`,
+    the paths of a new source are only named, as the record has them.
     """
     most = math.inf if itemized else limits.DIFFERENCES
     every_pair = (
@@ -49,10 +51,23 @@ def compare_states(
             findings += [_rename(earlier, pair), *_compare(pair.continuing(earlier))]
         elif pair.path not in old_names:
             findings += _compare(pair)
+    changes = [each for each in findings if isinstance(each, Change)]
     return Findings(
-        [each for each in findings if isinstance(each, Change)],
+        with_first_content(changes, after) if first_content else changes,
         [each for each in findings if isinstance(each, Receipt)],
     )
+
+
+def with_first_content(changes: Iterable[Change], state: State) -> list[Change]:
+    """Gives each path that is recorded for the first time its content as its new value."""
+    nothing = State()
+
+    def content(path: str) -> Value:
+        pair, entry = Pair(path, nothing, state, None), state.entries[path]
+        is_text = CONTENT in entry.parts and entry.policy != "lfs"
+        return pair.text(state) if is_text else _whole(pair, state)
+
+    return [amended(each, new=content(each.path)) if each.aspect == "first" else each for each in changes]
 
 
 def _compare(pair: Pair) -> Iterable[Finding]:
@@ -72,14 +87,10 @@ def _first_recorded(pair: Pair, entry: Entry) -> Iterator[Change]:
     """A new source is a baseline: there is nothing yet that it could have drifted from."""
     if entry.policy in ("ignore", "summarize") and not entry.parts:
         return
-    is_text = CONTENT in entry.parts and entry.policy != "lfs"
-    content = pair.text(pair.after) if is_text else _whole(pair, pair.after)
     first = Assessment(
         "other", "low", "no rule claims it" if entry.policy == "unclassified" else "first recorded"
     )
-    yield pair.change(
-        Difference((), "added", new=content), broken(entry.broken) if entry.broken else first, "first"
-    )
+    yield pair.change(Difference((), "added"), broken(entry.broken) if entry.broken else first, "first")
 
 
 def _came_or_went(pair: Pair, entry: Entry) -> Iterator[Finding]:

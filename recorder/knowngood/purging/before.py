@@ -1,6 +1,5 @@
 """The cut that drops old snapshots, but for the known-good points and the last."""
 
-from dataclasses import replace
 from itertools import groupby
 
 from knowngood.checkpoints.compact import FOLDER as CHECKPOINTS
@@ -61,8 +60,8 @@ class BeforeCut(Cut):
         if kept:
             return retell(reader.history, snapshot, *diff_between(reader, Revision(kept), revision))
         state = reader.state(revision)
-        changes = compare_states(State(), state, state.entries, reader.policies(revision)).changes
-        return retell(reader.history, snapshot, [replace(change, new=None) for change in changes], [])
+        found = compare_states(State(), state, state.entries, reader.policies(revision), first_content=False)
+        return retell(reader.history, snapshot, found.changes, [])
 
 
 def first_kept(reader: Reader, text: str) -> int:

@@ -15,7 +15,6 @@ from knowngood.records import (
     Problem,
     Receipt,
     Snapshot,
-    amended,
     merge_receipts,
     riskiest_first,
 )
@@ -43,7 +42,7 @@ def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
     from knowngood.handoff.recorded import Newest, handoff_file
 
     now, live = time.time(), pending.live
-    changes = [_without_baseline_content(change) for change in pending.findings.changes]
+    changes = pending.findings.changes
     receipts = merge_receipts([*_waiting_receipts(store, pending), *pending.findings.receipts])
     shown = public_changes(changes, pending.recorded, live)
     snapshot = Snapshot(
@@ -129,11 +128,6 @@ def _state_edits(store: Store, live: State) -> tuple[tree.Edits, tree.Edits]:
         return tree.entry_edits(before, listings, live.blob)
 
     return edits(PUBLIC, public), edits(PRIVATE, private)
-
-
-def _without_baseline_content(change: Change) -> Change:
-    """It stands under state/ in the same commit."""
-    return amended(change, new=None) if change.aspect == "first" else change
 
 
 def _policies(pending: Pending) -> bytes:

@@ -48,7 +48,7 @@ class Observation:
     watched: dict[str, Stamp] | None = field(default_factory=dict)
     # Each source's, with the secrets of the files that were read.
     redactors: dict[str, Redactor] = field(default_factory=dict, repr=False)
-    # Each path as the scan saw it. A real name can hold a secret.
+    # Each path as the scan saw it, if that was asked for. A real name can hold a secret.
     files: dict[str, Found] = field(default_factory=dict, repr=False)
 
     def is_gone(self, path: str) -> bool:
@@ -62,13 +62,17 @@ def observe(
     progress: Progress | None,
     *,
     also_hidden: Iterable[str] = (),
+    keep_scan: bool = False,
 ) -> Observation:
     observation = Observation({source.name: Policies(source) for source in config.sources})
     hidden = [*hidden_values(config.store), *also_hidden]
     for source in config.sources:
         observation.redactors[source.name] = redactor_for(source, key)
         observation.redactors[source.name].remember(hidden)
-        _SourceObserver(config, source, cache, observation).run(progress)
+        observer = _SourceObserver(config, source, cache, observation)
+        observer.run(progress)
+        if keep_scan:
+            observation.files |= observer.scanned
     for path, cached in cache.items():
         if path not in observation.cache and not observation.is_gone(path):
             observation.cache[path] = cached._replace(stamp=None)
@@ -117,6 +121,10 @@ class _SourceObserver:
             self._read_with_known_secrets(stale, progress)
         self._report()
 
+    @property
+    def scanned(self) -> dict[str, Found]:
+        return {path: found for path, (_, found) in self._files.items()}
+
     def _stamp(self, path: str) -> Stamp | None:
         return self._cache[path].stamp if path in self._cache else None
 
@@ -137,7 +145,6 @@ class _SourceObserver:
             return f"{source.name}/{shown}" if name else source.name
 
         self._files = {path_of(name): (name, found) for name, found in scan.files.items()}
-        seen.files.update((path, found) for path, (_, found) in self._files.items())
         self._failed = {path_of(name): error for name, error in scan.unread.items()}
         seen.ignored.update((path_of(name), decision) for name, decision in scan.ignored.items())
         seen.sources[source.name] = self._describe()

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from knowngood.compare.pair import Findings
-from knowngood.compare.states import compare_states
+from knowngood.compare.states import compare_states, with_first_content
 from knowngood.config.model import Config
 from knowngood.files import way_to
 from knowngood.policy.generic import ORIGIN
@@ -83,14 +83,14 @@ class Pending:
         if self.cached is not None and not self.moved:
             return Findings([], [])
         policies, live = self.observation.policies, self.live
-        step = compare_states(self.seen, live, self.moved, policies)
+        step = compare_states(self.seen, live, self.moved, policies, first_content=False)
         skipped_before = self.seen.overlaid
         if not skipped_before:
             return step
 
         rules_changed = self.recorded.sources != live.sources
         paths = {*self.moved, *skipped_before} if rules_changed else self.moved
-        whole = compare_states(self.recorded, live, paths, policies)
+        whole = compare_states(self.recorded, live, paths, policies, first_content=False)
         # What did not move in this step was judged when it did, unless the rules have changed since.
         stepped = _Keys([*step.changes, *step.receipts])
         renames = [change for change in step.changes if change.aspect == "name"]
@@ -108,6 +108,10 @@ class Pending:
     def add_changes(self, changes: list[Change]) -> None:
         """Those that no file shows."""
         self.findings = Findings([*self.findings.changes, *changes], self.findings.receipts)
+
+    def with_first_content(self, changes: list[Change]) -> list[Change]:
+        """The findings go without it: the record doesn't repeat it, and it doubles what a run holds."""
+        return with_first_content(changes, self.live) if changes else []
 
     def _is_news(self, change: Change, reported: "_Keys") -> bool:
         entry = self.recorded.entries.get(change.path)
@@ -140,7 +144,7 @@ class Pending:
 def find_pending(
     config: Config, store: Store, progress: Progress | None = None, *, reread: bool = False
 ) -> Pending:
-    """With `reread` every file is opened, so that the redactors know all live secrets."""
+    """With `reread` the scan is kept, and every file is opened so that the redactors know all secrets."""
     cached = load_cache(store.folder / layout.FILE_CACHE, _basis(config, store))
     last = store.history.last()
     known = cached or {}
@@ -149,7 +153,7 @@ def find_pending(
         known = {path: Cached(None, b"", None, entry.secrets) for path, entry in seen.entries.items()}
     if reread:
         known = {path: each._replace(stamp=None) for path, each in known.items()}
-    return Pending(config, store, observe(config, store.key, known, progress), cached)
+    return Pending(config, store, observe(config, store.key, known, progress, keep_scan=reread), cached)
 
 
 def renew_epoch(store: Store) -> None:

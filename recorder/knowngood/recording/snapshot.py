@@ -76,7 +76,7 @@ def run_snapshot(
     result = SnapshotResult(
         outcome,
         pending.after or None,
-        riskiest_first(changes),
+        riskiest_first(pending.with_first_content(changes)),
         receipts,
         pending.observation.problems,
         mirrors,
