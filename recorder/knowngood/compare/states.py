@@ -10,7 +10,7 @@ from knowngood.compare.databases import compare_database, whole_database
 from knowngood.compare.pair import Finding, Findings, Pair
 from knowngood.compare.policies import compare_keys, compare_sources, policy_change
 from knowngood.compare.renames import find_renames
-from knowngood.compare.summaries import compare_file_figures
+from knowngood.compare.summaries import compare_file_figures, compare_writes
 from knowngood.policy.resolve import Policies
 from knowngood.records import Change, Receipt, amended
 from knowngood.state import CONTENT, KEPT, Entry, State, split_path
@@ -158,9 +158,11 @@ def _loss(old: Entry, new: Entry) -> str | None:
 
 
 def _rewritten(pair: Pair, old: Entry, new: Entry) -> list[Finding]:
-    """A write that only the traces show: a VACUUM, or one that left a fingerprinted file's hashes alone."""
+    """A write that only the traces show: a VACUUM, or one that left all hashes and figures alone."""
     if not old.traces or not new.traces or old.traces == new.traces:
         return []
+    if new.kind == "database" and old.traces.get("schema_version") == new.traces.get("schema_version"):
+        return list(compare_writes(pair, old, new))
     if old.traces.get("meaning") != new.traces.get("meaning") and pair.before.key_id == pair.after.key_id:
         edited = Assessment("other", "low", "a comment or the type of a value changed")
         return [pair.change(Difference((), "changed"), edited)]

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from knowngood import words
 from knowngood.compare.pair import Finding, Pair
 from knowngood.jsontext import Json
+from knowngood.state import Entry
 from knowngood_filters.model import Assessment, Difference, Kind, Skip
 from knowngood_filters.pointer import format_key
 
@@ -52,3 +53,11 @@ def compare_table_figures(pair: Pair, table: str, old: Json, new: Json) -> Itera
     why = f"{words.plural(abs(now - was), 'row')} {'more' if now > was else 'fewer'}"
     skip = Skip("activity", RULE, why if now != was else "its figures moved")
     yield pair.receipt(Difference((table,), "changed", old, new), skip)
+
+
+def compare_writes(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:
+    """For a database in which nothing else differs. The trace cannot say which table was written."""
+    was, now = old.traces.get("written"), new.traces.get("written")
+    if was is not None and now and now != was and pair.before.key_id == pair.after.key_id:
+        skip = Skip("activity", RULE, "it was written to, in rows that are not kept")
+        yield pair.receipt(Difference((), "changed"), skip)

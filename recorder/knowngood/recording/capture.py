@@ -194,8 +194,7 @@ def _database(
         tables[name] = Table(decision.policy, decision.why, decision.origin, list(table.key), table.figures)
         if table.rows is not None:
             parts[table_part(name)] = table.rows
-    traces = {"schema_version": reading.schema_version}
-    captured = _with_parts(replace(entry, kind="database", traces=traces, tables=tables), parts)
+    captured = _with_parts(replace(entry, kind="database", traces=reading.traces, tables=tables), parts)
     return replace(captured, cursor=reading.cursor, unread_tables=dict(reading.problems))
 
 

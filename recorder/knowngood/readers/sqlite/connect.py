@@ -48,11 +48,17 @@ def read_consistently(path: Path, read: Callable[[sqlite3.Connection, Deadline],
 
     The calling process must have no connection of its own to the file: it would lose its locks.
     """
+    return read_with_commit(path, lambda connection, deadline, _: read(connection, deadline))
+
+
+def read_with_commit(path: Path, read: Callable[[sqlite3.Connection, Deadline, str], T]) -> T:
+    """The same, and `read` is told the last commit before it began. So none is ever passed over unread."""
 
     def attempt(files: DatabaseFiles, number: int, deadline: Deadline) -> T:
+        commit = files.last_commit()
         with _choose_way(files, number, deadline) as connection:
             _begin(connection, deadline)
-            return read(connection, deadline)
+            return read(connection, deadline, commit)
 
     return _keep_trying(path, attempt)
 

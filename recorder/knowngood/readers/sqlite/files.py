@@ -79,6 +79,17 @@ class DatabaseFiles:
         except FileNotFoundError:
             return 0
 
+    def last_commit(self) -> str:
+        """Another text after each commit. Empty in WAL mode once a checkpoint has taken the log away."""
+        stamp = self.stamp()
+        if not stamp.wal_mode:
+            return stamp.header[24:28].hex()
+        try:
+            with open(_open_regular(self.path + "-wal"), "rb", buffering=0) as log:
+                return wal.last_commit(log, stamp.log_header)
+        except FileNotFoundError:
+            return ""
+
     def hold_side_files(self) -> bool:
         """Keep a closing writer from deleting -wal and -shm, which SQLite would make again for us.
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from knowngood.errors import ReadError
 from knowngood.policy.model import Policy, TableDecision, TableFacts
 from knowngood.readers.sqlite import faults, summary, tables
-from knowngood.readers.sqlite.connect import read_consistently
+from knowngood.readers.sqlite.connect import read_with_commit
 from knowngood.readers.sqlite.faults import SQLITE_ERRORS, Deadline
 from knowngood.readers.sqlite.redact import TableRedactor, fingerprint, redact_sql
 from knowngood.readers.sqlite.rows import Batch, dump_rows
@@ -35,8 +35,10 @@ class TableReading:
 @dataclass(frozen=True)
 class DatabaseReading:
     schema: bytes
-    # SQLite's count of changes to the schema, which VACUUM raises too.
-    schema_version: int
+    # `schema_version` is SQLite's count of changes to the schema, which VACUUM raises too.
+    # `written` moves with each write, and is empty if that can't be known. Only a database with rows
+    # that no digest covers has it.
+    traces: dict[str, Value]
     tables: dict[str, TableReading]
     # The tables that failed. They are not in `tables`.
     problems: list[tuple[str, ReadError]]
@@ -55,11 +57,11 @@ def read_database(
 ) -> DatabaseReading:
     """All of the database as of one commit. Raises ReadError if none of it can be read."""
 
-    def read(connection: sqlite3.Connection, deadline: Deadline) -> DatabaseReading:
+    def read(connection: sqlite3.Connection, deadline: Deadline, commit: str) -> DatabaseReading:
         counts = cursor if isinstance(cursor, dict) else {}
-        return _Reader(connection, deadline, table_policy, redactor, places, counts).read(policy)
+        return _Reader(connection, deadline, table_policy, redactor, places, counts).read(policy, commit)
 
-    return read_consistently(path, read)
+    return read_with_commit(path, read)
 
 
 @dataclass
@@ -73,7 +75,7 @@ class _Reader:
     counts: dict[str, Value] = field(default_factory=dict)
     kept: set[str] = field(default_factory=set)
 
-    def read(self, policy: Policy) -> DatabaseReading:
+    def read(self, policy: Policy, commit: str) -> DatabaseReading:
         readings, problems = {}, []
         for name, kind in tables.table_kinds(self.connection).items():
             try:
@@ -85,8 +87,10 @@ class _Reader:
             self.deadline.check()
         statements = read_statements(self.connection, None if policy in _KEPT else self.kept)
         schema = dump_schema(replace(each, sql=redact_sql(each.sql, self.redactor)) for each in statements)
-        version = tables.pragma(self.connection, "schema_version")
-        return DatabaseReading(schema, version, readings, problems, self.counts)
+        traces: dict[str, Value] = {"schema_version": tables.pragma(self.connection, "schema_version")}
+        if any(each.figures.get("rows") and "digest" not in each.figures for each in readings.values()):
+            traces["written"] = summary.pages_digest(self.connection, self.redactor) or commit
+        return DatabaseReading(schema, traces, readings, problems, self.counts)
 
     def _read_table(self, name: str, kind: str) -> TableReading:
         facts = TableFacts(name, columns=(), large=False, derived=kind != "ordinary")

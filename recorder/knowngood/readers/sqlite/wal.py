@@ -2,6 +2,7 @@
 
 import os
 import struct
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import IO
 
@@ -39,6 +40,19 @@ def replay(log: IO[bytes], header: bytes, copy: IO[bytes], deadline: Deadline) -
             copy.seek((page - 1) * page_size)
             copy.write(os.pread(log.fileno(), page_size, offset))
     copy.truncate(page_count * page_size)
+
+
+def last_commit(log: IO[bytes], header: bytes) -> str:
+    """The log's salts and the number of its last commit's frame. Empty if it holds no commit."""
+    page_size, salts = int.from_bytes(header[8:12]), header[16:24]
+    if page_size not in _PAGE_SIZES:
+        return ""
+    frame_size = _FRAME_HEADER.size + page_size
+    offsets = range(HEADER_BYTES, os.fstat(log.fileno()).st_size - frame_size + 1, frame_size)
+    # A log is begun again from its start, with new salts, so the stale frames are at its end.
+    end = bisect_left(offsets, True, key=lambda offset: os.pread(log.fileno(), 8, offset + 8) != salts)
+    commits = (frame for frame in reversed(range(end)) if any(os.pread(log.fileno(), 4, offsets[frame] + 4)))
+    return next((f"{salts.hex()}+{frame + 1}" for frame in commits), "")
 
 
 def _valid_frames(log: IO[bytes], header: bytes, page_size: int) -> Iterator[tuple[int, int, int]]:
