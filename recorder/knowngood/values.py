@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import takewhile
 
 from knowngood import jsontext, words
+from knowngood.records import Change
 from knowngood_filters.model import Value
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
@@ -22,6 +23,24 @@ def as_text(value: Value) -> str:
     """A string goes bare, unless quotes are needed to see its ends or its type."""
     is_plain = isinstance(value, str) and value and value == value.strip()
     return value if is_plain and not _READS_AS_ANOTHER_TYPE.fullmatch(value) else jsontext.dumps(value)
+
+
+def row_counts(change: Change) -> tuple[int, int] | None:
+    """Those of a summarized table that was emptied, or the reverse. A file's maps differ key by key."""
+    was, now = (
+        side["rows"] if isinstance(side, dict) and side.keys() == {"rows"} else None
+        for side in (change.old, change.new)
+    )
+    is_emptied = change.category == "health" and 0 in (was, now)
+    return (was, now) if is_emptied and isinstance(was, int) and isinstance(now, int) else None
+
+
+def sides(change: Change) -> tuple[Value, Value]:
+    """The old and the new value, to be shown."""
+    if counts := row_counts(change):
+        was, now = (words.plural(count, "row") if count else "empty" for count in counts)
+        return was, now
+    return change.old, change.new
 
 
 def glimpse(value: Value, width: int) -> str:

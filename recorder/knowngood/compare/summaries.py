@@ -32,8 +32,8 @@ def compare_table_figures(pair: Pair, table: str, old: Json, new: Json) -> Itera
         return
     was, now = old.get("rows", 0), new.get("rows", 0)
     if was and not now:
-        why = f"all {words.plural(was, 'row')} of {table} are gone"
-        yield pair.change(Difference((table,), "changed", was, now), Assessment("health", "medium", why))
+        emptied = Difference((table,), "changed", {"rows": was}, {"rows": 0})
+        yield pair.change(emptied, Assessment("health", "medium", f"every row of the table {table} is gone"))
         return
 
     for column, values in new.get("values", {}).items():

@@ -4,7 +4,7 @@ import re
 
 from knowngood import words
 from knowngood.records import Change
-from knowngood.values import contrast, secret_news
+from knowngood.values import contrast, secret_news, sides
 from knowngood_filters.model import Value
 
 _ONE_WORD = re.compile(r"[A-Za-z]{1,16}|\d[\dT:Z-]{0,20}", re.ASCII)
@@ -23,7 +23,7 @@ def word(value: object) -> str:
 
 def values(change: Change, width: int = 70) -> str:
     """What it was and what it is. Long texts are shown from where they part."""
-    old, new = change.old, change.new
+    old, new = sides(change)
     if change.local or (old is None and new is None):
         return word(change.kind)
     if change.kind != "changed":

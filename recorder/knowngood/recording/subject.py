@@ -7,7 +7,7 @@ from pathlib import PurePosixPath
 from knowngood import words
 from knowngood.records import Change, Snapshot, riskiest_first
 from knowngood.state import split_path
-from knowngood.values import secret_news
+from knowngood.values import row_counts, secret_news
 from knowngood_filters.pointer import parse_key
 
 SUBJECT_WIDTH = 100
@@ -68,6 +68,9 @@ def phrase(change: Change) -> str:
         return f"{words.brief(change.key[1:]) + ' in ' if change.key else ''}{file} changed"
     if change.aspect not in ("content", "first"):
         return _aspect_phrase(change, file)
+    if change.key and (counts := row_counts(change)):
+        table = words.brief(parse_key(change.key)[0])
+        return f"table {table} emptied, {words.plural(counts[0], 'row')} gone"
     if change.key:
         return _key_phrase(change, file)
     if change.category == "health" or (change.kind == "changed" and change.line is None):

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import Literal, NamedTuple
 
 from knowngood.records import Change
-from knowngood.values import as_text, masked, outline, secret_news
+from knowngood.values import as_text, masked, outline, secret_news, sides
 from knowngood.views.values import NEW, OLD, word_runs
 from knowngood_filters.model import Value
 
@@ -26,7 +26,7 @@ def hunk(change: Change) -> list[Run]:
     is_blank = change.old is None and change.new is None
     if change.aspect == "first" or (is_blank and (change.local or not change.key)):
         return []
-    return list(_bounded(run for run in _runs(change.kind, change.old, change.new) if run.text))
+    return list(_bounded(run for run in _runs(change.kind, *sides(change)) if run.text))
 
 
 def _runs(kind: str, old: Value, new: Value) -> Iterable[Run]:

@@ -6,6 +6,7 @@ from itertools import groupby
 from knowngood.reading.addresses import Address
 from knowngood.reading.blame import Blamed
 from knowngood.records import Change
+from knowngood.values import sides
 from knowngood.views.changes import MARGIN, difference_rows, gist, risk_label
 from knowngood.views.log import heading, only_the_newest
 from knowngood.views.terminal import Lines, fitted, line, screen_width
@@ -32,7 +33,7 @@ def _change(change: Change, address: Address, indent: str) -> Lines:
     is_the_key = bool(address.key) and change.key == format_key(address.key)
     has_values = change.old is not None or change.new is not None
     if has_values and (is_the_key or (change.line and change.category != "health")):
-        for row in difference_rows(change.kind, change.old, change.new):
+        for row in difference_rows(change.kind, *sides(change)):
             yield line(*start, *row)
             start = [indent, MARGIN]
     else:

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from knowngood import words
 from knowngood.records import Change
 from knowngood.state import split_path
-from knowngood.values import as_text, glimpse, masked, outline, secret_news
+from knowngood.values import as_text, glimpse, masked, outline, secret_news, sides
 from knowngood.views.terminal import (
     Line,
     Lines,
@@ -68,13 +68,13 @@ def gist(change: Change, width: int) -> list[Piece]:
         return [holder and f"{holder} ", *movement(change.kind, change.item, change.item, width)]
     if change.local and change.old is None and change.new is None:
         return [f"{key_name(change, width - 8)} ", (change.kind, "dim")]
-    moved = movement(change.kind, change.old, change.new, width)
+    moved = movement(change.kind, *sides(change), width)
     needed = width_of(moved)
     # Both ends of an arrow matter more than the outer parts of its key.
     least = len(change.key.rpartition("/")[2]) + 1 if change.kind == "changed" and not change.item else width
     name = key_name(change, max(width - needed - 1, min(least, width * 3 // 5))) + " " if change.key else ""
     room = width - cells(name)
-    return [name, *(moved if needed <= room else movement(change.kind, change.old, change.new, room))]
+    return [name, *(moved if needed <= room else movement(change.kind, *sides(change), room))]
 
 
 def movement(kind: str, old: Value, new: Value, width: int) -> list[Piece]:
@@ -140,7 +140,7 @@ def change_in_full(change: Change) -> Lines:
     yield line(risk_label(change.risk), (change.address, "bold"), (place, "dim"))
     yield line(MARGIN, (f"{change.category}: {masked(change.why)}", "dim"))
     if change.aspect != "first" and (change.old is not None or change.new is not None):
-        yield from (line(MARGIN, *row) for row in difference_rows(change.kind, change.old, change.new))
+        yield from (line(MARGIN, *row) for row in difference_rows(change.kind, *sides(change)))
 
 
 def difference_rows(kind: str, old: Value, new: Value) -> Iterator[list[Piece]]:

@@ -153,7 +153,21 @@ def test_a_table_filled_and_emptied_between_snapshots_is_a_change(home, record):
     sql(home.bot / "state.db", "INSERT INTO messages VALUES (1, 'hello')")
     assert record()["outcome"] == "skipped"
     sql(home.bot / "state.db", "DELETE FROM messages")
-    assert brief(record()["changes"]) == [("bot/state.db#/messages", 1, 0)]
+    assert brief(record()["changes"]) == [("bot/state.db#/messages", {"rows": 1}, {"rows": 0})]
+
+
+def test_an_emptied_table_reads_plainly_in_every_view(home, record):
+    sql(home.bot / "state.db", "CREATE TABLE messages (content); INSERT INTO messages VALUES ('a'), ('b')")
+    record()
+    sql(home.bot / "state.db", "DELETE FROM messages")
+    record()
+    assert git(home.mirror, "log", "-1", "--format=%s") == "bot: table messages emptied, 2 rows gone"
+    for command in (["status"], ["log"], ["diff", "1"], ["blame", "bot/state.db#/messages"]):
+        assert "2 rows → empty" in home.run(*command).stdout
+    assert "empty → 2 rows" in home.run("diff", "2", "1").stdout
+    assert "`2 rows` → `empty`" in (home.mirror / "HANDOFF.md").read_text()
+    home.run("report", "--out", "page.html")
+    assert "<del>2 rows</del> → <ins>empty</ins>" in (home.path / "page.html").read_text()
 
 
 def test_a_source_may_be_one_file(home, record):
