@@ -36,7 +36,7 @@ from knowngood.restoring.steps import (
     require_not_in_use,
     stamp_here,
 )
-from knowngood.restoring.tables import edit_rows, with_settled_rows
+from knowngood.restoring.tables import edit_rows, pinned_to_rowids, with_settled_rows
 from knowngood.restoring.targets import Targets
 from knowngood.restoring.texts import merged_text, whole_text
 from knowngood.state import Entry, State
@@ -208,7 +208,7 @@ class PathPlanner:
         self._repair.steps += [Put(side, None, stamp) for side in sides if (stamp := self._stamp(side))]
 
     def _edit_rows(self, target: Path) -> None:
-        step = edit_rows(self._case, target)
+        step = pinned_to_rowids(self._case, edit_rows(self._case, target))
         if step.edits or step.create:
             self._repair.steps.append(step)
 

@@ -1,17 +1,20 @@
 """The row edits that put a database's tables back, and the rows of one that is made again."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Iterator
+from dataclasses import replace
 from functools import cached_property
+from itertools import count, groupby
 from pathlib import Path
 
 from knowngood.compare.databases import SCHEMA_TABLE
 from knowngood.errors import KnowngoodError
 from knowngood.readers.sqlite import cells
 from knowngood.readers.sqlite.cells import Row
-from knowngood.readers.sqlite.renumbering import ROWID
-from knowngood.readers.sqlite.rows import differing_lines, exact_rows, parse_rows
-from knowngood.readers.sqlite.write import RowEdit
+from knowngood.readers.sqlite.renumbering import ROWID, without_rowid
+from knowngood.readers.sqlite.rows import differing_lines, exact_rows, named_lines, parse_rows, rekeyed_names
+from knowngood.readers.sqlite.schema import parse_schema
+from knowngood.readers.sqlite.write import RowEdit, live_rows
 from knowngood.readers.unredact import SecretFor
 from knowngood.records import Change
 from knowngood.restoring.case import Case
@@ -20,8 +23,8 @@ from knowngood.restoring.dropped import dropped_tables
 from knowngood.restoring.jobs import LastSeen
 from knowngood.restoring.merge import Merge, item_is_gone
 from knowngood.restoring.secrets import Filling
-from knowngood.restoring.steps import EditRows
-from knowngood.state import State, Table, table_part
+from knowngood.restoring.steps import EditRows, changed_since_plan
+from knowngood.state import SCHEMA, State, Table, table_part
 from knowngood_filters.model import Document, Key, Value
 from knowngood_filters.pointer import parse_key
 
@@ -35,18 +38,18 @@ _MISFIT_HINT = (
 class _Rows:
     """Some stored lines of a table, by row key."""
 
-    def __init__(self, lines: Iterable[bytes], key: list[str]) -> None:
+    def __init__(self, lines: dict[str, bytes], key: list[str]) -> None:
         self.key = key
-        self.lines = {next(iter(parse_rows([line], key))): line.decode() for line in lines}
+        self.lines = {name: line.decode() for name, line in lines.items()}
 
     def view(self, line: str) -> dict[str, Value]:
-        return next(iter(parse_rows([line.encode()], self.key).values()))
+        return next(iter(parse_rows([line.encode()], []).values()))
 
     def document(self, line: str) -> Document:
         return Document(self.view(line))
 
     def exact(self, line: str, secret_for: SecretFor) -> Row:
-        return next(iter(exact_rows([line.encode()], self.key, secret_for).values()))
+        return next(iter(exact_rows([line.encode()], [], secret_for).values()))
 
 
 class _Table:
@@ -59,15 +62,37 @@ class _Table:
             entry.tables.get(name) if (entry := state.entries.get(case.path)) else None
             for state in (case.recorded, case.live)
         )
+        self._was_key = self.was.key if self.was else []
+        self._now_key = self.now.key if self.now else self._was_key
+        self.is_rekeyed = self.was is not None and self._was_key != self._now_key
 
     @cached_property
     def sides(self) -> tuple[_Rows, _Rows]:
+        """Each row goes by the name that its changes have."""
+        was, now = self._lines
+        if self.is_rekeyed:
+            names, new_names = self._rekeyed
+            was = {name: _without_rowid(was[old_name]) for old_name, name in names.items()}
+            now = {name: now[name] for name in new_names}
+        return _Rows(was, self._now_key), _Rows(now, self._now_key)
+
+    def present_key(self, key: Key) -> Key:
+        """An address may know a row by the name that it had in the snapshot."""
+        if len(key) < 2 or not self.is_rekeyed or key[1] in self.sides[1].lines:
+            return key
+        return (self.name, self._rekeyed[0].get(key[1], key[1]), *key[2:])
+
+    @cached_property
+    def _lines(self) -> tuple[dict[str, bytes], dict[str, bytes]]:
         case = self._case
         old, new = (lines_of(state, case.path, self.name) for state in (case.recorded, case.live))
-        was_key = self.was.key if self.was else []
-        now_key = self.now.key if self.now else was_key
-        was, now = differing_lines(old, was_key, new, now_key)
-        return _Rows(was, was_key), _Rows(now, now_key)
+        was, now = differing_lines(old, self._was_key, new, self._now_key)
+        return named_lines(was, self._was_key), named_lines(now, self._now_key)
+
+    @cached_property
+    def _rekeyed(self) -> tuple[dict[str, str], list[str]]:
+        was, now = (list(side.values()) for side in self._lines)
+        return rekeyed_names(was, self._was_key, now, self._now_key)
 
     def free_rowid(self, rowid: int) -> int:
         """A deleted row's own, unless VACUUM has given that to another row."""
@@ -91,16 +116,23 @@ class _Table:
     def require_fit(self) -> None:
         if self.now is None:
             raise _misfit(f"the table {self.name} is gone, perhaps renamed; address it to make it again")
-        if self.was and self.was.key != self.now.key:
+        if self.is_rekeyed and not self._only_rows_changed_key():
             raise _misfit(f"the table {self.name} has another primary key, declared or inferred")
         # An empty table shows no columns here. SQLite has the last word on it.
         columns = self._columns(self._case.live)
-        if columns and (lost := self._columns(self._case.recorded) - columns):
+        if columns and not self.is_rekeyed and (lost := self._columns(self._case.recorded) - columns):
             raise _misfit(f"the table {self.name} has no column {', '.join(sorted(lost))}")
 
     def _columns(self, state: State) -> set[str]:
         first = lines_of(state, self._case.path, self.name)[:1]
         return {column for row in parse_rows(first, []).values() for column in row}
+
+    def _only_rows_changed_key(self) -> bool:
+        """An inferred key follows the rows. They are then put back by rowid, which no column may hide."""
+        case = self._case
+        sides = ((case.recorded, self._was_key), (case.live, self._now_key))
+        was, now = (parse_schema(state.read(case.path, SCHEMA) or b"").get(self.name) for state, _ in sides)
+        return was == now and not any(ROWID in self._columns(state) for state, key in sides if key != [ROWID])
 
 
 def edit_rows(case: Case, target: Path) -> EditRows:
@@ -111,6 +143,8 @@ def edit_rows(case: Case, target: Path) -> EditRows:
         for name in state.entries[case.path].tables
     }
     tables = {name: _Table(case, name) for name in names}
+    keys = [tables[key[0]].present_key(key) if key and key[0] in tables else key for key in case.keys]
+    case = replace(case, keys=keys)
     common = case.excuse(lambda key: tables[key[0]].values(key[1]))
     dropped = dropped_tables(case)
     returning = {(SCHEMA_TABLE, statement.name) for each in dropped.values() for statement in each}
@@ -143,6 +177,30 @@ def edit_rows(case: Case, target: Path) -> EditRows:
     return EditRows(target, [edit for edit in edits if edit], create)
 
 
+def pinned_to_rowids(case: Case, step: EditRows) -> EditRows:
+    """Where a table's inferred key has changed, only the rowid names a row both now and for an undo."""
+    edits: list[RowEdit] = []
+    for name, group in groupby(step.edits, key=lambda edit: edit.table):
+        own = list(group)
+        edits += _by_rowid(own, step.target) if _Table(case, name).is_rekeyed else own
+    return replace(step, edits=edits)
+
+
+def _by_rowid(edits: list[RowEdit], target: Path) -> Iterator[RowEdit]:
+    table, key = edits[0].table, edits[0].key
+    rowids = {
+        repr([row.get(column) for column in key]): int(rowid)
+        for rowid, row in live_rows(target, table, [ROWID]).items()
+    }
+    free = count(max(rowids.values(), default=0) + 1)
+    for edit in edits:
+        rowid = rowids.get(repr([edit.old[column] for column in key])) if edit.old else next(free)
+        if rowid is None:
+            raise changed_since_plan()
+        old, new = (row and row | {ROWID: rowid} for row in (edit.old, edit.new))
+        yield RowEdit(table, (ROWID,), old, new)
+
+
 def with_settled_rows(
     recorded: State, live: State, path: str, last_seen: LastSeen, filling: Filling
 ) -> State:
@@ -153,8 +211,8 @@ def with_settled_rows(
         now: Table | None = live.entries[path].tables.get(name) if path in live.entries else None
         comparable = now and now.key == key and now.policy in HELD
         rows, theirs = (
-            _Rows(lines_of(recorded, path, name), key),
-            _Rows(lines_of(live, path, name) if comparable else [], key),
+            _Rows(named_lines(lines_of(recorded, path, name), key), key),
+            _Rows(named_lines(lines_of(live, path, name), key) if comparable else {}, key),
         )
         parts[table_part(name)] = "\n".join(
             _settled_line(line, theirs.lines.get(row), rows, (name, row), last_seen, filling)
@@ -213,6 +271,11 @@ def _settled_line(
     return filling.follow(line, [live] if live else [], rows.document, key)
 
 
+def _without_rowid(line: bytes) -> bytes:
+    """Under another key, nothing says whether a recorded rowid is still its row's, or is free."""
+    return json.dumps(without_rowid(json.loads(line))).encode()
+
+
 def _stored_like(stored: Value, value: Value) -> Value:
     """Text that came from a BLOB goes back as one."""
     is_blob = isinstance(value, str) and isinstance(cells.decode(stored), bytes)
@@ -230,7 +293,7 @@ def _edit(
         if not moved:
             return None
         old, new = ({column: row[column] for column in (*rows.key, *moved)} for row in (old, new))
-    elif new and rows.key == [ROWID] and isinstance(rowid := new[ROWID], int):
+    elif new and rows.key == [ROWID] and isinstance(rowid := new.get(ROWID), int):
         new[ROWID] = table.free_rowid(rowid)
     return RowEdit(table.name, tuple(rows.key), old, new)
 

@@ -31,3 +31,79 @@ def test_it_goes_back_and_no_other_row_is_lost(home, number, edit):
     assert rows(path) == [("a", "x"), ("b", "y")]
     home.json("restore", "--undo", "--yes")
     assert rows(path) == edited
+
+
+TOOLS = """CREATE TABLE tools (name, slug, mode);
+INSERT INTO tools VALUES ('web', 'w', 'ask'), ('shell', 's', 'ask'), ('mail', 'm', 'deny');"""
+TWIN = "INSERT INTO tools VALUES ('web', 'w', 'allow');"
+LOOSEN = "UPDATE tools SET mode = 'allow' WHERE name = 'shell';"
+
+
+def tools(path):
+    with closing(sqlite3.connect(path)) as connection:
+        return sorted(connection.execute("SELECT * FROM tools"), key=repr)
+
+
+@pytest.mark.parametrize(
+    ("recorded", "edit"),
+    [
+        ("", TWIN),
+        ("", "INSERT INTO tools SELECT * FROM tools"),
+        ("", f"{TWIN} {LOOSEN} DELETE FROM tools WHERE name = 'mail'"),
+        ("", f"UPDATE tools SET mode = 'deny' WHERE name = 'web'; {TWIN}"),
+        ("", "UPDATE tools SET name = 'web' WHERE name = 'mail'"),
+        ("", f"INSERT INTO tools VALUES (NULL, 'n', 'allow'); {LOOSEN}"),
+        ("", f"CREATE UNIQUE INDEX one ON tools (slug); {LOOSEN}"),
+        (TWIN, f"DELETE FROM tools WHERE rowid = 1; {LOOSEN}"),
+        (TWIN, "DELETE FROM tools WHERE rowid = 1; UPDATE tools SET mode = 'deny'"),
+        (TWIN, "DELETE FROM tools"),
+        ("INSERT INTO tools SELECT * FROM tools", "DELETE FROM tools WHERE rowid > 3"),
+    ],
+    ids=[
+        "duplicate", "all doubled", "with other edits", "both twins differ", "renamed to a twin",
+        "null name", "new index", "duplicate gone", "gone with edits", "emptied", "halved",
+    ],
+)  # fmt: skip
+def test_a_table_whose_inferred_key_has_changed_goes_back(home, recorded, edit):
+    path = home.bot / "state.db"
+    sql(path, TOOLS + recorded)
+    good = tools(path)
+    home.json("snapshot")
+    sql(path, edit)
+    edited = tools(path)
+    home.json("restore", "last", "--yes")
+    assert tools(path) == good
+    home.json("restore", "--undo", "--yes")
+    assert tools(path) == edited
+
+
+def test_a_duplicate_can_be_taken_back_alone(home):
+    path = home.bot / "state.db"
+    sql(path, TOOLS + LOOSEN)
+    without_twin = tools(path)
+    sql(path, "UPDATE tools SET mode = 'ask' WHERE name = 'shell'")
+    home.json("snapshot")
+    sql(path, TWIN + LOOSEN)
+    (added,) = (each for each in home.json("diff", "last")["changes"] if each["kind"] == "added")
+    home.json("restore", "last", f"bot/state.db#{added['key']}", "--yes")
+    assert tools(path) == without_twin
+
+
+def test_a_row_can_be_addressed_by_the_name_that_it_had(home):
+    path = home.bot / "state.db"
+    sql(path, TOOLS)
+    home.json("snapshot")
+    sql(path, TWIN)
+    with_twin = tools(path)
+    sql(path, LOOSEN)
+    home.json("restore", "last", "bot/state.db#/tools/shell/mode", "--yes")
+    assert tools(path) == with_twin
+
+
+def test_a_table_that_was_given_a_primary_key_is_refused(home):
+    path = home.bot / "state.db"
+    sql(path, TOOLS)
+    home.json("snapshot")
+    sql(path, "DROP TABLE tools; CREATE TABLE tools (id INTEGER PRIMARY KEY, name, slug, mode)")
+    [problem] = home.json("restore", "last", "--yes", exit=3)["problems"]
+    assert ("another primary key" in problem["error"], tools(path)) == (True, [])

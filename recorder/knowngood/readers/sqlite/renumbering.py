@@ -26,10 +26,13 @@ def aligned(before: _Rows, after: _Rows, key: str) -> tuple[dict[str, Cell], _Ro
 
 def rekeyed(
     before: _Rows, old_key: Sequence[str], after: _Rows, new_key: Sequence[str]
-) -> tuple[_Rows, _Rows]:
-    """The rows that differ where other columns now name them, as after a duplicate name or a migration."""
+) -> tuple[dict[str, str], list[str]]:
+    """The rows that differ where other columns now name them, as after a duplicate name or a migration.
+
+    Gives the present name of each old one, and the names of the new ones.
+    """
     before, after = (
-        {name: dict(_content(row)) for name, row in rows.items()} for rows in _without_equals(before, after)
+        {name: without_rowid(row) for name, row in rows.items()} for rows in _without_equals(before, after)
     )
     for key in (old_key, new_key):
         if all(column in row for rows in (before, after) for row in rows.values() for column in key):
@@ -37,9 +40,15 @@ def rekeyed(
             moves = {
                 name: new_names[cells] for cells, name in _by_cells(before, key).items() if cells in new_names
             }
-            renamed = {moves.get(name, name): row for name, row in before.items()}
-            return renamed if len(renamed) == len(before) else before, after
-    return before, after
+            names = {name: moves.get(name, name) for name in before}
+            if len(set(names.values())) == len(before):
+                return names, list(after)
+            break
+    return {name: name for name in before}, list(after)
+
+
+def without_rowid(row: _Row) -> _Row:
+    return dict(_content(row))
 
 
 def _rewritten(before: _Rows, after: _Rows) -> dict[str, str]:

@@ -53,7 +53,9 @@ def differing_rows(
     old_lines, new_lines = differing_lines(old.splitlines(), old_key, new.splitlines(), new_key)
     before, after = dict(_load(old_lines, old_key)), dict(_load(new_lines, new_key))
     if before and after and tuple(old_key) != tuple(new_key):
-        before, after = renumbering.rekeyed(before, old_key, after, new_key)
+        names, new_names = renumbering.rekeyed(before, old_key, after, new_key)
+        before = {now: renumbering.without_rowid(before[was]) for was, now in names.items()}
+        after = {name: renumbering.without_rowid(after[name]) for name in new_names}
     return (
         {name: _view_beside(row, after.get(name, {})) for name, row in before.items()},
         {name: _view_beside(row, before.get(name, {})) for name, row in after.items()},
@@ -76,6 +78,18 @@ def differing_lines(
         for (name, row), line in zip(before.items(), old, strict=False)
         if name in numbers
     ], [line for name, line in zip(after, new, strict=False) if name in left]
+
+
+def named_lines(lines: Sequence[bytes], key: Sequence[str]) -> dict[str, bytes]:
+    """Row key → its line, of which none may be blank."""
+    return {name: line for (name, _), line in zip(_load(lines, key), lines, strict=True)}
+
+
+def rekeyed_names(
+    old: Sequence[bytes], old_key: Sequence[str], new: Sequence[bytes], new_key: Sequence[str]
+) -> tuple[dict[str, str], list[str]]:
+    """Under two keys: the name that `differing_rows` gives each old row, and the names of the new ones."""
+    return renumbering.rekeyed(dict(_load(old, old_key)), old_key, dict(_load(new, new_key)), new_key)
 
 
 def exact_rows(
