@@ -225,3 +225,22 @@ def test_a_quiet_agent_reports_once_a_day_and_a_dead_recorder_shows(home, monkey
     assert [each["key"] for each in home.json("receipts", "--from", home.mirror)["receipts"]] == [
         "/updated_at"
     ]
+
+
+def would_send(home):
+    [plan] = home.json("mirror", "sync", "--dry-run", exit=3)["mirrors"]
+    return len(plan["commits"]), plan["tags"], plan["withdrawn_tags"]
+
+
+@pytest.mark.parametrize("spoil", [dirty, diverged, detached, foreign])
+def test_a_dry_run_on_a_blocked_mirror_lists_only_what_it_lacks(home, spoil):
+    record(home, {"SOUL.md": "one\n"})
+    record(home, {"SOUL.md": "two\n"})
+    home.json("good")
+    spoil(home)
+    assert would_send(home) == (0, [], [])
+    home.run("good", "1")
+    assert would_send(home) == (1, ["good/box/1"], [])
+    home.run("good", "2", "--revoke")
+    record(home, {"SOUL.md": "three\n"})
+    assert would_send(home) == (3, ["good/box/1"], ["good/box/2"])

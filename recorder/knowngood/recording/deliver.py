@@ -11,7 +11,7 @@ from knowngood.recording import mirror_stamps
 from knowngood.recording.marks import follow_marks, tag_prefix
 from knowngood.records import MirrorState
 from knowngood.store import tree
-from knowngood.store.deliveries import last_delivered, note_delivered
+from knowngood.store.deliveries import Delivered, last_delivered, note_delivered
 from knowngood.store.store import Store
 from knowngood_mirror.delivery import Delivery, Target, deliver, inspect, reseed
 from knowngood_mirror.local import is_local
@@ -123,12 +123,16 @@ def held_snapshot(store: Store, mirror: Mirror, delivery: Delivery) -> int:
 
 def delivered_snapshot(store: Store, mirror: Mirror) -> int:
     """The newest that was ever read back from it. 0 for none."""
-    last = last_delivered(store, _place(mirror))
+    last = last_delivery(store, mirror)
     return last.snapshot if last else 0
 
 
+def last_delivery(store: Store, mirror: Mirror) -> Delivered | None:
+    return last_delivered(store, _place(mirror))
+
+
 def _delivered_at(store: Store, mirror: Mirror) -> str | None:
-    state, noted = last_state(store, mirror), last_delivered(store, _place(mirror))
+    state, noted = last_state(store, mirror), last_delivery(store, mirror)
     return (state and state.last_delivered) or (noted.time if noted else None)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 
 from knowngood.config.model import Config, Mirror
 from knowngood.jsontext import Json
-from knowngood.recording.deliver import held_snapshot, mirror_state, target_for
+from knowngood.recording.deliver import last_delivery, mirror_state, target_for
 from knowngood.recording.marks import follow_marks
 from knowngood.records import MirrorState
 from knowngood.store.store import Store
@@ -54,9 +54,8 @@ def _outgoing(store: Store, mirror: Mirror, withdrawn: tuple[str, ...]) -> Outgo
     since = delivery.head
     tags = [ref.removeprefix(TAGS) for ref in delivery.pending if ref.startswith(TAGS)]
     if delivery.state != "behind":
-        held = held_snapshot(store, mirror, delivery)
-        since = store.history.public_commit(held) if store.history.index.numbered(held) else None
-        tags = [mark.tag for mark in store.history.marks() if mark.snapshot >= held and not mark.revoked]
+        since = _delivered_commit(store, mirror) if delivery.behind is None else delivery.head
+        tags = sorted({tag for tag, _ in _tags_at(store, since) ^ _tags_at(store, store.history.head)})
     return Outgoing(
         state,
         mirror.branch,
@@ -66,3 +65,18 @@ def _outgoing(store: Store, mirror: Mirror, withdrawn: tuple[str, ...]) -> Outgo
         [tag for tag in tags if tag in withdrawn],
         report=target.receipts_ref in delivery.pending,
     )
+
+
+def _delivered_commit(store: Store, mirror: Mirror) -> str | None:
+    """A purge gives each commit another id, and only the snapshot's number is left to go by."""
+    last = last_delivery(store, mirror)
+    if last and store.repository.is_ancestor(last.commit, PUBLIC):
+        return last.commit
+    is_kept = last and store.history.index.numbered(last.snapshot)
+    return store.history.public_commit(last.snapshot) if last and is_kept else None
+
+
+def _tags_at(store: Store, commit: str | None) -> set[tuple[str, str]]:
+    """Each with the time of its first standing mark, since a point that is marked again gets a new tag."""
+    marks = reversed(store.history.marks_at(commit))
+    return set({mark.tag: mark.time for mark in marks if not mark.revoked}.items())

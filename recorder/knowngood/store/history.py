@@ -47,7 +47,10 @@ class History:
 
     def marks(self) -> list[Mark]:
         """Every known-good point, revoked ones too, in the order they were set."""
-        return [Mark.from_json(line) for line in self._lines(self.head, tree.MARKS)]
+        return self.marks_at(self.head)
+
+    def marks_at(self, commit: str | None) -> list[Mark]:
+        return [Mark.from_json(line) for line in self._lines(commit, tree.MARKS)]
 
     def problems(self) -> list[Problem]:
         return [Problem.from_json(line) for line in self._lines(self.head, tree.PROBLEMS)]
