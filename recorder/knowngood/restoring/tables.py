@@ -11,6 +11,7 @@ from knowngood.compare.databases import SCHEMA_TABLE
 from knowngood.errors import KnowngoodError
 from knowngood.readers.sqlite import cells
 from knowngood.readers.sqlite.cells import Row
+from knowngood.readers.sqlite.faults import misfit
 from knowngood.readers.sqlite.renumbering import ROWID, without_rowid
 from knowngood.readers.sqlite.rows import differing_lines, exact_rows, named_lines, parse_rows, rekeyed_names
 from knowngood.readers.sqlite.schema import parse_schema
@@ -30,9 +31,6 @@ from knowngood_filters.pointer import parse_key
 
 _SCHEMA_STAYS = "a schema is not changed, but to make a dropped table again"
 _NEW_TABLE = "its table is newer than the snapshot and may need the row; address the table to empty it"
-_MISFIT_HINT = (
-    "Nothing in it was changed. Use `restore --to DIR` to get the recorded rows beside the live ones."
-)
 
 
 class _Rows:
@@ -115,13 +113,13 @@ class _Table:
 
     def require_fit(self) -> None:
         if self.now is None:
-            raise _misfit(f"the table {self.name} is gone, perhaps renamed; address it to make it again")
+            raise misfit(f"the table {self.name} is gone, perhaps renamed; address it to make it again")
         if self.is_rekeyed and not self._only_rows_changed_key():
-            raise _misfit(f"the table {self.name} has another primary key, declared or inferred")
+            raise misfit(f"the table {self.name} has another primary key, declared or inferred")
         # An empty table shows no columns here. SQLite has the last word on it.
         columns = self._columns(self._case.live)
         if columns and not self.is_rekeyed and (lost := self._columns(self._case.recorded) - columns):
-            raise _misfit(f"the table {self.name} has no column {', '.join(sorted(lost))}")
+            raise misfit(f"the table {self.name} has no column {', '.join(sorted(lost))}")
 
     def _columns(self, state: State) -> set[str]:
         first = lines_of(state, self._case.path, self.name)[:1]
@@ -296,7 +294,3 @@ def _edit(
     elif new and rows.key == [ROWID] and isinstance(rowid := new.get(ROWID), int):
         new[ROWID] = table.free_rowid(rowid)
     return RowEdit(table.name, tuple(rows.key), old, new)
-
-
-def _misfit(reason: str) -> KnowngoodError:
-    return KnowngoodError(f"the schema no longer fits: {reason}", _MISFIT_HINT)

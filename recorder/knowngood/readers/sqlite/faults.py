@@ -5,7 +5,7 @@ import sqlite3
 import time
 
 from knowngood import limits
-from knowngood.errors import ReadError
+from knowngood.errors import KnowngoodError, ReadError
 
 # A name that isn't UTF-8 fails in Python's binding, before or after SQLite sees it.
 SQLITE_ERRORS = (sqlite3.Error, UnicodeError)
@@ -57,6 +57,13 @@ def explain(error: Exception) -> ReadError:
 
 def too_large(limit: str) -> ReadError:
     return ReadError(f"the table has more than {limit}, too much to keep", _LEAVE_OUT)
+
+
+def misfit(reason: str) -> KnowngoodError:
+    return KnowngoodError(
+        f"the schema no longer fits: {reason}",
+        "Nothing in it was changed. Use `restore --to DIR` to get the recorded rows beside the live ones.",
+    )
 
 
 def primary_code(error: Exception) -> int:

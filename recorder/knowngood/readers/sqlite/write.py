@@ -12,10 +12,8 @@ from knowngood.errors import KnowngoodError
 from knowngood.readers.sqlite import faults, keys, statements, tables
 from knowngood.readers.sqlite.cells import Row, same
 from knowngood.readers.sqlite.connect import open_connection, read_consistently, restrain
-from knowngood.readers.sqlite.faults import SQLITE_ERRORS, Deadline
+from knowngood.readers.sqlite.faults import SQLITE_ERRORS, Deadline, misfit
 from knowngood.readers.sqlite.tables import Table, quote, quote_all
-
-_MISFIT_HINT = "Nothing was changed. Use `restore --to DIR` to get the recorded rows beside the live ones."
 
 
 @dataclass(frozen=True)
@@ -92,7 +90,7 @@ def _opened(path: str | Path, options: str) -> Iterator[sqlite3.Connection]:
             yield connection
     except sqlite3.IntegrityError as error:
         kind = error.sqlite_errorname.removeprefix("SQLITE_CONSTRAINT").lstrip("_")
-        raise _misfit(f"a row breaks a constraint ({kind or 'of type'})") from None
+        raise misfit(f"a row breaks a constraint ({kind or 'of type'})") from None
     except SQLITE_ERRORS as error:
         raise KnowngoodError(faults.explain(error).message, "Nothing was changed. Try again.") from None
 
@@ -126,7 +124,7 @@ def _create(connection: sqlite3.Connection, table: str, sql: str) -> None:
     except sqlite3.OperationalError as error:
         if faults.primary_code(error) != sqlite3.SQLITE_ERROR:
             raise
-        raise _misfit(f"a name that the table {table} needs is taken") from None
+        raise misfit(f"a name that the table {table} needs is taken") from None
 
 
 def _drop_empty(connection: sqlite3.Connection, names: Sequence[str]) -> list[str]:
@@ -158,10 +156,10 @@ def _apply(connection: sqlite3.Connection, edits: Sequence[RowEdit]) -> list[str
 
 def _fitting_table(connection: sqlite3.Connection, name: str, columns: set[str]) -> Table:
     if name not in tables.table_kinds(connection):
-        raise _misfit(f"the table {name} is gone")
+        raise misfit(f"the table {name} is gone")
     table = tables.describe(connection, name)
     if missing := columns.difference(table.columns, [table.rowid]):
-        raise _misfit(f"the table {name} has no column {', '.join(sorted(missing))}")
+        raise misfit(f"the table {name} has no column {', '.join(sorted(missing))}")
     return table
 
 
@@ -191,7 +189,7 @@ def _edit_table(connection: sqlite3.Connection, table: Table, edits: Sequence[Ro
     for row in sorted(inserts, key=lambda row: table.rowid not in row):
         connection.execute(*statements.insert(table.name, row))
     if any(edit.new and not _matching(connection, table, edit.key, edit.new) for edit in edits):
-        raise _misfit(f"a column of {table.name} would change the type of a value")
+        raise misfit(f"a column of {table.name} would change the type of a value")
 
 
 def _updated(connection: sqlite3.Connection, table: Table, live: Row, new: Row, where: Row) -> bool:
@@ -256,7 +254,3 @@ def _orphans(connection: sqlite3.Connection) -> Counter[str]:
     if not connection.in_transaction:
         raise KnowngoodError(faults.TOO_SLOW[0], "Nothing was changed. Try again.")
     return orphans
-
-
-def _misfit(reason: str) -> KnowngoodError:
-    return KnowngoodError(f"the schema no longer fits: {reason}", _MISFIT_HINT)
