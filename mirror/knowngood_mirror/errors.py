@@ -4,10 +4,12 @@
 class GitError(Exception):
     """Git could not do the job."""
 
-    def __init__(self, message: str, hint: str) -> None:
+    def __init__(self, message: str, hint: str, *, is_damage: bool = False) -> None:
         super().__init__(message)
         self.message = message
         self.hint = hint
+        # Whether a remote's objects are themselves at fault.
+        self.is_damage = is_damage
 
 
 class Offline(GitError):

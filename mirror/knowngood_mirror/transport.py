@@ -38,6 +38,8 @@ _REFUSALS = (
         "Run `git ls-remote` on the URL yourself, and mend what it reports.",
     ),
 )
+# How git says that it could not fetch because of the objects themselves. It puts a path in quotes.
+_DAMAGE = r"corrupt|pack-objects died|fsck error|bad object|not our ref|necessary objects"
 
 
 @dataclass(frozen=True)
@@ -84,12 +86,14 @@ def failure(url: str, errors: bytes) -> GitError:
                     errors = errors.replace(spelling.encode(errors="surrogateescape"), b"***")
     said = complaint(_cause(errors)).rstrip(".")
     unquoted = public_url(errors.decode(errors="replace")).replace(public_url(url), "").lower()
+    is_damage = bool(re.search(_DAMAGE, re.sub(r"'.*'", "", unquoted)))
     for pattern, why, hint in _REFUSALS:
         if re.search(pattern, unquoted):
-            return Blocked(f"{why}: {said}", hint)
+            return Blocked(f"{why}: {said}", hint, is_damage=is_damage)
     return Offline(
         f"{public_url(url)} can't be reached: {said}",
         "If this lasts, check the network and the URL. Deliveries catch up by themselves.",
+        is_damage=is_damage,
     )
 
 

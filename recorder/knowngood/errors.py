@@ -1,5 +1,7 @@
 """The errors that knowngood raises on purpose. Each says what went wrong and what to do next."""
 
+from collections.abc import Sequence
+
 
 class KnowngoodError(Exception):
     """The job could not be done."""
@@ -16,6 +18,10 @@ class UsageError(KnowngoodError):
 
 class ConfigError(UsageError):
     """The config or a profile is wrong. The message names every fault."""
+
+    def __init__(self, message: str, hint: str, faults: Sequence[str] = ()) -> None:
+        super().__init__("\n  ".join([message, *faults]), hint)
+        self.faults = faults
 
 
 class ReadError(KnowngoodError):

@@ -256,9 +256,22 @@ def test_status_reads_no_changes_from_before_the_known_good_point(home, monkeypa
 def test_a_bad_mirror_leaves_no_store_or_config(home):
     clone = spoiled(home, "record/manifest.jsonl", lambda record: record | {"mode": "rwx"})
     lose_machine(home)
-    assert "mode" in home.json("init", "--from", clone, exit=1)["error"]
+    error = home.json("init", "--from", clone, exit=1)["error"]
+    assert ("mode" in error, error.count("not a valid record")) == (True, 1)
     assert not home.store.exists()
     assert not home.config.exists()
+
+
+def test_a_stray_file_is_a_finding_but_no_reason_to_give_up_a_mirror(home):
+    clone = home.path / "clone"
+    git(home.path, "clone", "-q", home.mirror, clone)
+    write(clone / "state/bot/stray.md", "x")
+    git(clone, "add", ".")
+    git(clone, "commit", "-qm", "stray")
+    lose_machine(home)
+    [finding] = home.json("verify", "--from", clone, exit=4)["findings"]
+    assert finding.keys() == {"check", "why", "hint", "snapshot", "path"}
+    assert home.json("init", "--from", clone)["snapshot"] >= 2
 
 
 def test_a_profile_of_the_users_own_comes_back(home):

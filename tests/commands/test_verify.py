@@ -192,3 +192,8 @@ def test_the_drill_notices_what_does_not_come_back(healthy, monkeypatch):
 def test_a_drill_with_no_known_good_point_is_incomplete(home):
     record(home, {"a.md": "1"})
     assert "knowngood good" in json.dumps(home.json("verify", "--drill", exit=3)["problems"])
+
+
+def test_a_word_in_a_url_is_no_sign_of_damage(home):
+    failed = home.json("verify", "--from", (home.path / "corrupt.git").as_uri(), exit=1)
+    assert "can't be reached" in failed["error"]

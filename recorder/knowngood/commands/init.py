@@ -79,13 +79,12 @@ def _faults_as_refusal(file: Path) -> Iterator[None]:
     try:
         yield
     except ConfigError as error:
-        _, *faults = error.message.split("\n")
-        if not faults:
+        if not error.faults:
             raise
         if file.exists() and read_config(file).parse().get("sources"):
             load_config(file)  # raises if the faults were there before
         raise UsageError(
-            "\n".join(["that would make a faulty config, so nothing was written:", *faults]),
+            "\n  ".join(["that would make a faulty config, so nothing was written:", *error.faults]),
             "Give another PATH, --mirror or --profile, or write the config by hand.",
         ) from None
 

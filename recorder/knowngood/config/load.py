@@ -58,6 +58,7 @@ def _refuse(file: TomlFile, faults: list[str]) -> None:
     if faults:
         count = "a fault" if len(faults) == 1 else f"{len(faults)} faults"
         raise ConfigError(
-            "\n  ".join([f"the config {with_tilde(file.path)} has {count}:", *faults]),
+            f"the config {with_tilde(file.path)} has {count}:",
             "Mend what is listed, then try again. docs/config.md describes every key.",
+            faults,
         )

@@ -23,7 +23,7 @@ from knowngood.store import layout, tree
 from knowngood.store.checked import DamagedRecord
 from knowngood.store.store import Store, writing
 from knowngood.verifying.commits import CommitReader
-from knowngood.verifying.structure import UNLISTED, record_findings
+from knowngood.verifying.structure import record_findings
 from knowngood_mirror.fetch import adopt
 from knowngood_mirror.local import takes_deliveries
 from knowngood_mirror.repository import PRIVATE, Repository
@@ -88,8 +88,8 @@ def _check_everything(reader: MirrorReader) -> None:
     for commit in CommitReader(history.repository).chain("public", history.head):
         for finding in record_findings(commit):
             # A stray file is never read, so it is no reason to give up a history.
-            if finding.why != UNLISTED:
-                raise DamagedRecord(finding.path or "record", finding.why.rpartition("valid record: ")[2])
+            if not finding.is_stray:
+                raise DamagedRecord(finding.path or "record", finding.fault or finding.why)
     if any(not mark.revoked and not history.index.numbered(mark.snapshot) for mark in reader.marks):
         raise DamagedRecord(tree.MARKS, "it names a snapshot that the history lacks")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from knowngood.compare.pair import Findings
 from knowngood.records import Change, Receipt
 from knowngood.restoring import jobs, ticks
-from knowngood.restoring.choice import WHOLE, Choice, Excuse, choose
+from knowngood.restoring.choice import WHOLE, Choice, Excuse, Reason, choose
 from knowngood.restoring.model import Repair, reversed_change
 from knowngood.restoring.secrets import ROTATED, Secrets, follows_another_flag
 from knowngood.state import State
@@ -47,19 +47,19 @@ class Case:
     def excuse(self, values: Callable[[Key], tuple[Value, Value]]) -> Excuse:
         """The reasons that hold in files and tables alike. `values` gives both sides around a key."""
 
-        def why(change: Change) -> str | None:
+        def why(change: Change) -> Reason | None:
             if change.category == "memory" and not self.with_memory:
-                return MEMORY
+                return Reason(MEMORY)
             key, entry = parse_key(change.key), self.recorded.entries.get(self.path)
             if is_rotation(change.old, change.new) or self._replaced_lost_secret(change):
                 around = (embedded(descend(side, key[:-1])) for side in values(key))
                 if not follows_another_flag(change.old, change.new, *around):
-                    return ROTATED if key else f"line {change.line}: {ROTATED}"
+                    return Reason(ROTATED if key else f"line {change.line}: {ROTATED}", is_secret=True)
             is_addressed = any(len(own) > 1 and key[: len(own)] == own for own in self.keys)
             if key and entry and not self.exact and not is_addressed:
                 if jobs.is_spent(key, *values(key), entry.mtime):
-                    return jobs.SPENT
-                return ticks.SERVED if ticks.is_served(key, *values(key)) else None
+                    return Reason(jobs.SPENT)
+                return Reason(ticks.SERVED) if ticks.is_served(key, *values(key)) else None
             return None
 
         return why

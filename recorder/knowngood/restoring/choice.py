@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 from knowngood.compare.pair import Findings
 from knowngood.records import Change, Receipt
@@ -11,8 +12,14 @@ from knowngood_filters.identity import ABSENT, descend
 from knowngood_filters.model import Key, Kind
 from knowngood_filters.pointer import format_key, parse_key
 
+
+class Reason(NamedTuple):
+    why: str
+    is_secret: bool = False
+
+
 # Gives the reason why a change must stay, if there is one.
-Excuse = Callable[[Change], str | None]
+Excuse = Callable[[Change], Reason | None]
 
 WHOLE: Key = ()
 
@@ -41,8 +48,8 @@ def choose(findings: Findings, keys: Sequence[Key], excuse: Excuse, repair: Repa
         if parts and is_noise and not exact:
             repair.noise += 1
             parts = []
-        elif parts and (why := excuse(change)):
-            repair.keep(change.key, why)
+        elif parts and (reason := excuse(change)):
+            repair.keep(change.key, reason.why, is_secret=reason.is_secret)
             parts = []
         choice.reverted += parts
         if not any(part is change for part in parts):

@@ -26,10 +26,15 @@ class Kept(Record):
     path: str
     key: str
     why: str
+    # Whether it stays because it is a credential. It is not printed.
+    is_secret: bool = False
 
     @property
     def address(self) -> str:
         return f"{self.path}#{self.key}" if self.key else self.path
+
+    def to_json(self) -> Json:
+        return {"path": self.path, "key": self.key, "why": self.why}
 
 
 @dataclass
@@ -49,8 +54,8 @@ class Repair:
     # Whether it makes a link, behind which nothing could be seen yet.
     relinks: bool = False
 
-    def keep(self, key: str, why: str) -> None:
-        self.kept.setdefault(key or why, Kept(self.path, key, why))
+    def keep(self, key: str, why: str, *, is_secret: bool = False) -> None:
+        self.kept.setdefault(key or why, Kept(self.path, key, why, is_secret))
 
 
 @dataclass

@@ -72,7 +72,8 @@ class Filling:
             raise KnowngoodError(f"no live file holds the secret for {named}", _HINT)
         for why, sites in ((ROTATED, self.rotated), (BLANKED, missing)):
             for site in sites:
-                repair.keep(*((site, why) if site.startswith("/") else ("", f"{site}: {why}")))
+                key, said = (site, why) if site.startswith("/") else ("", f"{site}: {why}")
+                repair.keep(key, said, is_secret=True)
 
 
 def follows_another_flag(old: Value, new: Value, old_list: Value, new_list: Value) -> bool:

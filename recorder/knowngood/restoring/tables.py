@@ -19,6 +19,7 @@ from knowngood.readers.sqlite.write import RowEdit, live_rows
 from knowngood.readers.unredact import SecretFor
 from knowngood.records import Change
 from knowngood.restoring.case import Case
+from knowngood.restoring.choice import Reason
 from knowngood.restoring.content import HELD, held_tables, lines_of, why_not, with_parts
 from knowngood.restoring.dropped import dropped_tables
 from knowngood.restoring.jobs import LastSeen
@@ -147,10 +148,11 @@ def edit_rows(case: Case, target: Path) -> EditRows:
     dropped = dropped_tables(case)
     returning = {(SCHEMA_TABLE, statement.name) for each in dropped.values() for statement in each}
 
-    def excuse(change: Change) -> str | None:
+    def excuse(change: Change) -> Reason | None:
         if change.kind == "removed" and parse_key(change.key) in returning:
             return None
-        return _excuse(case, change, tables) or common(change)
+        why = _excuse(case, change, tables)
+        return Reason(why) if why else common(change)
 
     choice = case.choose(excuse)
     merge, last_seen, filling = choice.merge(), case.last_seen(choice), Filling(case.secrets)

@@ -21,6 +21,12 @@ class Finding(Record):
     # The first snapshot that shows it.
     snapshot: int | None = None
     path: str | None = None
+    # These two are not printed: what makes a record invalid, and whether the file belongs to no entry.
+    fault: str | None = None
+    is_stray: bool = False
+
+    def to_json(self) -> Json:
+        return {name: value for name, value in vars(self).items() if name not in ("fault", "is_stray")}
 
 
 @dataclass(frozen=True)

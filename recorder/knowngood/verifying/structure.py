@@ -13,7 +13,6 @@ from knowngood.store.store import has_lost_history
 from knowngood.verifying.commits import Commit
 from knowngood.verifying.model import Finding
 
-UNLISTED = "the manifest does not list it"
 _ALWAYS_THERE = (tree.IDENTITY, tree.SNAPSHOT, tree.MANIFEST, tree.SOURCES, tree.CHANGES, tree.HANDOFF)
 
 
@@ -25,7 +24,7 @@ def record_findings(commit: Commit) -> Iterator[Finding]:
     files = commit.original.files
     for path, fault in commit.faults.items():
         why = f"it is not a valid record: {words.shorten(fault, 160)}"
-        yield Finding("records", why, snapshot=commit.snapshot, path=path)
+        yield Finding("records", why, snapshot=commit.snapshot, path=path, fault=fault)
     for path in (tree.REPORT,) if commit.original.chain == "receipts" else _ALWAYS_THERE:
         if path not in files:
             yield Finding("records", "it is missing", snapshot=commit.snapshot, path=path)
@@ -39,7 +38,8 @@ def _manifest_findings(commit: Commit) -> Iterator[Finding]:
     files, entries = commit.original.files, commit.records.get(tree.MANIFEST, [])
     listed = {stored for entry in entries for stored in entry.get("parts", {}).values()}
     for stored in sorted(set(tree.holding_state(files)) - listed):
-        yield Finding("records", UNLISTED, snapshot=commit.snapshot, path=stored)
+        why = "the manifest does not list it"
+        yield Finding("records", why, snapshot=commit.snapshot, path=stored, is_stray=True)
     is_whole = listed <= files.keys() and tree.SOURCES not in commit.original.changed
     for sources in commit.records.get(tree.SOURCES, ()):
         for entry in commit.fresh.get(tree.MANIFEST, ()) if is_whole else entries:

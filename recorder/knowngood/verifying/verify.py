@@ -1,6 +1,5 @@
 """Runs every check over a store or a mirror. It takes no lock, and writes only temporary files."""
 
-import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
@@ -26,8 +25,6 @@ from knowngood_mirror.refs import HEADS, PRIVATE, RECEIPTS
 from knowngood_mirror.repository import Repository
 from knowngood_mirror.tags import Tag
 
-# How git says that it could not fetch because of the objects themselves.
-_DAMAGE = re.compile("corrupt|pack-objects died|fsck error|bad object|not our ref|necessary objects")
 _UNFINISHED_PURGE = Problem("store", "a purge has not finished", "Any run finishes it: knowngood snapshot")
 
 
@@ -57,7 +54,7 @@ def verify_mirror(text: str, *, with_drill: bool = False) -> Verdict:
     try:
         return _verify_fetched(text, with_drill)
     except GitError as error:
-        if not _DAMAGE.search(error.message):
+        if not error.is_damage:
             raise
         hint = "On the machine that made it, move the mirror away and run: knowngood mirror sync"
         return Verdict(["objects"], findings=[Finding("objects", error.message, hint)])

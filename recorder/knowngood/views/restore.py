@@ -62,13 +62,14 @@ def export_view(result: Plan, folder: Path) -> Lines:
 
 
 def _kept(kept: Sequence[Kept]) -> Lines:
-    reasons: dict[str, dict[str, list[str]]] = {}
+    reasons: dict[str, dict[str, list[Kept]]] = {}
     for each in kept:
-        reasons.setdefault(each.why, {}).setdefault(each.path, []).append(each.address)
+        reasons.setdefault(each.why, {}).setdefault(each.path, []).append(each)
     for why, by_path in reasons.items():
         yield line(("Not restored", "yellow"), f": {masked(why)}")
-        for path, addresses in by_path.items():
-            is_cut = len(addresses) > _MOST_KEYS and "secret" not in why and "credential" not in why
+        for path, own in by_path.items():
+            addresses = [each.address for each in own]
+            is_cut = len(own) > _MOST_KEYS and not any(each.is_secret for each in own)
             shown = [f"{path} ({words.plural(len(addresses), 'key')})"] if is_cut else addresses
             yield from (line("  ", masked(address)) for address in shown)
 

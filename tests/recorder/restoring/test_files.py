@@ -68,6 +68,20 @@ def test_a_rotated_key_stays_even_if_the_old_one_is_at_hand(home):
     assert brief(result["changes"]) == [("bot/config.json#/model", "b", "a")]
 
 
+def test_every_credential_that_stays_is_named_and_other_keys_are_counted(home):
+    def files(token, fact):
+        keys = range(7)
+        return {
+            "config.json": {f"s{n}": {"token": token} for n in keys},
+            "memory.json": {f"fact{n}": fact for n in keys},
+        }
+
+    record(home, files(KEY, "a"), files(ROTATED, "b"))
+    printed = ask("restore", "1", "--dry-run")
+    assert (printed.count("/token"), "bot/memory.json (7 keys)" in printed) == (7, True)
+    assert {tuple(each) for each in restore("1")["kept"]} == {("path", "key", "why")}
+
+
 def test_a_secret_is_not_given_to_another_flag(home):
     record(home, {"mcp.json": {"args": ["--api-key", KEY]}})
     home.write({"mcp.json": {"args": ["--admin-token", ROTATED]}})
