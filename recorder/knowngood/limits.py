@@ -43,10 +43,6 @@ TABLE_BYTES = 64 * 1024 * 1024
 DATABASE_WAIT_SECONDS = 3.0
 DATABASE_SECONDS = 120.0
 
-# A database with a large summarized table is hashed whole up to this size, to show an edit that moves no
-# figure. A bigger one is not refused: its count of commits is asked, so that the cost stops growing.
-HASHED_DATABASE_BYTES = 32 * 1024 * 1024
-
 # Distinct values kept of a watched column (those of the newest rows), and characters kept of each.
 WATCHED_VALUES = 100
 WATCHED_VALUE_LENGTH = 1_000

@@ -58,6 +58,6 @@ def compare_table_figures(pair: Pair, table: str, old: Json, new: Json) -> Itera
 def compare_writes(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:
     """For a database in which nothing else differs. The trace cannot say which table was written."""
     was, now = old.traces.get("written"), new.traces.get("written")
-    if was is not None and now and now != was and pair.before.key_id == pair.after.key_id:
-        skip = Skip("activity", RULE, "it was written to, in rows that are not kept")
+    if was and now and now != was:
+        skip = Skip("activity", RULE, "it was written to, and all that is kept of it is the same")
         yield pair.receipt(Difference((), "changed"), skip)

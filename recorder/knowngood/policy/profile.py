@@ -84,8 +84,7 @@ def _user_profile(path: Path) -> Profile:
 
     table = {"name": path.stem, **_read_table(path)}
     if found := faults("profile", table):
-        listed = "".join(f"\n  {fault}" for fault in found)
-        raise ConfigError(f"the profile {path} is wrong:{listed}", "docs/profiles.md describes the format.")
+        raise ConfigError(f"the profile {path} is wrong:", "docs/profiles.md describes the format.", found)
     return Profile.from_table(table)
 
 

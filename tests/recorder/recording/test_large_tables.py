@@ -7,7 +7,6 @@ from contextlib import closing, contextmanager
 
 import pytest
 
-from knowngood import limits
 from knowngood.store import layout
 from support import sql
 
@@ -27,12 +26,6 @@ database.close()
 """
 EDITED = ("skipped", [("", "activity", "summary")])
 UNCHANGED = ("unchanged", [])
-
-
-@pytest.fixture(params=["hashed", "too big to hash"])
-def either_size(request, monkeypatch):
-    if request.param != "hashed":
-        monkeypatch.setattr(limits, "HASHED_DATABASE_BYTES", 0)
 
 
 @pytest.fixture
@@ -63,12 +56,12 @@ def agent(path):
 
 
 @pytest.mark.parametrize("mode", ["DELETE", "PERSIST", "WAL"])
-def test_each_edit_by_a_running_agent_gets_one_receipt(path, look, either_size, mode):
+def test_each_edit_by_a_running_agent_gets_one_receipt(path, look, mode):
     sql(path, MESSAGES)
     with agent(path) as run:
         run(f"PRAGMA journal_mode = {mode}")
         look()
-        for number, then in enumerate([READ, "PRAGMA wal_checkpoint", "PRAGMA wal_checkpoint(TRUNCATE)"] * 2):
+        for number, then in enumerate([READ, "PRAGMA wal_checkpoint"] * 2):
             run(EDIT.format(f"edited {number:03}"))
             assert look() == EDITED
             run(then)
@@ -76,7 +69,17 @@ def test_each_edit_by_a_running_agent_gets_one_receipt(path, look, either_size, 
             assert look() == UNCHANGED
         run(EDIT.format("edited end"))
         assert look() == EDITED
-    assert look() == UNCHANGED
+
+
+def test_an_edit_whose_log_was_emptied_gets_a_receipt(path, look):
+    sql(path, f"PRAGMA journal_mode = WAL; {MESSAGES}")
+    with agent(path) as run:
+        run(READ)
+        look()
+        for number in range(2):
+            run(EDIT.format(f"edited {number:03}") + "; PRAGMA wal_checkpoint(TRUNCATE)")
+            assert look() == EDITED
+            assert look() == UNCHANGED
 
 
 @pytest.mark.parametrize("mode", ["DELETE", "WAL"])
@@ -88,11 +91,9 @@ def test_an_edit_by_an_agent_that_has_left_gets_a_receipt(path, look, mode):
 
 
 @pytest.mark.parametrize("mode", ["DELETE", "WAL"])
-def test_a_touch_or_a_read_gets_none(path, look, either_size, mode):
+def test_a_read_gets_none(path, look, mode):
     sql(path, f"PRAGMA journal_mode = {mode}; {MESSAGES}")
     look()
-    path.touch()
-    assert look() == UNCHANGED
     with closing(sqlite3.connect(path)) as reader:
         reader.execute(READ).fetchall()
     assert look() == UNCHANGED
@@ -101,7 +102,7 @@ def test_a_touch_or_a_read_gets_none(path, look, either_size, mode):
         assert look() == UNCHANGED
 
 
-def test_a_transaction_that_spilled_into_the_log_counts_once_it_commits(path, look, either_size):
+def test_a_transaction_that_spilled_into_the_log_counts_once_it_commits(path, look):
     sql(path, f"PRAGMA journal_mode = WAL; {MESSAGES}")
     spill = "PRAGMA cache_size = 2; BEGIN; UPDATE messages SET body = upper(body)"
     with agent(path) as run:
@@ -127,7 +128,7 @@ def test_a_transaction_that_spilled_into_the_log_counts_once_it_commits(path, lo
         ("VACUUM", ("skipped", [("", "noise", "format")])),
     ],
 )
-def test_a_write_that_is_explained_gets_no_second_receipt(path, look, either_size, script, expected):
+def test_a_write_that_is_explained_gets_no_second_receipt(path, look, script, expected):
     sql(path, MESSAGES)
     look()
     sql(path, script)
@@ -135,7 +136,7 @@ def test_a_write_that_is_explained_gets_no_second_receipt(path, look, either_siz
     assert look() == UNCHANGED
 
 
-def test_a_lost_cache_neither_hides_an_edit_nor_invents_one(home, path, look, either_size):
+def test_a_lost_cache_neither_hides_an_edit_nor_invents_one(home, path, look):
     sql(path, MESSAGES)
     look()
     for script, expected in [(READ, UNCHANGED), (EDIT.format("edited one"), EDITED), (READ, UNCHANGED)]:

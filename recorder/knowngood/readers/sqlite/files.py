@@ -6,6 +6,7 @@ import stat
 import time
 import zlib
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
@@ -80,15 +81,14 @@ class DatabaseFiles:
             return 0
 
     def last_commit(self) -> str:
-        """Another text after each commit. Empty in WAL mode once a checkpoint has taken the log away."""
+        """Another text after each commit. Once the log has been emptied, only the mtime is left."""
         stamp = self.stamp()
         if not stamp.wal_mode:
             return stamp.header[24:28].hex()
-        try:
-            with open(_open_regular(self.path + "-wal"), "rb", buffering=0) as log:
-                return wal.last_commit(log, stamp.log_header)
-        except FileNotFoundError:
-            return ""
+        with suppress(FileNotFoundError), open(_open_regular(self.path + "-wal"), "rb", buffering=0) as log:
+            if logged := wal.last_commit(log, stamp.log_header):
+                return logged
+        return str(stamp.mtime_ns)
 
     def hold_side_files(self) -> bool:
         """Keep a closing writer from deleting -wal and -shm, which SQLite would make again for us.

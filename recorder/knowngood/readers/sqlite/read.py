@@ -36,8 +36,7 @@ class TableReading:
 class DatabaseReading:
     schema: bytes
     # `schema_version` is SQLite's count of changes to the schema, which VACUUM raises too.
-    # `written` moves with each write, and is empty if that can't be known. Only a database with rows
-    # that no digest covers has it.
+    # `written` moves with each write. Only a database with rows that no digest covers has it.
     traces: dict[str, Value]
     tables: dict[str, TableReading]
     # The tables that failed. They are not in `tables`.
@@ -89,7 +88,7 @@ class _Reader:
         schema = dump_schema(replace(each, sql=redact_sql(each.sql, self.redactor)) for each in statements)
         traces: dict[str, Value] = {"schema_version": tables.pragma(self.connection, "schema_version")}
         if any(each.figures.get("rows") and "digest" not in each.figures for each in readings.values()):
-            traces["written"] = summary.pages_digest(self.connection, self.redactor) or commit
+            traces["written"] = commit
         return DatabaseReading(schema, traces, readings, problems, self.counts)
 
     def _read_table(self, name: str, kind: str) -> TableReading:

@@ -16,7 +16,6 @@ from knowngood_filters.model import Key, Value
 from knowngood_filters.pointer import parse_key
 from knowngood_filters.secrets.redactor import Redactor
 
-_HEADER_BYTES = 100
 _PROBES = 64
 _NEWEST_ROWS = 500
 # The last version of marshal whose bytes depend on the value alone.
@@ -95,16 +94,6 @@ def digest(connection: sqlite3.Connection, table: Table, redactor: Redactor) -> 
     for row in connection.execute(f"SELECT {quote_all(table.columns)} FROM {table.scan}"):
         rows.update(marshal.dumps(row, _WITHOUT_REFERENCES))
     return redactor.digest(rows.hexdigest())
-
-
-def pages_digest(connection: sqlite3.Connection, redactor: Redactor) -> str | None:
-    """A keyed hash of the whole database, which no checkpoint moves. None if that would cost too much."""
-    size = pragma(connection, "page_count") * pragma(connection, "page_size")
-    if size > limits.HASHED_DATABASE_BYTES:
-        return None
-    # The header is left out, since it reads differently in a private copy.
-    pages = memoryview(connection.serialize())[_HEADER_BYTES:size]
-    return redactor.digest(hashlib.sha256(pages).hexdigest())
 
 
 def _load(cursor: Value) -> _Count | None:
