@@ -55,6 +55,23 @@ def redactor():
     return Redactor(KEY)
 
 
+def redacted(redactor, value, **where):
+    """The value with a placeholder for each secret in its scalars and map keys."""
+    findings = redactor.find_all(value, **where)
+    hidden = {(each.path, each.in_key): redactor.replace(each.text, each.spans) for each in findings}
+
+    def rebuilt(node, *path):
+        if isinstance(node, list):
+            return [rebuilt(item, *path, index) for index, item in enumerate(node)]
+        if isinstance(node, dict):
+            return {
+                hidden.get(((*path, name), True), name): rebuilt(node[name], *path, name) for name in node
+            }
+        return hidden.get((path, False), node)
+
+    return rebuilt(value)
+
+
 @pytest.mark.parametrize("template", TEXTS, ids=ascii)
 @pytest.mark.parametrize("seed", range(5))
 def test_a_planted_secret_never_survives(redactor, template, seed):
@@ -106,7 +123,7 @@ def test_settings_that_only_sound_secret_stay(redactor):
         "auth": {"mode": "token"},
         "apiKey": {"source": "env", "id": "ACME_KEY"},
     }
-    assert redactor.redact_value(settings) == settings
+    assert redacted(redactor, settings) == settings
 
 
 def test_one_secret_has_one_placeholder_wherever_it_stands(redactor):
@@ -123,7 +140,7 @@ def test_one_secret_has_one_placeholder_wherever_it_stands(redactor):
             "extra": json.dumps({"inner": json.dumps({"note": 'a "b"', "secret": secret})}),
         }
 
-    assert redactor.redact_value(config(SECRET)) == config(hidden)
+    assert redacted(redactor, config(SECRET)) == config(hidden)
     assert redactor.find_all(config(hidden)) == []
 
 
@@ -140,21 +157,21 @@ def test_a_variables_fallback_is_hidden_even_if_it_is_a_word(redactor):
 
 
 def test_a_numeric_password_is_hidden(redactor):
-    assert redactor.redact_value({"password": 4821}) == {"password": redactor.placeholder("4821")}
+    assert redacted(redactor, {"password": 4821}) == {"password": redactor.placeholder("4821")}
 
 
 def test_a_secret_place_hides_all_but_references(redactor):
     value = {"vault": {"a": "plain", "b": "${B}", "c": ""}}
     expected = {"vault": {"a": redactor.placeholder("plain"), "b": "${B}", "c": ""}}
-    assert redactor.redact_value(value, places=["/vault/*"]) == expected
+    assert redacted(redactor, value, places=["/vault/*"]) == expected
 
 
 def test_a_secret_place_reaches_into_json_in_json(redactor):
     def nested(secret):
         return {"a": json.dumps({"b": json.dumps({"c": secret, "d": "open"})})}
 
-    assert redactor.redact_value(nested("plain")) == nested("plain")
-    assert redactor.redact_value(nested("plain"), places=["/a/b/c"]) == nested(redactor.placeholder("plain"))
+    assert redacted(redactor, nested("plain")) == nested("plain")
+    assert redacted(redactor, nested("plain"), places=["/a/b/c"]) == nested(redactor.placeholder("plain"))
 
 
 @pytest.mark.parametrize(
@@ -166,9 +183,7 @@ def test_a_plain_setting_in_an_env_file_stays(redactor, value):
 
 def test_a_value_hidden_on_doubt_does_not_spread(redactor):
     password = made_up(14, alphabet=string.ascii_lowercase)
-    hidden = redactor.redact_value(
-        {"SQUAD": "customer-success", "A": password, "DB_PASS": "postgres"}, env=True
-    )
+    hidden = redacted(redactor, {"SQUAD": "customer-success", "A": password, "DB_PASS": "postgres"}, env=True)
     assert all(map(is_placeholder, hidden.values()))
     redactor.learn(redactor.found.values())
     note = "customer-success uses postgres and types "
@@ -209,7 +224,7 @@ def test_a_former_secret_is_found_by_its_placeholder(redactor):
 
 def test_the_user_adds_patterns_and_allows_false_matches():
     redactor = Redactor(KEY, patterns=[r"badge (\d{6})"], allow=["demo-.*"])
-    assert redactor.redact_value({"a": "badge 123456", "password": "demo-1"}) == {
+    assert redacted(redactor, {"a": "badge 123456", "password": "demo-1"}) == {
         "a": f"badge {redactor.placeholder('123456')}",
         "password": "demo-1",
     }
@@ -218,6 +233,12 @@ def test_the_user_adds_patterns_and_allows_false_matches():
 def test_a_fingerprint_keeps_only_the_structure(redactor):
     one, none = redactor.placeholder("1"), redactor.placeholder("None")
     assert redactor.fingerprint_value({"a": [1, None]}) == {"a": [one, none]}
+
+
+def test_a_fingerprint_hides_a_secret_key_and_notes_a_secret_value(redactor):
+    fingerprint = redactor.fingerprint_value({"tokens": {SECRET: 1}, "password": "tiger lamp"})
+    assert list(fingerprint["tokens"]) == [redactor.placeholder(SECRET)]
+    assert set(redactor.found.values()) == {SECRET, "tiger lamp"}
 
 
 PIECES = [

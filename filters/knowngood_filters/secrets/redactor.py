@@ -1,6 +1,6 @@
 """Finds the secrets of one source, and puts placeholders in their place."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 from knowngood_filters.model import Key, Value
@@ -20,9 +20,6 @@ from knowngood_filters.secrets.walk import Leaf, Path, leaves, sense_at, texts_i
 # value: a decoded scalar. env: a `.env` value, where doubt hides. secret: a profile's secret place.
 # prose: free text, comments, scripts, SQL and broken files.
 Place = Literal["value", "env", "secret", "prose"]
-
-# Redacted texts, by path and whether they are map keys.
-_Hidden = dict[tuple[Path, bool], str]
 
 _HIDING = ("env", "secret")
 _SHORT_TEXT = 80
@@ -88,16 +85,14 @@ class Redactor:
     def redact_text(self, text: str) -> str:
         return self.replace(text, self.find(text, place="prose"))
 
-    def redact_value(
-        self, value: Value, *, env: bool = False, places: Sequence[str] = (), key: Key = ()
-    ) -> Value:
-        return _rebuilt(value, (), self._hidden(self.find_all(value, env=env, places=places, key=key)), _kept)
-
     def fingerprint_value(self, value: Value) -> Value:
         """Every leaf as a placeholder. The secrets among them are noted in `found`, to be learned."""
-        hidden = self._hidden(self.find_all(value))
-        keys = {where: text for where, text in hidden.items() if where[1]}
-        return _rebuilt(value, (), keys, lambda leaf: self.placeholder(str(leaf)))
+        keys = {}
+        for finding in self.find_all(value):
+            hidden = self.replace(finding.text, finding.spans)
+            if finding.in_key:
+                keys[finding.path] = hidden
+        return self._fingerprints(value, (), keys)
 
     def digest(self, text: str) -> str:
         """A short keyed hash that cannot be taken for a placeholder."""
@@ -202,8 +197,17 @@ class Redactor:
     def _is_allowed(self, secret: str) -> bool:
         return any(pattern.matches_all_of(secret) for pattern in self._allow)
 
-    def _hidden(self, findings: Iterable[Finding]) -> _Hidden:
-        return {(each.path, each.in_key): self.replace(each.text, each.spans) for each in findings}
+    def _fingerprints(self, value: Value, path: Path, keys: Mapping[Path, str]) -> Value:
+        """`keys` are the redacted forms of the map keys that hold a secret."""
+        if isinstance(value, list):
+            return [self._fingerprints(item, (*path, index), keys) for index, item in enumerate(value)]
+        if not isinstance(value, dict):
+            return self.placeholder(str(value))
+        result = {}
+        for name, child in value.items():
+            inner = (*path, name)
+            result[keys.get(inner) or escape_lookalikes(name)] = self._fingerprints(child, inner, keys)
+        return result
 
 
 def _stays_clean(leaf: Leaf) -> bool:
@@ -233,19 +237,3 @@ def _hidden_by_place(leaf: Leaf, found: list[Span], site: _Site) -> Span | None:
             return None
     offset = text.index(value[0], first)
     return offset + start, offset + len(value)
-
-
-def _kept(leaf: Value) -> Value:
-    return escape_lookalikes(leaf) if isinstance(leaf, str) else leaf
-
-
-def _rebuilt(value: Value, path: Path, hidden: _Hidden, otherwise: Callable[[Value], Value]) -> Value:
-    if isinstance(value, list):
-        return [_rebuilt(item, (*path, index), hidden, otherwise) for index, item in enumerate(value)]
-    if not isinstance(value, dict):
-        return hidden.get((path, False)) or otherwise(value)
-    result = {}
-    for name, child in value.items():
-        inner = (*path, name)
-        result[hidden.get((inner, True)) or _kept(name)] = _rebuilt(child, inner, hidden, otherwise)
-    return result
