@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from knowngood_filters.secrets import labels, nearby, private_keys, shapes, tables, urls
+from knowngood_filters.secrets import labels, nearby, private_keys, shapes, tables, urls, wallets
 from knowngood_filters.secrets.escapes import has_escapes, unescape
 from knowngood_filters.secrets.known import FormerValues, LearnedValues
 from knowngood_filters.secrets.names import MENTION
@@ -19,6 +19,7 @@ _FINDERS: tuple[tuple[Pattern, Callable[[str], Iterable[Span]]], ...] = (
     (nearby.SECRETS_HEADING, nearby.random_under_heading),
     (shapes.OUTLINE, shapes.tokens),
     (private_keys.OPENING, private_keys.private_keys),
+    (wallets.OUTLINE, wallets.KEY.spans),
     (urls.SCHEME_END, urls.url_secrets),
     (tables.HEADING, tables.column_secrets),
     *((phrase.pattern, phrase.secrets) for phrase in PHRASES),
@@ -28,7 +29,12 @@ _TRIGGERS = PatternSet(pattern for pattern, _ in _FINDERS)
 _FIELDS = "|".join(sorted(CARRIERS | SECRET_KINDS | SECRET_MARKS))
 _WHOLE_FIELDS = "|".join(sorted(FAINT_FIELDS | {"kty"}))
 _STRUCTURE = PatternSet(
-    [Pattern(rf"""%[2-7]|(?i:{_FIELDS}|\b(?:{_WHOLE_FIELDS})\b)|(?:^|[\s"'\[,])-[A-Za-z-]|\w:\S+@|:\d+:""")]
+    [
+        Pattern(
+            rf"""%[2-7]|(?i:{_FIELDS}|\b(?:{_WHOLE_FIELDS})\b)|(?:^|[\s"'\[,])-[A-Za-z-]|\w:\S+@|:\d+:"""
+        ),
+        wallets.COLUMN,
+    ]
 )
 _ESCAPE_LAYERS = 3
 

@@ -21,6 +21,7 @@ from knowngood_filters.secrets.vocabulary import (
     VALUE_FIELDS,
     WEB_KEY_FIELDS,
 )
+from knowngood_filters.secrets.wallets import is_wallet_key
 
 Path = tuple[str | int, ...]
 
@@ -144,7 +145,7 @@ def _entries(
             inner = _Surroundings(max(named, around.sense))
         elif is_pair and plain(name) in NAME_FIELDS:
             inner = _Surroundings(min(sense_of(name), Sense.FAINT))
-        elif name in WEB_KEY_FIELDS and "kty" in node:
+        elif isinstance(child, str) and _is_key_material(name, child, node):
             inner = _Surroundings(Sense.TOKEN)
         else:
             inner = _under(name, around, isinstance(child, dict))
@@ -152,6 +153,11 @@ def _entries(
             yield (*path, name), child, inner, command if isinstance(command, str) else ""
         elif inner.sense or name in variables or child not in clean:
             yield Leaf((*path, name), child, inner.sense, variable=variables.get(name, ""))
+
+
+def _is_key_material(name: str, text: str, node: dict[str, Value]) -> bool:
+    """Under a name that is too short to tell."""
+    return (name in WEB_KEY_FIELDS and "kty" in node) or is_wallet_key(name, text)
 
 
 def _variables(path: Path, node: dict[str, Value]) -> dict[str, str]:
@@ -201,7 +207,7 @@ def _led_by(previous: str, item: Value, length: int) -> Sense:
     """What the item before says of this one: `"--token", X`, or the pair `["Authorization", X]`."""
     if not _NAME.fullmatch(previous) or (isinstance(item, str) and item.startswith("--")):
         return Sense.NONE
-    sense = sense_of(previous)
+    sense = Sense.TOKEN if isinstance(item, str) and is_wallet_key(previous, item) else sense_of(previous)
     if previous.startswith("-"):
         return sense
     # It may as well be a list of names, so the item must look the part.
