@@ -65,6 +65,11 @@ def describes(name: str) -> bool:
     return bool(parts) and parts[-1] in known.DESCRIPTORS and not _last_word_sense(parts)
 
 
+def is_carrier(name: str) -> bool:
+    """Whether any entry of a map under it may be a secret, as in `http_headers` and `containerEnv`."""
+    return not known.CARRIERS.isdisjoint(words(name[-_LONGEST_NAME:])[-1:])
+
+
 def holds_variables(name: str) -> bool:
     return plain(name) in known.ENVIRONMENTS
 

@@ -33,9 +33,11 @@ PROOFS = _set("auth authentication pat cred license")
 FAINT = _set("session sessionid sessid jsessionid phpsessid sid")
 # Too common in prose to count there. As the whole name of a field, they are faint ones.
 FAINT_FIELDS = _set("access refresh sk")
+# Beside a field whose name ends so, a bare `key` is the key to that service.
+SERVICE_FIELDS = _set("url uri endpoint provider host service apibase")
 # The private parts of a JSON Web Key, which is known by its `kty`.
 WEB_KEY_FIELDS = _set("d p q dp dq qi k")
-# Maps in which any entry may be a secret, whatever its name.
+# In a map whose name ends so, any entry may be a secret.
 CARRIERS = _set("env environment headers")
 # Maps and lists of environment variables, which are judged as a `.env` file is.
 ENVIRONMENTS = _set("env envs envvars envjson extraenv environment environmentvariables")

@@ -5,19 +5,19 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from knowngood_filters.model import Key, Value
-from knowngood_filters.secrets.names import Sense, describes, holds_variables, plain, sense_of
+from knowngood_filters.secrets.names import Sense, describes, holds_variables, is_carrier, plain, sense_of
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.phrases import COMMANDS
 from knowngood_filters.secrets.private_keys import private_keys
 from knowngood_filters.secrets.randomness import is_wordy
 from knowngood_filters.secrets.spans import Span, merged
 from knowngood_filters.secrets.vocabulary import (
-    CARRIERS,
     FAINT_FIELDS,
     NAME_FIELDS,
     OWNERS,
     SECRET_KINDS,
     SECRET_MARKS,
+    SERVICE_FIELDS,
     VALUE_FIELDS,
     WEB_KEY_FIELDS,
 )
@@ -28,6 +28,7 @@ Path = tuple[str | int, ...]
 _NAME = regex(r"[\w.:/ -]{2,80}")
 _ASSIGNMENT = regex(r"([A-Za-z_]\w*)=")
 _NAME_ENDINGS = tuple(NAME_FIELDS)
+_SERVICE_ENDINGS = tuple(SERVICE_FIELDS)
 
 
 class Leaf(NamedTuple):
@@ -107,7 +108,7 @@ def _under(name: str, parent: _Surroundings, is_map: bool) -> _Surroundings:
     elif is_map and own is Sense.KEY and "key" not in plain(name):
         own = Sense.DOUBT  # among the settings of `auth`, a UUID is a tenant's
     if not parent.sense:
-        return _Surroundings(own or (Sense.DOUBT if is_map and plain(name) in CARRIERS else Sense.NONE))
+        return _Surroundings(own or (Sense.DOUBT if is_map and is_carrier(name) else Sense.NONE))
     if plain(name) in VALUE_FIELDS:
         return _Surroundings(parent.sense)
     if own >= Sense.PIN:
@@ -149,6 +150,8 @@ def _entries(
             inner = _Surroundings(Sense.TOKEN)
         else:
             inner = _under(name, around, isinstance(child, dict))
+            if inner.sense is Sense.DOUBT and isinstance(child, str) and plain(name) == "key":
+                inner = _Surroundings(_bare_key_sense(path, node, around))
         if not isinstance(child, str):
             yield (*path, name), child, inner, command if isinstance(command, str) else ""
         elif inner.sense or name in variables or child not in clean:
@@ -158,6 +161,14 @@ def _entries(
 def _is_key_material(name: str, text: str, node: dict[str, Value]) -> bool:
     """Under a name that is too short to tell."""
     return (name in WEB_KEY_FIELDS and "kty" in node) or is_wallet_key(name, text)
+
+
+def _bare_key_sense(path: Path, node: dict[str, Value], around: _Surroundings) -> Sense:
+    """A UUID under `key` is an id, unless the map holds credentials or says which service it is for."""
+    fields = set(map(plain, node))
+    names_the_item = bool(path) and isinstance(path[-1], int) and fields.isdisjoint(("id", "uuid", "name"))
+    is_service = not names_the_item and any(field.endswith(_SERVICE_ENDINGS) for field in fields)
+    return Sense.KEY if is_service or around.sense >= Sense.DOUBT else Sense.DOUBT
 
 
 def _variables(path: Path, node: dict[str, Value]) -> dict[str, str]:
