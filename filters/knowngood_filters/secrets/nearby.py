@@ -19,7 +19,7 @@ _CANDIDATE = regex(r"(?<![\w+/.$%@~\\-])[A-Za-z0-9][\w+/!#$%^&@~-]{9,}+={0,2}(?!
 _MASK = bytes(ord("x" if chr(byte).isalnum() or byte in b"_+/!#$%^&@~-?" else " ") for byte in range(256))
 _SENTENCE_END = regex(r"""[.!?]\s|\n\s*\n|\n(?=\s*(?:[-*#|]|\S+[ ]?[:=]))|["'],\s*["']\w+["']:""")
 _SENTENCE_START = regex(r"\s[.!?]|\n|[,:=]")
-_HEADING = regex(r"\w{0,20}[ \t]*\r?\n\s{0,8}(?:```\w{0,12}\s{1,8})?")
+_HEADING = regex(r"\w{0,20}[:* \t]{0,8}\r?\n\s{0,8}(?:```\w{0,12}\s{1,8})?")
 _LABEL = regex(r"([A-Za-z_][\w-]*)\W{1,5}$")
 _PUBLIC = regex(r"(?i)ssh-\w+ $|nistp\d+ $|sha\d*[:-]$|public|fingerprint")
 _HASH = regex(r"[0-9a-f]{7,31}|[0-9a-f]{40}|sha\d+-.*")
@@ -28,6 +28,7 @@ _NEXT_HEADING = regex(r"\n#+ (?!-)")
 SECRETS_HEADING = Pattern(
     r"(?im)^#+ (?:[\w&]+ ){0,3}(?:credentials?|secrets|passwords|tokens|keys|logins):?\r?$"
 )
+_TABLE_END = regex(r"\n[ \t]*[\[`\r\n]")
 _CLOSING = {"[": "]", "{": "}", "(": ")"}
 
 
@@ -62,10 +63,12 @@ def random_nearby(text: str, start: int, end: int, sense: Sense) -> list[Span]:
 
 
 def random_in_block(text: str, name: int, start: int, sense: Sense) -> tuple[list[Span], int]:
-    """The random strings in the brackets or the indented lines at `start`, and where those end."""
+    """The random strings in the brackets, indented lines or TOML table at `start`, and where those end."""
     limit = min(len(text), start + _LONGEST_BLOCK)
     if closing := _CLOSING.get(text[start]):
         end = text.find(closing, start, limit)
+    elif text[start] == "]":
+        end = table.start() if (table := _TABLE_END.search(text, start, limit)) else -1
     else:
         end = _end_of_indented(text, name, start, limit)
     end = limit if end < 0 else end

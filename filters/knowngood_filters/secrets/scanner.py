@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from knowngood_filters.secrets import labels, nearby, private_keys, shapes, tables, urls, wallets
+from knowngood_filters.secrets import labels, nearby, private_keys, shapes, tables, urls, variables, wallets
 from knowngood_filters.secrets.escapes import has_escapes, unescape
 from knowngood_filters.secrets.known import FormerValues, LearnedValues
 from knowngood_filters.secrets.names import MENTION
@@ -20,6 +20,8 @@ _FINDERS: tuple[tuple[Pattern, Callable[[str], Iterable[Span]]], ...] = (
     (shapes.OUTLINE, shapes.tokens),
     (private_keys.OPENING, private_keys.private_keys),
     (wallets.OUTLINE, wallets.KEY.spans),
+    (variables.ASSIGNMENT, variables.assigned_secrets),
+    (variables.MAP, variables.mapped_secrets),
     (urls.SCHEME_END, urls.url_secrets),
     (tables.HEADING, tables.column_secrets),
     *((phrase.pattern, phrase.secrets) for phrase in PHRASES),

@@ -110,6 +110,11 @@ DESCRIPTORS = _set("""
 """)
 # Those of them that may also say whose secret it is: `password_db`, `"passwords": {"user": …}`.
 OWNERS = _set("db database user email account server queue bucket repo")
+# A variable with such a word in its name holds an id, however random it looks.
+PUBLIC_THINGS = _set("""
+    public pub pubkey publishable id sha md5 hash checksum address addr contract mint tx sheet spreadsheet doc
+    page gist playlist calendar chat video alphabet chars charset
+""")
 
 # Values that name a choice, or the lack of a secret.
 SETTING_WORDS = _set("""
