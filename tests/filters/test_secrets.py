@@ -89,6 +89,9 @@ def test_a_planted_secret_never_survives(redactor, template, seed):
     [
         "The password policy is strict.",
         "The password is required.",
+        "Use the password manager, and keep password authentication off.",
+        "Fixed the password workflow today.",
+        "Password: whatever the operator chose",
         "Use --token to sign in.",
         'token = os.environ["TOKEN"]',
         "connect(password=password, token=self.token)",
@@ -207,6 +210,16 @@ def test_a_password_of_random_letters_is_rarely_taken_for_a_word(redactor):
     redactor.learn([*passwords, "development", "administrator"])
     assert sum(not redactor.holds_known(password) for password in passwords) <= 15
     assert not redactor.holds_known("the administrator of development")
+
+
+@pytest.mark.parametrize(
+    "template",
+    ["user bob, password {}, port 22", "password: {} for now", "Login: admin / {}", "NAS pw: {} (since May)"],
+)
+@pytest.mark.parametrize(("length", "most"), [(8, 20), (12, 4)])
+def test_random_letters_are_hidden_where_a_password_is_expected(redactor, template, length, most):
+    passwords = [made_up(length, seed, string.ascii_lowercase) for seed in range(1000)]
+    assert sum(password in redactor.redact_text(template.format(password)) for password in passwords) <= most
 
 
 def test_random_letters_in_one_case_rarely_pass_for_a_word(redactor):

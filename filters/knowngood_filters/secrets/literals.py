@@ -5,7 +5,7 @@ from enum import Enum, auto
 
 from knowngood_filters.secrets.names import Sense, sense_of
 from knowngood_filters.secrets.patterns import regex
-from knowngood_filters.secrets.randomness import is_wordy, looks_random
+from knowngood_filters.secrets.randomness import is_odd_word, is_wordy, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
 from knowngood_filters.secrets.values import scheme_length, secret_parts
 from knowngood_filters.secrets.vocabulary import SENTENCE_WORDS
@@ -159,6 +159,8 @@ def _is_code_or_prose(text: str, start: int, value: str, name: str, sense: Sense
         return value.isupper() or (sense is not Sense.PASSWORD and "-" not in value)
     if sense is not Sense.PASSWORD or not value.isascii():
         return True
+    if is_odd_word(value):
+        return False
     if lead is not Lead.SENTENCE and following[:1] in (",", ")", ":"):
         return True
     sentence_goes_on = following[:1] == " " and following[1:] not in ("#", "|", "")

@@ -28,6 +28,7 @@ _NEXT_HEADING = regex(r"\n#+ (?!-)")
 SECRETS_HEADING = Pattern(
     r"(?im)^#+ (?:[\w&]+ ){0,3}(?:credentials?|secrets|passwords|tokens|keys|logins):?\r?$"
 )
+_OF_TOKENS = regex(r"(?i)tokens|keys")
 _TABLE_END = regex(r"\n[ \t]*[\[`\r\n]")
 _CLOSING = {"[": "]", "{": "}", "(": ")"}
 
@@ -77,10 +78,12 @@ def random_in_block(text: str, name: int, start: int, sense: Sense) -> tuple[lis
 
 def random_under_heading(text: str) -> Iterator[Span]:
     """The random strings in a Markdown section such as "## Credentials"."""
-    for _, start in SECRETS_HEADING.spans(text):
+    for heading, start in SECRETS_HEADING.spans(text):
+        # Passwords are shorter than tokens.
+        sense = Sense.DOUBT if _OF_TOKENS.search(text, heading, start) else Sense.PASSWORD
         limit = min(len(text), start + _LONGEST_BLOCK)
         following = _NEXT_HEADING.search(text, start, limit)
-        yield from _random(text, start, following.start() if following else limit, Sense.DOUBT)
+        yield from _random(text, start, following.start() if following else limit, sense)
 
 
 def _end_of_indented(text: str, name: int, start: int, limit: int) -> int:

@@ -3,8 +3,9 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from knowngood_filters.secrets.names import Sense
+from knowngood_filters.secrets.names import Sense, sense_of
 from knowngood_filters.secrets.patterns import END, START, Pattern
+from knowngood_filters.secrets.randomness import is_odd_word, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
 from knowngood_filters.secrets.values import secret_parts
 from knowngood_filters.secrets.vocabulary import SENTENCE_WORDS
@@ -15,6 +16,11 @@ _QUOTED = r"""(?:"([^"\n]+)"|'((?:[^'\n]|'')+)')"""
 # Anything further along the same command, which may be continued with a backslash.
 _LATER = r"(?:[ \t](?:[^\n|;&]|\\\r?\n)*?)?[ \t]"
 _AFTER_COLON = r"""(?:"[^":\n]*:([^"\n]+)"|'[^':\n]*:([^'\n]+)'|[^\s"':]*:([^\s"'`]*[^\s"'`\\),;]))"""
+# Where a password may stand with no sign before it: "password X", "Login: admin / X".
+BARE_PASSWORD = Pattern(
+    r"(?i)(?:\b(?:password|passwd|pwd?) |\blogin[*_]*:[*_]* +`?[\w.@-]+`? ?/ ?)"
+    r"`?([a-z0-9]{8,})(?:[\s`,;)]|\.\B|$)"
+)
 
 
 class Phrase(NamedTuple):
@@ -25,6 +31,13 @@ class Phrase(NamedTuple):
         for start, end in self.pattern.spans(text):
             if text[start:end].lower() not in SENTENCE_WORDS:
                 yield from shifted(secret_parts(text[start:end], self.sense), start)
+
+
+def bare_passwords(text: str) -> Iterator[Span]:
+    for start, end in BARE_PASSWORD.spans(text):
+        word = text[start:end]
+        if (is_odd_word(word) or looks_random(word)) and not sense_of(word):
+            yield start, end
 
 
 def _phrase(source: str, sense: Sense = Sense.PASSWORD) -> Phrase:

@@ -4,6 +4,7 @@ from functools import lru_cache
 from itertools import pairwise
 
 from knowngood_filters.secrets.patterns import regex
+from knowngood_filters.secrets.vocabulary import ODD_WORDS
 
 # Bits of surprise (9 at most) when a letter from a to z follows the row's letter, counted over the
 # vocabulary of English technical writing. Words average under 4, random letters about 7.
@@ -44,11 +45,14 @@ _WORD_UP_TO = 5.0
 # From this length, about one word in a hundred is more surprising, and one random run in a hundred less.
 _LONG_WORD = 10
 _LONG_WORD_UP_TO = 4.5
+# About one long word in thirty is more surprising, and one random run of eight letters in a hundred less.
+_USUAL_WORD_UP_TO = 4.25
 _SAMPLE = 64
 
 _RUN = regex(rf"([A-Za-z0-9]{{8,{_SAMPLE}}})[A-Za-z0-9]*")
 _HEX = regex(r"[0-9a-f]{16,}|[0-9A-F]{16,}")
 _LETTERS = regex(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
+_LOWER_CASE = regex(r"[a-z]{8,}")
 _WORDS = regex(r"(?:[^\W\d]|[ .'’-])+")
 UUID = regex(r"[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}")
 
@@ -68,6 +72,13 @@ def is_wordy(text: str) -> bool:
     if not _WORDS.fullmatch(text) or looks_random(text):
         return False
     return all(map(_is_word, _LETTERS.findall(text)))
+
+
+def is_odd_word(text: str) -> bool:
+    """Whether it may be random letters. It errs that way, so it is for where a password is expected."""
+    if text in ODD_WORDS or not _LOWER_CASE.fullmatch(text):
+        return False
+    return _surprise(text[:_SAMPLE]) > _USUAL_WORD_UP_TO
 
 
 @lru_cache(maxsize=8192)

@@ -9,7 +9,7 @@ from knowngood_filters.secrets.escapes import has_escapes, unescape
 from knowngood_filters.secrets.known import FormerValues, LearnedValues
 from knowngood_filters.secrets.names import MENTION
 from knowngood_filters.secrets.patterns import BETWEEN, Pattern, PatternSet
-from knowngood_filters.secrets.phrases import PHRASES
+from knowngood_filters.secrets.phrases import BARE_PASSWORD, PHRASES, bare_passwords
 from knowngood_filters.secrets.spans import Span
 from knowngood_filters.secrets.vocabulary import CARRIERS, FAINT_FIELDS, SECRET_KINDS, SECRET_MARKS
 
@@ -23,6 +23,7 @@ _FINDERS: tuple[tuple[Pattern, Callable[[str], Iterable[Span]]], ...] = (
     (variables.ASSIGNMENT, variables.assigned_secrets),
     (variables.MAP, variables.mapped_secrets),
     (urls.SCHEME_END, urls.url_secrets),
+    (BARE_PASSWORD, bare_passwords),
     (tables.HEADING, tables.column_secrets),
     *((phrase.pattern, phrase.secrets) for phrase in PHRASES),
 )

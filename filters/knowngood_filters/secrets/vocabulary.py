@@ -129,6 +129,13 @@ ENV_SETTING_WORDS = _set("""
     utf-8 utf8 main master latest stable cpu cuda linux docker stdio sse http https
 """)
 
+# Everyday words whose letters are as surprising as random ones.
+ODD_WORDS = _set("""
+    workflow workflows software keywords download downloads snapshot snapshots shutdown overview wildcard
+    successful successfully succeeds dashboard algorithms afterwards yourself obviously throwaway checkbox
+    textfield keychain bitwarden vaultwarden keepassxc
+""")
+
 # After "the password is" or "Password:", these go on with the sentence.
 SENTENCE_WORDS = _set("""
     a an the this that these those it its my your our their his her not no now still also only just never
