@@ -48,7 +48,7 @@ def sense_of(name: str) -> Sense:
     parts = [] if name.isdigit() else _parts(name)
     if not parts:
         return Sense.NONE
-    sense = Sense.KEY if name == "--key" else _last_word_sense(parts)
+    sense = Sense.KEY if name in ("--key", "KEY") else _last_word_sense(parts)
     if sense:
         return min(sense, Sense.DOUBT) if parts[0] in known.QUESTIONS else sense
     if parts[-1] in known.DESCRIPTORS and parts[-1] not in known.OWNERS:

@@ -22,7 +22,7 @@ _SENTENCE_START = regex(r"\s[.!?]|\n|[,:=]")
 _HEADING = regex(r"\w{0,20}[:* \t]{0,8}\r?\n\s{0,8}(?:```\w{0,12}\s{1,8})?")
 _LABEL = regex(r"([A-Za-z_][\w-]*)\W{1,5}$")
 _PUBLIC = regex(r"(?i)ssh-\w+ $|nistp\d+ $|sha\d*[:-]$|public|fingerprint")
-_HASH = regex(r"[0-9a-f]{7,31}|[0-9a-f]{40}|sha\d+-.*")
+_HASH = regex(r"[0-9a-f]{7,31}|[0-9a-f]{40}|0x[0-9a-fA-F]{40}|sha\d+-.*")
 _MARGIN = regex(r"[ \t]*(?P<comment>(?:#|//)[ \t]*)?")
 _NEXT_HEADING = regex(r"\n#+ (?!-)")
 SECRETS_HEADING = Pattern(

@@ -8,7 +8,7 @@ from knowngood_filters.secrets.patterns import END, START, Pattern
 from knowngood_filters.secrets.randomness import is_odd_word, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
 from knowngood_filters.secrets.values import secret_parts
-from knowngood_filters.secrets.vocabulary import SENTENCE_WORDS
+from knowngood_filters.secrets.vocabulary import SENTENCE_WORDS, SERVICE_FIELDS
 
 # One shell word, quoted or not.
 _WORD = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`\\-](?:[^\s"'`]*[^\s"'`\\),;])?))"""
@@ -16,10 +16,17 @@ _QUOTED = r"""(?:"([^"\n]+)"|'((?:[^'\n]|'')+)')"""
 # Anything further along the same command, which may be continued with a backslash.
 _LATER = r"(?:[ \t](?:[^\n|;&]|\\\r?\n)*?)?[ \t]"
 _AFTER_COLON = r"""(?:"[^":\n]*:([^"\n]+)"|'[^':\n]*:([^'\n]+)'|[^\s"':]*:([^\s"'`]*[^\s"'`\\),;]))"""
-# Where a password may stand with no sign before it: "password X", "Login: admin / X".
+_SERVICE = "|".join(sorted(SERVICE_FIELDS))
+_USER = r"`?[\w.@-]+`?"
+_LABELLED_USER = rf"[*_]*:[*_]* +{_USER}"
+# "Login: bob / X", "(admin/X)", "log in as bob with X"
+_AFTER_USER = (
+    rf"\b(?:login|creds|credentials){_LABELLED_USER}(?: ?/ ?|:)|[ (]`?admin`? ?/ ?"
+    rf"|\b(?:log|sign) ?in as {_USER} with "
+)
+# Where a password may stand with no sign before it, so that it must be told from the next word.
 BARE_PASSWORD = Pattern(
-    r"(?i)(?:\b(?:password|passwd|pwd?) |\blogin[*_]*:[*_]* +`?[\w.@-]+`? ?/ ?)"
-    r"`?([a-z0-9]{8,})(?:[\s`,;)]|\.\B|$)"
+    rf"(?i)(?:\b(?:password|passwd|pwd?) |{_AFTER_USER})`?([a-z0-9]{{8,}})(?:[\s`,;)]|\.\B|$)"
 )
 
 
@@ -89,8 +96,12 @@ PHRASES = (
     _phrase(r"""(?:jdbc:oracle:\w+:|\bsqlplus +)\w+/([^\s"']+)@"""),
     _phrase(r"""(?:^|[\s"'=])[\w.-]+:([^\s"':/@]+)@[\w-]+[.:][\w.-]""", Sense.DOUBT),
     _phrase(rf"(?:\bauth ?= ?|BasicAuth|\.login)\([^,()\n]+, *{_QUOTED} *\)"),
-    # "Login: admin / X", and `vault login X`
-    _phrase(rf"(?i)\b(?:login|account)[*_]*:[*_]* +`?[\w.@-]+`?(?: ?/ ?|:)`?{_WORD}", Sense.DOUBT),
+    _phrase(rf"(?i)(?:{_AFTER_USER}|\baccount{_LABELLED_USER}(?: ?/ ?|:))`?{_WORD}", Sense.DOUBT),
+    # A UUID under a bare `key`, right after the service that it is for
+    _phrase(
+        rf"""(?i)(?:{_SERVICE})["']? ?[:=] ?\S+\s+["']?key["']? ?[:=] ?["']?([0-9a-f]+(?:-[0-9a-f]+){{4}})""",
+        Sense.KEY,
+    ),
     _phrase(rf"\bvault login +{_WORD}", Sense.DOUBT),
     # A file that is one random string and nothing else
     _phrase(rf"{START}([\w+/=-]{{20,}})\r?\n{END}", Sense.FAINT),

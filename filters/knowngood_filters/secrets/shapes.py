@@ -25,6 +25,7 @@ SHAPES = {
     "Google OAuth": rf"(?:ya29\.(?:[a-z]\.)?|GOCSPX-|1//0){_URLSAFE}{{20,}}",
     "Microsoft Entra": r"[\w~.]{3}\dQ~[\w~.-]{30,}",
     "Alibaba": f"LTAI{_ALNUM}{{16,}}",
+    "Cloudflare Tunnel": f"eyJhIjoi{_BASE64}{{100,}}",
     "DigitalOcean": f"do[opr]_v1_{_ALNUM}{{20,}}",
     "Heroku, Tailscale": f"(?:HRKU|tskey)-{_URLSAFE}{{20,}}",
     "Fly.io": f"(?:fo1|fm[12][ar]?)_{_BASE64}{{30,}}",

@@ -27,7 +27,7 @@ KEYS = _set("key schlussel schluessel cle clef chave chiave llave sleutel klucz 
 COOKIES = _set("cookie cookies")
 AUTHORIZATION = _set("authorization authorisation")
 # A secret as often as not: the value decides.
-DOUBTFUL = _set("oauth sig signature hmac salt pepper seed webhook sas")
+DOUBTFUL = _set("oauth sig signature hmac salt pepper seed webhook sas tok csrf xsrf")
 # The same, and under these a UUID is a secret too.
 PROOFS = _set("auth authentication pat cred license")
 FAINT = _set("session sessionid sessid jsessionid phpsessid sid")
