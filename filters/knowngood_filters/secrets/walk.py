@@ -9,7 +9,7 @@ from knowngood_filters.secrets.names import Sense, describes, holds_variables, i
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.phrases import COMMANDS
 from knowngood_filters.secrets.private_keys import private_keys
-from knowngood_filters.secrets.randomness import is_wordy
+from knowngood_filters.secrets.randomness import UUID, is_wordy
 from knowngood_filters.secrets.spans import Span, merged
 from knowngood_filters.secrets.vocabulary import (
     FAINT_FIELDS,
@@ -21,7 +21,7 @@ from knowngood_filters.secrets.vocabulary import (
     VALUE_FIELDS,
     WEB_KEY_FIELDS,
 )
-from knowngood_filters.secrets.wallets import is_wallet_key
+from knowngood_filters.secrets.wallets import WALLET_KEY_LENGTHS, is_wallet_key
 
 Path = tuple[str | int, ...]
 
@@ -29,6 +29,8 @@ _NAME = regex(r"[\w.:/ -]{2,80}")
 _ASSIGNMENT = regex(r"([A-Za-z_]\w*)=")
 _NAME_ENDINGS = tuple(NAME_FIELDS)
 _SERVICE_ENDINGS = tuple(SERVICE_FIELDS)
+_UUID_LENGTH = 36
+_KEY_LENGTHS = WALLET_KEY_LENGTHS | {_UUID_LENGTH}
 
 
 class Leaf(NamedTuple):
@@ -146,29 +148,27 @@ def _entries(
             inner = _Surroundings(max(named, around.sense))
         elif is_pair and plain(name) in NAME_FIELDS:
             inner = _Surroundings(min(sense_of(name), Sense.FAINT))
-        elif isinstance(child, str) and _is_key_material(name, child, node):
+        elif (name in WEB_KEY_FIELDS and "kty" in node) or (
+            isinstance(child, str) and len(child) in _KEY_LENGTHS and _is_key(path, node, name, around)
+        ):
             inner = _Surroundings(Sense.TOKEN)
         else:
             inner = _under(name, around, isinstance(child, dict))
-            if inner.sense is Sense.DOUBT and isinstance(child, str) and plain(name) == "key":
-                inner = _Surroundings(_bare_key_sense(path, node, around))
         if not isinstance(child, str):
             yield (*path, name), child, inner, command if isinstance(command, str) else ""
         elif inner.sense or name in variables or child not in clean:
             yield Leaf((*path, name), child, inner.sense, variable=variables.get(name, ""))
 
 
-def _is_key_material(name: str, text: str, node: dict[str, Value]) -> bool:
-    """Under a name that is too short to tell."""
-    return (name in WEB_KEY_FIELDS and "kty" in node) or is_wallet_key(name, text)
-
-
-def _bare_key_sense(path: Path, node: dict[str, Value], around: _Surroundings) -> Sense:
-    """A UUID under `key` is an id, unless the map holds credentials or says which service it is for."""
+def _is_key(path: Path, node: dict[str, Value], name: str, around: _Surroundings) -> bool:
+    """Whether an entry that has the form of an id or a hash is a key all the same."""
+    text = str(node[name])
+    if plain(name) != "key" or not UUID.fullmatch(text):
+        return is_wallet_key(name, text)
     fields = set(map(plain, node))
     names_the_item = bool(path) and isinstance(path[-1], int) and fields.isdisjoint(("id", "uuid", "name"))
-    is_service = not names_the_item and any(field.endswith(_SERVICE_ENDINGS) for field in fields)
-    return Sense.KEY if is_service or around.sense >= Sense.DOUBT else Sense.DOUBT
+    is_for_a_service = any(field.endswith(_SERVICE_ENDINGS) for field in fields)
+    return around.sense >= Sense.DOUBT or (is_for_a_service and not names_the_item)
 
 
 def _variables(path: Path, node: dict[str, Value]) -> dict[str, str]:

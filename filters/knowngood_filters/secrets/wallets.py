@@ -15,7 +15,7 @@ _CALL = r"(?:Wallet|from_key)\("
 _LEAD = r"""["'`*]*(?: is)?[\s:=*"'`]+"""
 _HEX = "[0-9a-fA-F]{64}"
 _BASE58 = "[1-9A-HJ-NP-Za-km-z]{86,88}"
-_SHORTEST, _LONGEST = 64, 88
+WALLET_KEY_LENGTHS = frozenset({64, 66, 86, 87, 88})
 
 KEY = Pattern(rf"(?:{_PRIVATE}|{_CALL}){_LEAD}((?:0x)?{_HEX}|{_BASE58})\b|{_PK}{_LEAD}(0x{_HEX}|{_BASE58})\b")
 # The same without its lengths, which are slow to compile.
@@ -25,4 +25,4 @@ COLUMN = Pattern(f"(?:{_PRIVATE}|{_PK}): ")
 
 
 def is_wallet_key(name: str, value: str) -> bool:
-    return _SHORTEST <= len(value) <= _LONGEST and value.isalnum() and any(KEY.spans(f"{name}={value}"))
+    return len(value) in WALLET_KEY_LENGTHS and value.isalnum() and any(KEY.spans(f"{name}={value}"))
