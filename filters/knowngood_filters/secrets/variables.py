@@ -11,14 +11,18 @@ from knowngood_filters.secrets.spans import Span
 from knowngood_filters.secrets.vocabulary import PUBLIC_THINGS
 from knowngood_filters.vocabulary import words
 
-ASSIGNMENT = Pattern(r"""\b[A-Z][A-Z0-9_]+(?:=["']?|(?:["']\])? = ["'])\w[^\s"'`\\;|,)<>]{11,}""")
+# After "?" or "&" it is a URL's parameter.
+ASSIGNMENT = Pattern(
+    r"""(?:^|[^\w?&])([A-Z][A-Z0-9_]+(?:=["']?|(?:["']\])? = ["'])[\w+][^\s"'`\\;|,)<>]{11,})"""
+)
 _PARTS = regex(r"""(\w+)["'\]]* ?= ?["']?(.+)""")
 _PIECE = regex(r"[A-Za-z0-9]{12,}")
 _SOMETHING_ELSE = regex(
     r"""
       ^(?:[0-9a-f]{,15}|[0-9a-f]{40}|0x[0-9a-fA-F]+)$ | \bsha\d+[:-]    # commit, address, digest
     | ^[a-z]{1,8}-[0-9a-f]{17}$ | ^\d{8}T\d{4}                          # cloud resource, time
-    | [(\[{] | :// | :[\w.-]{1,64}$ | \.[a-z]{2,5}$                     # code, URL, image, file or host
+    | ^[^A-Z/]*+/[^A-Z]*+$ | \.[a-z]{2,5}$                              # path, file or host
+    | [(\[{] | :// | :[\w.-]{1,64}$                                     # code, URL, image
     """,
     re.VERBOSE,
 )

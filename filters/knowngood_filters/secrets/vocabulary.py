@@ -113,7 +113,7 @@ OWNERS = _set("db database user email account server queue bucket repo")
 # A variable with such a word in its name holds an id, however random it looks.
 PUBLIC_THINGS = _set("""
     public pub pubkey publishable id sha md5 hash checksum address addr contract mint tx sheet spreadsheet doc
-    page gist playlist calendar chat video alphabet chars charset
+    page gist playlist calendar chat video alphabet chars charset fmt
 """)
 
 # Values that name a choice, or the lack of a secret.
