@@ -63,8 +63,11 @@ def with_first_content(changes: Iterable[Change], state: State) -> list[Change]:
     nothing = State()
 
     def content(path: str) -> Value:
-        pair, entry = Pair(path, nothing, state, None), state.entries[path]
+        entry = state.entries[path]
         is_text = CONTENT in entry.parts and entry.policy != "lfs"
+        if is_text and entry.encoding == "utf-8":
+            return state.blob(entry.parts[CONTENT]).decode(errors="replace")
+        pair = Pair(path, nothing, state, None)
         return pair.text(state) if is_text else _whole(pair, state)
 
     return [amended(each, new=content(each.path)) if each.aspect == "first" else each for each in changes]

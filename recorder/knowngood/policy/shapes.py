@@ -63,15 +63,15 @@ def holds_key(text: str) -> bool:
 
 def is_transcript(name: str, text: str) -> bool:
     """Whether it is a list of messages, or the lines of a log."""
-    named = set(words(name))
-    if named & _SETTINGS_WORDS:
-        return False
     text = text.lstrip()
-    lines = [line for line in text.split("\n", 40)[:40] if line.strip()]
+    lines = [*filter(str.strip, text.split("\n", 40)[:40])]
     if text.startswith(("{", "[")) and _has_messages(name, text, lines):
-        return True
-    if not lines or named & _STATE_WORDS:
-        return False
+        return _SETTINGS_WORDS.isdisjoint(words(name))
+    is_log = bool(lines) and _is_chat_or_log(name, text, lines)
+    return is_log and _SETTINGS_WORDS.isdisjoint(words(name)) and not names_state(name)
+
+
+def _is_chat_or_log(name: str, text: str, lines: list[str]) -> bool:
     if re.match(_ASKS, text) and re.search(_ANSWERS, text):
         return True
     if _is_json_lines(name, lines):

@@ -1,6 +1,7 @@
 """Bytes to text and back, however the file was saved, without losing a byte."""
 
 import codecs
+from functools import lru_cache
 from typing import NamedTuple
 
 from knowngood.errors import KnowngoodError
@@ -40,6 +41,15 @@ class Decoded(NamedTuple):
 
 def decode(data: bytes) -> Decoded | None:
     """The text of a file, or None if it is binary."""
+    return _decode_small(data) if len(data) <= _SAMPLE else _decode(data)
+
+
+@lru_cache(maxsize=1)  # a small file is decoded to choose its policy, and next to be redacted
+def _decode_small(data: bytes) -> Decoded | None:
+    return _decode(data)
+
+
+def _decode(data: bytes) -> Decoded | None:
     for codec, mark in _MARKS.items() if data.startswith(_ANY_MARK) else ():
         if data.startswith(mark) and (marked := _decode_as(data[len(mark) :], codec, _WITH_MARK)):
             return marked

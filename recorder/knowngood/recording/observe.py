@@ -1,6 +1,7 @@
 """Scan, policy, read and redact, over all sources. Only files whose stat moved are opened."""
 
 import hashlib
+import marshal
 import os
 import time
 from collections.abc import Callable, Iterable, Mapping
@@ -233,8 +234,9 @@ class _SourceObserver:
 
 def _digest(entry: Entry) -> bytes:
     """Of all but its mtime."""
-    members = [(name, value) for name, value in vars(entry).items() if value and name != "mtime"]
-    return hashlib.sha1(ascii(members).encode()).digest()
+    members = vars(entry) | {"mtime": 0, "tables": ascii(entry.tables)}
+    # Version 2 is the last whose bytes depend on the value alone.
+    return hashlib.sha1(marshal.dumps([*members.values()], 2)).digest()
 
 
 def _texts(captured: Captured) -> list[str]:
