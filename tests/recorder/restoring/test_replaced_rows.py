@@ -107,3 +107,23 @@ def test_a_table_that_was_given_a_primary_key_is_refused(home):
     sql(path, "DROP TABLE tools; CREATE TABLE tools (id INTEGER PRIMARY KEY, name, slug, mode)")
     [problem] = home.json("restore", "last", "--yes", exit=3)["problems"]
     assert ("another primary key" in problem["error"], tools(path)) == (True, [])
+
+
+def test_a_removed_row_does_not_come_back_with_the_secret_of_a_row_that_took_its_name(home):
+    path = home.bot / "state.db"
+    first, second, third, other = (f"sk-proj-{letter}" + "a1B2c3D4e5F6g7H8" * 3 for letter in "wxyz")
+    sql(
+        path,
+        f"""CREATE TABLE tools (id, host, api_key);
+        INSERT INTO tools VALUES (1, 'alpha', '{first}'), (4, 'beta', '{second}'), (7, 'gamma', '{third}')""",
+    )
+    home.json("snapshot")
+    sql(path, f"DELETE FROM tools WHERE id = 4; INSERT INTO tools VALUES (1, 'other', '{other}')")
+    changes = {(each["key"], each["kind"]) for each in home.json("diff", "last")["changes"]}
+    assert changes == {("/tools/4", "added"), ("/tools/4#2", "removed")}
+    edited = tools(path)
+    [problem] = home.json("restore", "last", "--yes", exit=3)["problems"]
+    assert "no live file holds the secret" in problem["error"]
+    assert tools(path) == edited
+    home.json("restore", "last", "--yes", "--blank-secrets")
+    assert tools(path) == [(1, "alpha", first), (4, "beta", ""), (7, "gamma", third)]

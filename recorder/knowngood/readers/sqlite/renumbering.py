@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from itertools import count
 
 from knowngood.readers.sqlite.cells import Cell
 from knowngood_filters.vocabulary import LABEL, VALUE
@@ -40,11 +41,16 @@ def rekeyed(
             moves = {
                 name: new_names[cells] for cells, name in _by_cells(before, key).items() if cells in new_names
             }
-            names = {name: moves.get(name, name) for name in before}
-            if len(set(names.values())) == len(before):
-                return names, list(after)
-            break
+            return {name: moves.get(name, _former(name, before, after)) for name in before}, list(after)
     return {name: name for name in before}, list(after)
+
+
+def _former(name: str, before: _Rows, after: _Rows) -> str:
+    """The name of a row that is gone. A row that has that name under the new key is another row."""
+    numbered = (f"{name}#{number}" for number in count(2))
+    return (
+        next(each for each in numbered if each not in after and each not in before) if name in after else name
+    )
 
 
 def without_rowid(row: _Row) -> _Row:
