@@ -13,7 +13,7 @@ class Step:
     change: Change
     # The last snapshot that had a part in it. None if none has recorded it yet.
     snapshot: int | None
-    # Whether things are back as they were. `change` is then the riskiest on the way.
+    # Whether things are back as they were. `change` is then the riskiest of those that were undone.
     undone: bool = False
 
 
@@ -79,18 +79,23 @@ def _joined(chain: list[Step]) -> Step:
     if len(chain) == 1:
         return chain[0]
     first, last = chain[0].change, chain[-1].change
-    riskiest = max((step.change for step in reversed(chain)), key=lambda change: RISKS.index(change.risk))
+    riskiest = _riskiest(chain)
     was_there, is_there = first.kind != "added", last.kind != "removed"
     if last.local:
         return Step(riskiest, chain[-1].snapshot)
     if was_there == is_there and (not is_there or _is_same(first, last)):
-        return Step(riskiest, chain[-1].snapshot, undone=True)
+        return Step(_riskiest(chain[:-1][::-1]), chain[-1].snapshot, undone=True)
     # In doubt the net change is as risky as its riskiest step.
     net = replace(last, old=first.old, risk=riskiest.risk, category=riskiest.category, why=riskiest.why)
     return Step(
         replace(net, kind="changed" if was_there and is_there else "added" if is_there else "removed"),
         chain[-1].snapshot,
     )
+
+
+def _riskiest(steps: list[Step]) -> Change:
+    """Of equals, the last."""
+    return max((step.change for step in reversed(steps)), key=lambda change: RISKS.index(change.risk))
 
 
 def _is_same(first: Change, last: Change) -> bool:

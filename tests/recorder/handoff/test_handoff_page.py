@@ -134,3 +134,11 @@ def test_net_changes(steps, expected):
 def test_an_item_that_moves_is_not_undone():
     moved = net_changes([step("/l/0", ..., "x", 2), step("/l/2", "x", ..., 2)])
     assert [each.undone for each in moved] == [False, False]
+
+
+@pytest.mark.parametrize("undoing_risk", ["low", "medium", "high"])
+def test_what_was_undone_is_the_change_and_not_its_undoing(undoing_risk):
+    undoing = step("/l/0", "x", ..., 3)
+    undoing = replace(undoing, change=replace(undoing.change, risk=undoing_risk))
+    [net] = net_changes([step("/l/0", ..., "x", 2), undoing])
+    assert (net.undone, net.snapshot, net.change.kind, net.change.new) == (True, 3, "added", "x")
