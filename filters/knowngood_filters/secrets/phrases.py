@@ -19,14 +19,11 @@ _AFTER_COLON = r"""(?:"[^":\n]*:([^"\n]+)"|'[^':\n]*:([^'\n]+)'|[^\s"':]*:([^\s"
 _SERVICE = "|".join(sorted(SERVICE_FIELDS))
 _USER = r"`?[\w.@-]+`?"
 _LABELLED_USER = rf"[*_]*:[*_]* +{_USER}"
-# "Login: bob / X", "(admin/X)", "log in as bob with X"
-_AFTER_USER = (
-    rf"\b(?:login|creds|credentials){_LABELLED_USER}(?: ?/ ?|:)|[ (]`?admin`? ?/ ?"
-    rf"|\b(?:log|sign) ?in as {_USER} with "
-)
+# "Login: bob / X", "(admin/X)"
+_AFTER_USER = rf"\b(?:login|creds|credentials){_LABELLED_USER}(?: ?/ ?|:)|[ (]`?admin`? ?/ ?"
 # Where a password may stand with no sign before it, so that it must be told from the next word.
 BARE_PASSWORD = Pattern(
-    rf"(?i)(?:\b(?:password|passwd|pwd?) |{_AFTER_USER})`?([a-z0-9]{{8,}})(?:[\s`,;)]|\.\B|$)"
+    rf"(?i)(?:\b(?:password|passwd|pw) |{_AFTER_USER})`?([a-z0-9]{{8,}})(?:[\s`,;)]|\.\B|$)"
 )
 
 
@@ -97,6 +94,7 @@ PHRASES = (
     _phrase(r"""(?:^|[\s"'=])[\w.-]+:([^\s"':/@]+)@[\w-]+[.:][\w.-]""", Sense.DOUBT),
     _phrase(rf"(?:\bauth ?= ?|BasicAuth|\.login)\([^,()\n]+, *{_QUOTED} *\)"),
     _phrase(rf"(?i)(?:{_AFTER_USER}|\baccount{_LABELLED_USER}(?: ?/ ?|:))`?{_WORD}", Sense.DOUBT),
+    _phrase(rf"(?i)\b(?:log|sign) ?in as {_USER} with `?{_WORD}", Sense.DOUBT),
     # A UUID under a bare `key`, right after the service that it is for
     _phrase(
         rf"""(?i)(?:{_SERVICE})["']? ?[:=] ?\S+\s+["']?key["']? ?[:=] ?["']?([0-9a-f]+(?:-[0-9a-f]+){{4}})""",

@@ -26,7 +26,7 @@ _SEGMENT = regex(r"/([^/]{12,})")
 # Whoever knows such an address may use it.
 _CAPABILITY = regex(
     r"(?i)hook|hc-ping|ntfy|/(?:mcp|sse|ping|push|trigger|invoke)\b|^mcp\.|[/-](?:token|key|secret)s?/"
-    r"|infura|alchemy|quiknode|\brpc\b|/private-"
+    r"|infura|alchemy|quiknode|^[^/]*\brpc\b|/private-"
 )
 _SLACK = regex(r"hooks\.slack\.com/(?:services|workflows|triggers)/(\S+)")
 _NOTIFIERS = tuple(f"{scheme}://" for scheme in NOTIFIERS)

@@ -28,7 +28,9 @@ _SOMETHING_ELSE = regex(
 )
 
 # Its last character opens the entries of an `env` map: in JSON, YAML or TOML.
-MAP = Pattern(r"""\benv(?:ironment)?(?:["']?[ ]?[:=][ ]?\{|:[ ]*\r?\n|\])""")
+MAP = Pattern(
+    r"""(?m)\benv(?:ironment)?(?:["']?[ ]?[:=][ ]?\{|:[ ]*\r?\n)|^[ \t]*\[(?:\S*\.)?env(?:ironment)?\]"""
+)
 
 
 def assigned_secrets(text: str) -> Iterator[Span]:
