@@ -38,12 +38,9 @@ def watched_paths(target: Target) -> list[str]:
     if not is_local(target.url):
         return []
     control = os.path.join(target.url, ".git")
-    paths = [
-        control,
-        *(os.path.join(control, name) for name in ("HEAD", "index", "packed-refs", "objects/pack")),
-    ]
+    paths = [control, *(os.path.join(control, name) for name in ("HEAD", "config", "index", "packed-refs"))]
     paths = [path for path in paths if os.path.exists(path)]
-    for top in (target.url, os.path.join(control, "refs")):
+    for top in (target.url, os.path.join(control, "refs"), os.path.join(control, "objects")):
         for folder, folders, files in os.walk(top):
             folders[:] = [name for name in folders if name != ".git"]
             paths += [folder, *(f"{folder}/{name}" for name in files if name != checkout.FINDER_LITTER)]

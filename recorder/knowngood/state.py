@@ -62,8 +62,8 @@ class Entry(Record):
     # Whether a database is in WAL mode, so that it can be made again so.
     wal: bool = field(default=False, compare=False)
     figures: Json = field(default_factory=dict)
-    # What shows a write that leaves the parts as they were: a database's `schema_version`, and a
-    # fingerprinted file's keyed hashes of its `bytes` and of its `meaning`.
+    # What shows a write that leaves the parts as they were: a database's `schema_version` and `written`,
+    # and a fingerprinted file's keyed hashes of its `bytes` and of its `meaning`.
     traces: Json = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
     # Blob ids, by part.

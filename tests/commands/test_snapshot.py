@@ -181,3 +181,10 @@ def test_a_first_snapshot_reports_each_content_and_its_record_does_not_repeat_it
     [reported] = home.snapshot()["changes"]
     assert (reported["aspect"], reported["new"]) == ("first", "One — two.\n")
     assert json.loads((home.mirror / "record/changes.jsonl").read_text()) == reported | {"new": None}
+
+
+def test_a_mirror_whose_pack_was_cut_is_not_called_delivered(settled):
+    [pack] = (settled.mirror / ".git/objects/pack").glob("*.pack")
+    pack.chmod(0o600)
+    os.truncate(pack, 20)
+    assert settled.snapshot(exit=3)["mirrors"][0]["state"] == "blocked"

@@ -9,15 +9,7 @@ from knowngood import jsontext
 from knowngood.clock import timestamp
 from knowngood.recording.pending import Pending
 from knowngood.recording.subject import message, subject
-from knowngood.records import (
-    Change,
-    Mark,
-    Problem,
-    Receipt,
-    Snapshot,
-    merge_receipts,
-    riskiest_first,
-)
+from knowngood.records import Change, Mark, Problem, Receipt, Snapshot, merge_receipts, riskiest_first
 from knowngood.state import State
 from knowngood.store import tree
 from knowngood.store.manifest import Listing, listing

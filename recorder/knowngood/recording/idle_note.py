@@ -25,7 +25,7 @@ LONGEST_IDLE_SECONDS = 3600
 
 
 def leave_idle_note(config: Config, result: SnapshotResult, text: str, started_ns: int) -> None:
-    """`text` is what an idle run prints. A mirror elsewhere, or an open task, needs a full run."""
+    """`text` is what an idle run prints. A mirror that is no checkout, or an open task, needs a full run."""
     tasks = Tasks(config.store).open
     settings = {str(path): stamp_at(str(path)) for path in (*config.files, tasks)}
     if (
