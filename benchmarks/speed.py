@@ -7,12 +7,14 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 from home import Agent, Size, fill_table
 from measure import KNOWNGOOD, bench, median, table
 
 REPEATS = 5
+# A run so short is easily thrown off.
+IDLE_REPEATS = 15
 OUTCOMES = {"first": "recorded", "idle": "unchanged", "churn": "skipped", "change": "recorded"}
 STAT_WALK = """
 import os, sys
@@ -27,13 +29,16 @@ git add -A && (git diff --cached --quiet ||
 """
 
 
-def steps(agent, tools, forget, repeats=REPEATS):
-    """Each tool's median cost at each step. A tool is a function of the step's name."""
+def steps(homes, tools):
+    """Each tool's median cost at each step. They take turns, since the machine's speed may drift.
+
+    A home is an agent and a way to forget its record. A tool is a function of the step's name.
+    """
     costs = {}
-    for step, act in {"first": forget, "idle": None, "churn": agent.churn, "change": agent.change}.items():
-        for _ in range(repeats):
-            if act:
-                act()
+    for step in OUTCOMES:
+        for _ in range(IDLE_REPEATS if step == "idle" else REPEATS):
+            for agent, forget in homes if step != "idle" else ():
+                {"first": forget, "churn": agent.churn, "change": agent.change}[step]()
             for name, tool in tools.items():
                 costs.setdefault((name, step), []).append(tool(step))
     return {key: median(each) for key, each in costs.items()}
@@ -57,7 +62,7 @@ def rivals():
             "git": lambda _: place.run("sh", "-c", GIT_ON_A_TIMER),
             "stat walk": lambda _: place.run(sys.executable, "-c", STAT_WALK, place.source),
         }
-        costs = steps(agent, tools, forget)
+        costs = steps([(agent, forget)], tools)
         print(place.run("restic", "version").output.strip(), "·", place.run("git", "version").output.strip())
     rows = [
         [
@@ -79,13 +84,18 @@ def scale():
         "500 files, 100 MB, 500 MB": Size(500, 100, 500),
         "500 files, 1 GB, 4 GB": Size(500, 1000, 4000),
     }
-    rows = []
-    for name, size in sizes.items():
-        with bench() as place:
+    with ExitStack() as stack:
+        homes, tools = [], {}
+        for name, size in sizes.items():
+            place = stack.enter_context(bench())
             agent = Agent(place.source)
             agent.build(size)
-            tools = {"knowngood": lambda step: place.snapshot(OUTCOMES[step])}
-            costs = steps(agent, tools, place.forget, repeats=3).values()
+            homes.append((agent, place.forget))
+            tools[name] = lambda step, place=place: place.snapshot(OUTCOMES[step])
+        found = steps(homes, tools)
+    rows = []
+    for name in sizes:
+        costs = [found[name, step] for step in OUTCOMES]
         rows.append([name, *(f"{cost.cpu:.2f}" for cost in costs), f"{max(c.megabytes for c in costs):.0f}"])
     table(["files, database, transcript", *OUTCOMES, "peak MB"], rows)
 
