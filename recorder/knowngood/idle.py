@@ -9,7 +9,7 @@ import marshal
 import os
 import time
 
-from knowngood.config.locations import config_path, configured_store
+from knowngood.config.quick import config_file, store_folder
 from knowngood.recording.stamps import all_unmoved, load_stamps
 from knowngood.store import layout
 from knowngood.version import __version__
@@ -23,9 +23,9 @@ def answer_if_idle(arguments: list[str]) -> bool:
     options = _options(arguments)
     if options is None:
         return False
-    config = config_path(options.get("--config"))
+    config = config_file(options.get("--config"))
     try:
-        output = _idle_output(str(config), str(configured_store(config)), options)
+        output = _idle_output(config, store_folder(config), options)
     except Exception:
         return False
     if output is None:

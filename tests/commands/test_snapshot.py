@@ -30,7 +30,7 @@ def settled(home):
 
 
 def test_an_idle_run_loads_next_to_nothing_and_says_the_same(settled):
-    assert not imported_by(settled, "snapshot") & {*HEAVY, "click"}
+    assert not imported_by(settled, "snapshot") & {*HEAVY, "click", "pathlib"}
     fast = settled.run("snapshot").stdout, settled.snapshot()
     (settled.store / "cache/idle").unlink()
     full = settled.run("snapshot", "--reason", "x").stdout, settled.json("snapshot", "--reason", "x")

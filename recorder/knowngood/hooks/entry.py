@@ -15,7 +15,8 @@ from typing import TYPE_CHECKING
 
 from knowngood.checkpoints.call import Call
 from knowngood.checkpoints.spool import Spool, Tasks, read_json
-from knowngood.config.locations import config_path, configured_store, default_store
+from knowngood.config.locations import config_path, default_store
+from knowngood.config.quick import store_folder
 from knowngood.errors import KnowngoodError
 from knowngood.hooks.agent import Agent, Json, agent_names, table, text
 from knowngood.store.version import require_known_store
@@ -47,7 +48,7 @@ def handle_event(name: str, config_file: str | None, *, detach: bool = False) ->
         # Read first, so that the agent never writes to a closed pipe.
         data = sys.stdin.buffer.read()
         config = config_path(config_file)
-        store = configured_store(config)
+        store = Path(store_folder(str(config)))
         require_known_store(store)
         _handle(Agent(name), _payload(data), Tasks(store), config, detach)
     except BaseException as error:

@@ -14,7 +14,7 @@ from knowngood.policy.location import VARIABLE
 from knowngood.recording.mirror_stamps import stamps_file
 from knowngood.recording.reports import receipts_due
 from knowngood.recording.result import SnapshotResult
-from knowngood.recording.stamps import is_settled, stamp_at
+from knowngood.recording.stamps import is_settled, packed, stamp_at
 from knowngood.store import layout
 from knowngood.store.store import Store, reading
 from knowngood.version import __version__
@@ -46,7 +46,7 @@ def leave_idle_note(config: Config, result: SnapshotResult, text: str, started_n
             "until": _next_due(config, store),
             "has_checks": bool(config.known_good.checks),
             "variables": {name: os.environ.get(name) for name in _variables(config)},
-            "stamps": result.stamps | settings,
+            "stamps": packed(result.stamps | settings),
             "mirrors": [str(stamps_file(config.store, mirror.url)) for mirror in config.mirrors],
             "json": jsontext.dumps(idle.to_json()) + "\n",
             "text": text,

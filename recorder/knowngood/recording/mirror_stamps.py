@@ -11,7 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from knowngood.files import write_atomically
-from knowngood.recording.stamps import all_unmoved, load_stamps, stamp_at
+from knowngood.recording.stamps import all_unmoved, load_stamps, packed, stamp_at
 from knowngood.store import layout
 from knowngood_mirror.local import watched_paths
 from knowngood_mirror.plan import Target
@@ -30,14 +30,14 @@ def is_untouched(store: Path, target: Target) -> bool:
     try:
         is_recent = 0 <= time.time() - path.stat().st_mtime < _TRUSTED_SECONDS
         return is_recent and all_unmoved(load_stamps(str(path)))
-    except (OSError, ValueError, EOFError, TypeError):
+    except (OSError, ValueError, EOFError, TypeError, AttributeError):
         return False
 
 
 def note_clean(store: Path, target: Target) -> None:
     stamps = {path: stamp_at(path) for path in watched_paths(target)}
     with suppress(OSError):  # it only saves time
-        write_atomically(stamps_file(store, target.url), marshal.dumps(stamps))
+        write_atomically(stamps_file(store, target.url), marshal.dumps(packed(stamps)))
 
 
 def forget(store: Path, target: Target) -> None:

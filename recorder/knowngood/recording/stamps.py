@@ -5,6 +5,8 @@ import os
 
 # Inode, size, mtime and ctime. Those of a link's target and of a database's WAL follow in the same way.
 Stamp = tuple[int, ...]
+# Some stamps by path. Then the rest by folder: its path, the names in it, and one hash of their stamps.
+Packed = tuple[dict[str, Stamp], list[tuple[str, str, int]]]
 
 _SECOND = 10**9
 
@@ -37,24 +39,45 @@ def stamp_at(path: str) -> Stamp:
         return ()
 
 
-def load_stamps(path: str) -> dict[str, Stamp]:
+def packed(stamps: dict[str, Stamp]) -> Packed:
+    """An idle run reads these back and checks them, and does little else."""
+    single: dict[str, Stamp] = {}
+    folders: dict[str, dict[str, Stamp]] = {}
+    for path, stamp in stamps.items():
+        folder, _, name = path.rpartition("/")
+        # A folder that is not watched itself may be one that cannot be opened.
+        if stamp and folder in stamps and name and not name.endswith("-wal"):
+            folders.setdefault(folder, {})[name] = stamp
+        else:
+            single[path] = stamp
+    return single, [
+        (folder, "/".join(files), hash(tuple(files.values()))) for folder, files in folders.items()
+    ]
+
+
+def load_stamps(path: str) -> Packed:
     """Raises OSError, or what `marshal` raises for a damaged file."""
     with open(path, "rb") as file:
-        stamps = marshal.loads(file.read())
-    if not stamps or not isinstance(stamps, dict):
+        single, folders = marshal.loads(file.read())
+    if not single:
         raise ValueError("it holds no stamps")
-    return stamps
+    return single, folders
 
 
-def all_unmoved(stamps: dict[str, Stamp]) -> bool:
-    """This loop is most of an idle run, so the usual case makes no call but the stat."""
-    for path, stamp in stamps.items():
-        try:
-            status = os.stat(path)
-            if (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns) == stamp:
-                continue
-        except OSError:
-            pass
-        if stamp_at(path) != stamp:
-            return False
-    return True
+def all_unmoved(stamps: Packed) -> bool:
+    single, folders = stamps
+    try:
+        return all(stamp_at(path) == stamp for path, stamp in single.items()) and all(
+            _hash_of_stamps(folder, names.split("/")) == expected for folder, names, expected in folders
+        )
+    except OSError:
+        return False
+
+
+def _hash_of_stamps(folder: str, names: list[str]) -> int:
+    """From inside the folder, which spares the kernel the way there for each name."""
+    descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
+    try:
+        return hash(tuple([stamp_of(os.stat(name, dir_fd=descriptor)) for name in names]))
+    finally:
+        os.close(descriptor)
