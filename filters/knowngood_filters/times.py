@@ -8,6 +8,7 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from knowngood_filters.model import Value
+from knowngood_filters.secrets.patterns import regex
 
 MINUTE, HOUR, DAY = 60, 3600, 86400
 MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -55,6 +56,7 @@ _SPELLINGS = (
     rf"{_WEEKDAY}{_MONTH_NAME} {_DAY}(?:st|nd|rd|th)?,? {_YEAR}{_THEN_CLOCK}",
     rf"{_DAY}(?P<either_order>[-/.])(?P<month>[0-9]{{1,2}})[-/.]{_YEAR}{_THEN_CLOCK}",
 )
+_SPELLING_PATTERNS = tuple(map(regex, _SPELLINGS))
 
 
 class Moment(NamedTuple):
@@ -105,10 +107,6 @@ def describe_span(seconds: float) -> str:
     return f"{seconds:.0f} s" if seconds >= 1 else "less than 1 s"
 
 
-# One at a time, since most runs meet only the first.
-_compiled = cache(re.compile)
-
-
 @cache
 def _figure() -> re.Pattern[str]:
     times = re.sub(r"\?P<\w+>", "?:", "|".join(_SPELLINGS))
@@ -122,8 +120,8 @@ def _written_moment(text: str) -> Moment | None:
     for unit, start in EPOCHS if count is not None else ():
         if count is not None and EARLIEST <= (seconds := count * unit + start) < LATEST:
             return Moment({"exact": seconds})
-    for spelling in _SPELLINGS if any(map(str.isdigit, text)) else ():
-        if match := _compiled(spelling).fullmatch(text):
+    for spelling in _SPELLING_PATTERNS if any(map(str.isdigit, text)) else ():
+        if match := spelling.fullmatch(text):
             parts = {name: part for name, part in match.groupdict().items() if part}
             readings = dict(_readings(parts))
             grain = 1 if "second" in parts else MINUTE if "minute" in parts else DAY

@@ -65,10 +65,10 @@ def is_transcript(name: str, text: str) -> bool:
     """Whether it is a list of messages, or the lines of a log."""
     text = text.lstrip()
     lines = [*filter(str.strip, text.split("\n", 40)[:40])]
-    if text.startswith(("{", "[")) and _has_messages(name, text, lines):
-        return _SETTINGS_WORDS.isdisjoint(words(name))
-    is_log = bool(lines) and _is_chat_or_log(name, text, lines)
-    return is_log and _SETTINGS_WORDS.isdisjoint(words(name)) and not names_state(name)
+    has_shape = (text.startswith(("{", "[")) and _has_messages(name, text, lines)) or (
+        bool(lines) and _is_chat_or_log(name, text, lines) and not names_state(name)
+    )
+    return has_shape and _SETTINGS_WORDS.isdisjoint(words(name))
 
 
 def _is_chat_or_log(name: str, text: str, lines: list[str]) -> bool:

@@ -41,16 +41,17 @@ def rekeyed(
             moves = {
                 name: new_names[cells] for cells, name in _by_cells(before, key).items() if cells in new_names
             }
-            return {name: moves.get(name, _former(name, before, after)) for name in before}, list(after)
+            names = {name: moves[name] if name in moves else _former(name, before, after) for name in before}
+            return names, list(after)
     return {name: name for name in before}, list(after)
 
 
 def _former(name: str, before: _Rows, after: _Rows) -> str:
     """The name of a row that is gone. A row that has that name under the new key is another row."""
+    if name not in after:
+        return name
     numbered = (f"{name}#{number}" for number in count(2))
-    return (
-        next(each for each in numbered if each not in after and each not in before) if name in after else name
-    )
+    return next(each for each in numbered if each not in after and each not in before)
 
 
 def without_rowid(row: _Row) -> _Row:
