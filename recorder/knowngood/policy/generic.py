@@ -1,7 +1,6 @@
 """What `generic` decides by a file's content and a table's columns. Its names are in generic.toml."""
 
 import re
-from collections.abc import Collection
 from functools import lru_cache
 
 from knowngood.policy import shapes
@@ -72,17 +71,6 @@ def is_sidecar(name: str, head: bytes | None = None) -> bool:
     if not name.endswith(SIDECAR_ENDINGS):
         return False
     return "." in name[1:] or (head is not None and (not head or b"\0" in head))
-
-
-def for_folder(names: Collection[str]) -> Decision | None:
-    """Folders that show what they are by their entries, whatever they are called."""
-    if all(name in names for name in ("HEAD", "objects", "refs")):
-        return _decision("ignore", "a git directory")
-    if "pyvenv.cfg" in names or "conda-meta" in names:
-        return _decision("ignore", "a virtual environment")
-    if "CACHEDIR.TAG" in names:
-        return _decision("ignore", "tagged as a cache")
-    return None
 
 
 def for_file(name: str, size: int, head: bytes, by_name: Decision | None) -> Decision:

@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from knowngood.policy import generic, tables
+from knowngood.policy import folders, generic, tables
 from knowngood.policy.globs import Cursor, matching
 from knowngood.policy.layers import Layer
 from knowngood.policy.model import Decision, FileFacts, PathRule, TableDecision, TableFacts, stricter
@@ -48,7 +48,7 @@ class Policies:
         """Why the folder must not be walked, if so. `names` are its entries, once they are known."""
         if not path:
             return None
-        if names and (by_entries := generic.for_folder(names)):
+        if names and (by_entries := folders.by_entries(names)):
             above, _, name = path.rpartition("/")
             self._folders[path] = _seal(self._folder(above), name, by_entries)
         return _unwalked(self._folder(path))
