@@ -24,6 +24,9 @@ _COPY_MARK = re.compile(
     r"(?i)(?<=.)[._-](?:bak|backup|old|orig|prev|previous|save|last-good)(?:[._-]?\d[\w.:-]*)?$"
 )
 
+# What a skill hands to the agent may look like a log or a chat, and is none.
+_SKILL_MATERIAL = re.compile(r"(?i)(?:^|/)skills/.+/(?:templates|references?|assets|examples|evals)/")
+
 _TRANSCRIPT_WORDS = frozenset({"session", "sessions", "message", "messages", "event", "events"})
 _TRANSCRIPT_LAST_WORDS = frozenset({
     "log", "logs", "history", "transcript", "transcripts", "conversations", "turns", "traces", "spans",
@@ -73,19 +76,23 @@ def is_sidecar(name: str, head: bytes | None = None) -> bool:
     return "." in name[1:] or (head is not None and (not head or b"\0" in head))
 
 
-def for_file(name: str, size: int, head: bytes, by_name: Decision | None) -> Decision:
+def for_file(path: str, size: int, head: bytes, by_name: Decision | None) -> Decision:
     """Content can overrule what the name says, most often towards keeping less."""
     if by_name and by_name.policy in ("ignore", "fingerprint"):
         return by_name
     if is_database(head):
         return _decision("track", "a database: its schema, and each table under its own policy")
+    is_material = size <= DATA_BYTES and bool(_SKILL_MATERIAL.search(path))
     if by_name and by_name.policy == "summarize":
-        return by_name
+        if not is_material:
+            return by_name
+        by_name = _decision("track", "part of a skill")
     decoded = decode(head)
     if decoded is None:
         is_wiped = not head.strip(b"\0")
         return by_name if by_name and is_wiped else BINARY
-    return _for_text(original_name(name).lower(), size, decoded.text, by_name)
+    name = original_name(path.rpartition("/")[2]).lower()
+    return _for_text(name, size, decoded.text, by_name, may_be_transcript=not is_material)
 
 
 def for_table(table: TableFacts) -> TableDecision:
@@ -105,10 +112,16 @@ def for_table(table: TableFacts) -> TableDecision:
     return TableDecision("local", "a small table: its rows leave the machine only if a rule names it", ORIGIN)
 
 
-def _for_text(name: str, size: int, text: str, by_name: Decision | None) -> Decision:
+def _for_text(
+    name: str, size: int, text: str, by_name: Decision | None, *, may_be_transcript: bool
+) -> Decision:
     if shapes.is_key(text) or (not by_name and shapes.holds_key(text)):
         return _decision("fingerprint", "a key, by its content")
-    if not name.endswith((".md", ".markdown", ".mdc")) and shapes.is_transcript(name, text):
+    if (
+        may_be_transcript
+        and not name.endswith((".md", ".markdown", ".mdc"))
+        and shapes.is_transcript(name, text)
+    ):
         return TRANSCRIPT
     if not by_name:
         if size <= DATA_BYTES and "." not in name[1:]:

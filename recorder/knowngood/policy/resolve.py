@@ -69,7 +69,7 @@ class Policies:
         folder = self._folder(above)
         if decision := _named_decision(folder, name):
             return decision
-        decision = generic.for_file(name, size, head, _generic_by_name(folder.generic, name))
+        decision = generic.for_file(path, size, head, _generic_by_name(folder.generic, name))
         # A backup copy is held as closely as the file that it is a copy of.
         of_original = _named_decision(folder, generic.original_name(name))
         return stricter(decision, of_original) if of_original else decision
@@ -139,7 +139,7 @@ class Policies:
     def _folder(self, path: str) -> _Folder:
         if path not in self._folders:
             above, _, name = path.rpartition("/")
-            self._folders[path] = _enter(self._folder(above), name)
+            self._folders[path] = _enter(self._folder(above), name, is_skill=f"/{above}".endswith("/skills"))
         return self._folders[path]
 
 
@@ -165,13 +165,18 @@ def _generic_layer() -> Layer:
     return Layer.at_top(generic.ORIGIN, load_profile(generic.ORIGIN).rules, any_case=True)
 
 
-def _enter(folder: _Folder, name: str) -> _Folder:
+def _enter(folder: _Folder, name: str, *, is_skill: bool) -> _Folder:
     named = tuple(layer.enter(name) for layer in folder.named)
     inside = _Folder(named, folder.generic.enter(name), folder.rest, folder.sealed)
     for before, now in zip((*folder.named, folder.generic), (*named, inside.generic), strict=True):
         first = now.first
         if first is not None and first != before.first and now.rules[first].sealed:
             return _seal(folder, name, now.decisions[first])
+    # A skill that is called `cache` or `logs` is about those. One called `secrets` may hold some.
+    by_name = inside.generic.first
+    is_guarded = by_name is not None and inside.generic.rules[by_name].policy == "fingerprint"
+    if is_skill and not is_guarded and not name.startswith("."):
+        return inside._replace(generic=folder.generic.enter("skill"))
     return inside
 
 
