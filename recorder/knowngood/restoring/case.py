@@ -33,6 +33,8 @@ class Case:
     exact: bool
     secrets: Secrets
     repair: Repair
+    # Differences that are someone else's work, and so are not among the findings.
+    others: list[Change]
 
     @property
     def is_whole(self) -> bool:
@@ -40,7 +42,7 @@ class Case:
 
     def choose(self, excuse: Excuse) -> Choice:
         """Sorts the differences, and notes in the repair those that are taken back."""
-        choice = choose(self.findings, self.keys, excuse, self.repair, exact=self.exact)
+        choice = choose(self.findings, self.keys, excuse, self.repair, exact=self.exact, others=self.others)
         self.repair.changes += map(reversed_change, choice.reverted)
         return choice
 

@@ -38,9 +38,17 @@ class Choice:
         )
 
 
-def choose(findings: Findings, keys: Sequence[Key], excuse: Excuse, repair: Repair, *, exact: bool) -> Choice:
-    """`keys` are those that were addressed. What stays within them is noted in `repair`."""
-    choice = Choice()
+def choose(
+    findings: Findings,
+    keys: Sequence[Key],
+    excuse: Excuse,
+    repair: Repair,
+    *,
+    exact: bool,
+    others: Sequence[Change] = (),
+) -> Choice:
+    """Sorts the findings at the addressed `keys`, and notes in `repair` those that stay."""
+    choice = Choice(staying=[change for change in others if change.aspect == "content"])
     content = [(change, False) for change in findings.changes if change.aspect == "content"]
     noise = [(_as_change(receipt), True) for receipt in findings.receipts if receipt.rule != "summary"]
     for change, is_noise in (*content, *noise):

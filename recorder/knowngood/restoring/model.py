@@ -1,10 +1,11 @@
 """What a restore is asked for, what it plans, and what came of it."""
 
 from dataclasses import dataclass, field, replace
+from pathlib import Path
 
 from knowngood.jsontext import Json
 from knowngood.records import Change, MirrorState, Problem, Record, riskiest_first
-from knowngood.restoring.steps import Step
+from knowngood.restoring.steps import Owner, Step
 from knowngood_filters.model import Kind
 
 _OPPOSITE: dict[Kind, Kind] = {"added": "removed", "removed": "added", "changed": "changed"}
@@ -17,6 +18,8 @@ class Request:
     blank_secrets: bool = False
     memory: bool = False
     exact: bool = False
+    # Pairs of snapshot numbers, oldest first. Only what changed within a pair is then taken back.
+    spans: tuple[tuple[int, int], ...] = ()
 
 
 @dataclass(frozen=True)
@@ -53,9 +56,18 @@ class Repair:
     basis: list[Change] = field(default_factory=list)
     # Whether it makes a link, behind which nothing could be seen yet.
     relinks: bool = False
+    # The folder in which the undo copies are kept, and whose it is to be if it must be made again.
+    home: Path = field(default_factory=Path)
+    owner: Owner | None = None
+    # The parts that cannot come back. The rest of the path does.
+    problems: list[Problem] = field(default_factory=list)
 
     def keep(self, key: str, why: str, *, is_secret: bool = False) -> None:
         self.kept.setdefault(key or why, Kept(self.path, key, why, is_secret))
+
+    def refuse(self, key: str, why: str, hint: str) -> None:
+        problem = Problem(self.path, f"{key}: {why}" if key else why, hint)
+        self.problems += [] if problem in self.problems else [problem]
 
 
 @dataclass

@@ -11,6 +11,7 @@ from knowngood.readers.sqlite.create import in_wal_mode
 from knowngood.readers.sqlite.write import with_rows_applied
 from knowngood.recording.stamps import Stamp, stamp_of
 from knowngood.records import Change
+from knowngood.restoring.authorship import CHANGED_AGAIN
 from knowngood.restoring.case import MEMORY, Case
 from knowngood.restoring.content import (
     HELD,
@@ -135,9 +136,14 @@ class PathPlanner:
             self._edit_rows(target)
         elif now and self._is_comparable(was, now):
             if (text := merged_text(self._case)) is not None:
-                self._put(self._with_text(text), was if self._case.is_whole else now, target)
+                keeps_access = any(each.aspect in ("mode", "owner") for each in self._case.others)
+                self._put(
+                    self._with_text(text), was if self._case.is_whole and not keeps_access else now, target
+                )
         elif now and was.parts == now.parts:
             pass
+        elif self._case.others:
+            raise KnowngoodError(CHANGED_AGAIN, "See both changes: knowngood log")
         elif not self._case.is_whole:
             what = "gone" if now is None else "broken, here or in the snapshot, or has no keys"
             raise KnowngoodError(f"one key cannot be put back: the file is {what}", "Restore the whole file.")
@@ -256,7 +262,7 @@ class PathPlanner:
         self._revert_aspects("content", "link", "mode", "owner", "policy")
 
     def _revert_aspects(self, *aspects: str) -> bool:
-        found = [reversed_change(change) for change in self._repair.basis if change.aspect in aspects]
+        found = [reversed_change(each) for each in self._case.findings.changes if each.aspect in aspects]
         self._repair.changes += found
         return bool(found)
 

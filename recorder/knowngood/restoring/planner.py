@@ -15,14 +15,15 @@ from knowngood.policy.resolve import Policies
 from knowngood.readers.sqlite.connect import MAGIC
 from knowngood.reading.reader import Revision
 from knowngood.recording.capture import HEAD_BYTES
-from knowngood.records import Receipt, Snapshot
+from knowngood.records import Change, Receipt, Snapshot
+from knowngood.restoring.authorship import CHANGED_AGAIN, OwnChanges
 from knowngood.restoring.case import Case
 from knowngood.restoring.content import HELD, is_held, why_not, why_not_held
 from knowngood.restoring.guard import refusing
 from knowngood.restoring.jobs import is_run_clock
 from knowngood.restoring.live import Live
 from knowngood.restoring.model import Plan, Repair, Request
-from knowngood.restoring.paths import PathPlanner
+from knowngood.restoring.paths import PathPlanner, owner_of
 from knowngood.restoring.remains import is_damage
 from knowngood.restoring.scope import Scope
 from knowngood.restoring.secrets import Secrets
@@ -62,7 +63,12 @@ class Planner:
                 ]
                 written.update(step.target for step in repair.steps)
                 relinked += [path] if repair.relinks else []
+                if repair.steps:
+                    entry = self.recorded.entries.get(path)
+                    repair.home = self.targets.home(split_path(path)[0])
+                    repair.owner = owner_of(entry) if entry else None
                 plan.repairs.append(repair)
+                plan.problems += repair.problems
         return plan
 
     def _refills(self, step: Step) -> bool:
@@ -76,6 +82,7 @@ class Planner:
             path
             for path in {*old, *new}
             if self._scope.keys(path)
+            and (not self._request.spans or path in self._own_changes)
             and split_path(path)[0] in self.recorded.sources.keys() & self._now.sources.keys()
             and (old.get(path) != new.get(path) or self._live.problems_at(path))
         )
@@ -101,6 +108,27 @@ class Planner:
         }
 
     @cached_property
+    def _own_changes(self) -> dict[str, list[Change]]:
+        """By path, all that changed within the request's spans."""
+        own: dict[str, list[Change]] = {}
+        for span in self._request.spans:
+            old, new = map(self._reader.history.state, span)
+            for path in {path for path, _ in self._reader.touched(*map(Revision, span))}:
+                changes, _ = compare_states(old, new, [path], self._live.look.policies, itemized=True)
+                own.setdefault(path, []).extend(change for change in changes if change.path == path)
+        return own
+
+    def _without_others(self, findings: Findings, repair: Repair) -> tuple[Findings, list[Change]]:
+        """The findings that the request's spans made, and the rest."""
+        own = OwnChanges(self._own_changes[repair.path])
+        shares = [own.share(change) for change in findings.changes]
+        for share in shares:
+            if share.conflicts and share.others:
+                repair.refuse(share.others.key, CHANGED_AGAIN, "See both changes: knowngood log")
+        mine = Findings([share.own for share in shares if share.own], findings.receipts)
+        return mine, [share.others for share in shares if share.others]
+
+    @cached_property
     def _receipts(self) -> dict[str, list[Receipt]]:
         by_path: dict[str, list[Receipt]] = {}
         for receipt in self._reader.receipts(self._revision, self._reader.live):
@@ -111,6 +139,9 @@ class Planner:
         was, now = self.recorded.entries.get(path), self._now.entries.get(path)
         findings = self._findings[path]
         repair = Repair(path, basis=findings.changes)
+        others: list[Change] = []
+        if self._request.spans:
+            findings, others = self._without_others(findings, repair)
         is_damaged = self._is_damaged(path, was, now)
         if was and not is_held(was) and any(map(is_damage, self._live.problems_at(path))):
             repair.keep("", why_not_held(was))
@@ -132,6 +163,7 @@ class Planner:
                 exact=self._request.exact,
                 secrets=self._secrets,
                 repair=repair,
+                others=others,
             )
             planner = PathPlanner(case, self._live, self.targets, is_damaged=is_damaged)
             if was:

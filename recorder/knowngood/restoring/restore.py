@@ -8,17 +8,16 @@ from knowngood.reading.addresses import Address
 from knowngood.reading.reader import Reader
 from knowngood.reading.revisions import resolve
 from knowngood.records import Snapshot
+from knowngood.restoring.apply import apply_repairs
 from knowngood.restoring.guard import refusing
 from knowngood.restoring.live import Live, look_at
 from knowngood.restoring.model import Plan, Request
 from knowngood.restoring.outcome import name_the_rest
-from knowngood.restoring.paths import owner_of
 from knowngood.restoring.planner import Planner
 from knowngood.restoring.scope import Scope, parse_scope
 from knowngood.restoring.snapshots import snapshot_after, snapshot_before, stopped_restoring_last
 from knowngood.restoring.steps import changed_since_plan
 from knowngood.restoring.undo_log import UndoLog, copy_for, last_log
-from knowngood.state import split_path
 from knowngood.store.store import Store, reading, writing
 
 
@@ -49,7 +48,8 @@ def restore(config: Config, request: Request, agreed: Plan | None = None) -> Pla
             _apply(Planner(again, snapshot, request, Scope(behind), log.gone), set(), None, log, result)
         log.finish()
         snapshot_after(config, store, result)
-        name_the_rest(Reader(store.history), scope, result)
+        if not request.spans:
+            name_the_rest(Reader(store.history), scope, result)
         return result
 
 
@@ -97,11 +97,6 @@ def _apply(planner: Planner, stale: set[str], agreed: Plan | None, log: UndoLog,
     }
     for repair in plan.repairs:
         with refusing(repair.path, result.problems):
-            if repair.steps:
-                if repair.path in stale or shown.get(repair.path) != repair.basis:
-                    raise changed_since_plan()
-                entry = planner.recorded.entries.get(repair.path)
-                home = planner.targets.home(split_path(repair.path)[0])
-                for note in log.perform(repair, home, owner_of(entry) if entry else None):
-                    repair.keep("", note)
-            result.repairs.append(repair)
+            if repair.steps and (repair.path in stale or shown.get(repair.path) != repair.basis):
+                raise changed_since_plan()
+            apply_repairs([repair], log, result)

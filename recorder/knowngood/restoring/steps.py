@@ -6,8 +6,9 @@ import hashlib
 import os
 import stat
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
+from typing import BinaryIO
 
 from knowngood.errors import KnowngoodError
 from knowngood.files import sync_folder
@@ -15,6 +16,7 @@ from knowngood.readers.sqlite.connect import is_database
 from knowngood.readers.sqlite.write import RowEdit, apply_rows
 from knowngood.recording.scan import UNDO_FOLDER
 from knowngood.recording.stamps import Stamp, stamp_of
+from knowngood.restoring import attributes
 
 # A user's id and a group's.
 Owner = tuple[int, int]
@@ -31,6 +33,8 @@ class Node:
     owner: Owner | None = None
     is_link: bool = False
     mtime_ns: int | None = None
+    # None keeps those of the file that it replaces.
+    attributes: dict[str, str] | None = field(default=None, repr=False)
 
 
 @dataclass(frozen=True)
@@ -42,6 +46,8 @@ class Put:
     node: Node | None
     # Of what the plan saw there. Empty for nothing.
     stamp: Stamp
+    # Whether the file's other hard links get the new content too. If not, this name is parted from them.
+    keeps_links: bool = True
 
 
 @dataclass(frozen=True)
@@ -86,7 +92,8 @@ def read_node(target: Path) -> Node | None:
     if not stat.S_ISREG(status.st_mode):
         raise KnowngoodError("a socket, pipe or device stands there", "Move it away, and run this again.")
     with open(os.open(target, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
-        return Node(file.read(), stat.S_IMODE(status.st_mode), owner, mtime_ns=status.st_mtime_ns)
+        mode, own = stat.S_IMODE(status.st_mode), attributes.read_attributes(target)
+        return Node(file.read(), mode, owner, mtime_ns=status.st_mtime_ns, attributes=own)
 
 
 def digest(node: Node | None) -> str | None:
@@ -152,6 +159,8 @@ def carry_out(step: Step, drafts: Path) -> list[str]:
         step.target.unlink(missing_ok=True)
         sync_folder(step.target.parent)
         return []
+    if is_written_in_place(step):
+        return _overwrite(step.target, step.node)
     _clear_empty_folders(step.target)
     make_folders(step.target.parent, step.node.owner)
     try:
@@ -162,6 +171,21 @@ def carry_out(step: Step, drafts: Path) -> list[str]:
     return _swap_in(step, step.node, draft_beside(step.target))
 
 
+def is_written_in_place(step: Put) -> bool:
+    """A new file in its place would part it from its hard links, or lose attributes that can't be copied."""
+    if not (step.node and step.stamp) or step.node.is_link or step.target.is_symlink():
+        return False
+    return step.keeps_links if step.target.stat().st_nlink > 1 else not attributes.CAN_COPY
+
+
+def _overwrite(target: Path, node: Node) -> list[str]:
+    """The one write that a kill can tear. The undo log has its copy by then."""
+    if not os.access(target, os.W_OK):
+        target.chmod(stat.S_IMODE(target.stat().st_mode) | stat.S_IWUSR)
+    with open(os.open(target, os.O_WRONLY | os.O_NOFOLLOW), "wb") as file:
+        return _fill(file, target, node)
+
+
 def draft_beside(target: Path) -> Path:
     """For a target on another file system than its source. No scan looks at this name."""
     return target.with_name(UNDO_FOLDER + ".draft")
@@ -169,6 +193,8 @@ def draft_beside(target: Path) -> Path:
 
 def _swap_in(step: Put, node: Node, draft: Path) -> list[str]:
     draft.unlink(missing_ok=True)
+    if node.attributes is None and step.stamp and not step.target.is_symlink():
+        node = replace(node, attributes=attributes.read_attributes(step.target))
     try:
         notes = _write_draft(draft, node)
         require_as_planned(step)
@@ -184,14 +210,21 @@ def _write_draft(draft: Path, node: Node) -> list[str]:
         draft.symlink_to(os.fsdecode(node.data))
         return _give(draft, node.owner)
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        file.write(node.data)
-        file.flush()
-        # The owner first: a new one clears the set-id bits, which a file that is ours instead must not get.
-        notes = _give(draft, node.owner)
-        os.fchmod(file.fileno(), node.mode & 0o777 if notes else node.mode)
-        if node.mtime_ns is not None:
-            os.utime(file.fileno(), ns=(node.mtime_ns, node.mtime_ns))
-        os.fsync(file.fileno())
+        return _fill(file, draft, node)
+
+
+def _fill(file: BinaryIO, path: Path, node: Node) -> list[str]:
+    file.write(node.data)
+    file.truncate()
+    # The owner first: a new one clears the set-id bits, which a file that is ours instead must not get.
+    notes = _give(path, node.owner)
+    mode = node.mode & 0o777 if notes else node.mode
+    if node.attributes is not None:
+        notes += attributes.write_attributes(path, node.attributes)
+    os.fchmod(file.fileno(), mode)
+    if node.mtime_ns is not None:
+        os.utime(file.fileno(), ns=(node.mtime_ns, node.mtime_ns))
+    os.fsync(file.fileno())
     return notes
 
 

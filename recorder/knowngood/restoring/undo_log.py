@@ -31,6 +31,7 @@ from knowngood.restoring.steps import (
     Step,
     carry_out,
     digest,
+    is_written_in_place,
     make_folders,
     missing_folders,
     read_node,
@@ -59,10 +60,11 @@ class UndoLog:
     def unfinished(self) -> bool:
         return any((folder / _UNFINISHED).exists() for folder in self.folders.values())
 
-    def perform(self, repair: Repair, home: Path, owner: Owner | None) -> list[str]:
-        """Makes a repair's steps. `home` is its source's folder, made for `owner` if it is gone."""
-        folder, notes = self._folder(split_path(repair.path)[0], home, owner), []
+    def perform(self, repair: Repair) -> list[str]:
+        """Makes a repair's steps, and returns what the user should know of the result."""
+        notes = []
         for step in repair.steps:
+            folder = self._folder(split_path(repair.path)[0], repair.home, repair.owner)
             require_as_planned(step)
             self._count += 1
             file = folder / f"{self._count:06}.json"
@@ -177,7 +179,8 @@ def _before(step: Step, copy: Path) -> Json:
         write_atomically(copy, node.data)
         record["node"] = {name: value for name, value in vars(node).items() if name != "data"}
     made = [str(folder) for folder in missing_folders(step.target.parent)]
-    return record | {"was": digest(node), "became": digest(step.node), "made": made}
+    record |= {"in_place": is_written_in_place(step), "made": made}
+    return record | {"was": digest(node), "became": digest(step.node)}
 
 
 def _encoded(row: Row | None) -> Json | None:
