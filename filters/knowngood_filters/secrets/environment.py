@@ -56,6 +56,17 @@ def is_setting(name: str, value: str, *, cleaned: bool) -> bool:
     return all(_is_plain(item.strip(), name) for item in value.split(","))
 
 
+def is_plain_value(value: str) -> bool:
+    """Whether it is a setting under any name: a number, a time or a plain word."""
+    return _FIGURE.fullmatch(value) is not None or is_plain_word(value)
+
+
+def is_plain_word(value: str) -> bool:
+    """Whether it names a choice, a model, a region, a language, a time zone or a host."""
+    is_choice = value.lower() in SETTING_WORDS or value.lower() in ENV_SETTING_WORDS
+    return is_choice or (_NAME.fullmatch(value) is not None and not looks_generated(value))
+
+
 def _is_identifier(name: str, value: str) -> bool:
     if plain(name).endswith(_HASH_NAMES):
         return not looks_generated(value)

@@ -118,6 +118,7 @@ class FormerValues:
         regex(r"""[^"'`<>()\[\]{},;|\\]{8,}"""),
         regex(r"[^\"'`=:@&?,;]{8,}"),
         regex(r"[\w-]{8,}"),
+        regex(r"[^\W_]{8,}"),
     )
     _CACHE_SIZE = 200_000
 

@@ -4,7 +4,18 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import accumulate
 
-from knowngood_filters.secrets import labels, nearby, private_keys, shapes, tables, urls, variables, wallets
+from knowngood_filters.secrets import (
+    arguments,
+    cookies,
+    labels,
+    nearby,
+    private_keys,
+    shapes,
+    tables,
+    urls,
+    variables,
+    wallets,
+)
 from knowngood_filters.secrets.escapes import has_escapes, unescape
 from knowngood_filters.secrets.known import FormerValues, LearnedValues
 from knowngood_filters.secrets.names import MENTION
@@ -25,6 +36,11 @@ _FINDERS: tuple[tuple[Pattern, Callable[[str], Iterable[Span]]], ...] = (
     (urls.SCHEME_END, urls.url_secrets),
     (BARE_PASSWORD, bare_passwords),
     (tables.HEADING, tables.column_secrets),
+    (arguments.PERMISSION, arguments.in_permission),
+    (arguments.COMMAND_SIGN, arguments.in_free_text),
+    (cookies.JAR_LINE, cookies.in_jar_lines),
+    (cookies.BARE_HEADER, cookies.in_bare_headers),
+    (cookies.OBJECT_FIELD, cookies.in_objects),
     *((phrase.pattern, phrase.secrets) for phrase in PHRASES),
 )
 _TRIGGERS = PatternSet(pattern for pattern, _ in _FINDERS)
@@ -37,6 +53,8 @@ _STRUCTURE = PatternSet(
             rf"""%[2-7]|(?i:{_FIELDS}|\b(?:{_WHOLE_FIELDS})\b)|(?:^|[\s"'\[,])-[A-Za-z-]|\w:\S+@|:\d+:"""
         ),
         wallets.COLUMN,
+        cookies.TELLING_TEXT,
+        arguments.TELLING_TEXT,
     ]
 )
 _ESCAPE_LAYERS = 3
@@ -94,6 +112,8 @@ class Scanner:
         found = self._known(text)
         for index in _TRIGGERS.occurring(text):
             found += _FINDERS[index][1](text)
+        # In `Bash(tool --password X:*)`, the wildcard is the allow list's.
+        found = [(start, end - 2 if text.startswith(":*)", end - 2) else end) for start, end in found]
         for pattern in self._patterns:
             found += pattern.spans(text)
         return found

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from knowngood_filters.secrets import cookies
 from knowngood_filters.secrets.names import MENTION, Sense, sense_of
 from knowngood_filters.secrets.patterns import START, Pattern, regex
 from knowngood_filters.secrets.randomness import is_wordy
@@ -20,7 +21,7 @@ _DECORATION = " \t\r`*\"'"
 
 
 def column_secrets(text: str) -> Iterator[Span]:
-    if not any(MENTION.spans(text)):
+    if not any(MENTION.spans(text)) and not any(cookies.TELLING_TEXT.spans(text)):
         return
     lines = text.split("\n")
     separator, senses, position = "|", [], 0
@@ -41,7 +42,8 @@ def _senses(line: str, separator: str, most_words: int = 6) -> list[Sense]:
     headings = [cell[1].strip(_DECORATION) for cell in _CELL[separator].finditer(line)]
     if any(len(heading.split()) > most_words for heading in headings):
         return []
-    return [sense_of(heading) for heading in headings]
+    of_cookie = cookies.value_fields(headings)
+    return [Sense.TOKEN if heading in of_cookie else sense_of(heading) for heading in headings]
 
 
 def _cells(line: str, separator: str, senses: list[Sense]) -> Iterator[Span]:

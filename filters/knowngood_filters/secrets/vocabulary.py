@@ -42,6 +42,40 @@ CARRIERS = _set("env environment headers")
 # Maps and lists of environment variables, which are judged as a `.env` file is.
 ENVIRONMENTS = _set("env envs envvars envjson extraenv environment environmentvariables")
 
+# Fields that hold a command line, or its arguments. A name counts if it has one of these words.
+COMMAND_FIELDS = _set("command commands cmd cmdline args argv arguments exec run script")
+# Short options that take a password in many programs, and those that do in some.
+PASSWORD_OPTIONS = _set("-p -P -k -K -w")
+RARER_PASSWORD_OPTIONS = _set("-a -W")
+USER_OPTIONS = _set("-u -U --user --username --login")
+# After one of these, a command is about to be given a password.
+LOGIN_VERBS = _set("login logon signin auth authenticate unlock passwd enc encrypt decrypt")
+# An option with such a word names something, however made-up its value looks.
+NAMING_OPTIONS = _set("""
+    id sha md5 hash checksum public pub pubkey address contract sheet spreadsheet doc page gist playlist
+    calendar chat video filter grep match class test tests suite scheme cluster instance volume device
+    subject since until output input config image container service team tenant
+""")
+# Words of the trade that have digits in them.
+NUMBERED_TERMS = (
+    r"(?:sha|md|aes|rsa|crc|base|utf|ucs|iso|rfc|ipv|tls|ssl|http|oauth|u?int|float|fp|bf|win|arm|amd|aarch|lib[xh]"
+    r"|python|py|node|java|jdk|net|es|sqlite|ext|fat|cp|mp|pkcs|pbkdf|argon|chacha|poly|nistp|secp|ed|curve|yuv"
+    r"|route|web|boto|qwen|llama|gpt|gemma|phi|ubuntu|debian)(?:\d|1[0-9]|2[0-4]|32|53|64|128|192|256|26[45]"
+    r"|384|4[24][024]|512|521|1252|1305|2048|3339|4096|8601|25519|31\d|20\d\d(?=\D))"
+    r"|x86|x64|x509|[hx]26[45]|k8s|i18n|l10n|a11y|e2e|p2p|b2b|2fa|log4j|neo4j|ec2"
+)
+
+# The fields of a cookie: those that nothing else has, those that tell beside a host, and its value.
+COOKIE_ONLY_FIELDS = _set("httponly samesite hostonly")
+COOKIE_FIELDS = _set("path secure expires expiry expirationdate expiresutc")
+COOKIE_VALUES = _set("value encryptedvalue content")
+# A page's own storage, which holds its tokens beside the cookies in a browser's saved state.
+WEB_STORAGE = _set("localstorage sessionstorage")
+# How the names of well-known cookies start.
+COOKIE_NAMES = (
+    r"__secure-|__host-|__cf|cf_clearance|_ga\b|_gid\b|phpsessid|jsessionid|csrftoken|sapisid|ct0\b|li_at\b"
+)
+
 # URL schemes of notification services, in which the host and any segment may be a token.
 NOTIFIERS = _set("bark discord gotify gotifys ifttt mmost mmosts msteams ntfy ntfys pbul pover slack tgram")
 

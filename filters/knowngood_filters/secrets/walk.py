@@ -1,10 +1,11 @@
 """Walks a parsed value, and says of each scalar and map key how far its surroundings make it a secret."""
 
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple
 
 from knowngood_filters.model import Key, Value
+from knowngood_filters.secrets import arguments, cookies
 from knowngood_filters.secrets.names import Sense, describes, holds_variables, is_carrier, plain, sense_of
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.phrases import COMMANDS
@@ -20,6 +21,7 @@ from knowngood_filters.secrets.vocabulary import (
     SERVICE_FIELDS,
     VALUE_FIELDS,
     WEB_KEY_FIELDS,
+    WEB_STORAGE,
 )
 from knowngood_filters.secrets.wallets import WALLET_KEY_LENGTHS, is_wallet_key
 
@@ -140,11 +142,13 @@ def _entries(
     is_token_map = bool(path) and plain(str(path[-1])).endswith("tokens")
     if key_sense and (around.sense >= Sense.TOKEN or is_token_map):
         key_sense = Sense.DOUBT
-    variables = _variables(path, node)
+    variables, of_cookie = _variables(path, node), _cookie_values(path, node, is_pair)
     for name, child in node.items():
         if key_sense or name not in clean:
             yield Leaf((*path, name), name, key_sense, True)
-        if named and plain(name) in VALUE_FIELDS:
+        if name in of_cookie:
+            inner = _Surroundings(Sense.TOKEN)
+        elif named and plain(name) in VALUE_FIELDS:
             inner = _Surroundings(max(named, around.sense))
         elif is_pair and plain(name) in NAME_FIELDS:
             inner = _Surroundings(min(sense_of(name), Sense.FAINT))
@@ -156,8 +160,22 @@ def _entries(
             inner = _under(name, around, isinstance(child, dict))
         if not isinstance(child, str):
             yield (*path, name), child, inner, command if isinstance(command, str) else ""
-        elif inner.sense or name in variables or child not in clean:
-            yield Leaf((*path, name), child, inner.sense, variable=variables.get(name, ""))
+            continue
+        revealed = list(arguments.in_command(child)) if " " in child and arguments.holds_command(name) else ()
+        if inner.sense or revealed or name in variables or child not in clean:
+            yield Leaf((*path, name), child, inner.sense, False, revealed, variables.get(name, ""))
+
+
+def _cookie_values(path: Path, node: dict[str, Value], is_pair: bool) -> Set[str]:
+    """The entries that hold what a browser keeps for a site."""
+    names: Iterable[str] = ()
+    if any(isinstance(step, str) and plain(step) in WEB_STORAGE for step in path[-2:]):
+        names = node.keys() - NAME_FIELDS
+    elif is_pair or "Content raw" in node:
+        names = cookies.value_fields(node)
+    elif cookies.is_jar(node):
+        names = node
+    return {name for name in names if cookies.is_private(node[name])}
 
 
 def _is_key(path: Path, node: dict[str, Value], name: str, around: _Surroundings) -> bool:
@@ -201,6 +219,8 @@ def _items(
     path: Path, node: list[Value], around: _Surroundings, program: str, clean: Set[str]
 ) -> Iterator[Leaf | _Pending]:
     revealed, is_environment = _revealed(node, program), _is_environment(path)
+    for index, span in _secret_arguments(path, node):
+        revealed.setdefault(index, []).append(span)
     for index, item in enumerate(node):
         inner = around._replace(distant=True) if isinstance(item, dict) else around
         previous = node[index - 1] if index else None
@@ -212,6 +232,13 @@ def _items(
             assignment = _ASSIGNMENT.match(item) if is_environment else None
             variable = assignment[1] if assignment else ""
             yield Leaf((*path, index), item, inner.sense, False, revealed.get(index, ()), variable)
+
+
+def _secret_arguments(path: Path, node: list[Value]) -> Iterator[tuple[int, Span]]:
+    items = [item if isinstance(item, str) else "" for item in node]
+    is_named = bool(path) and arguments.holds_command(str(path[-1]))
+    if is_named or any(item.startswith("-") for item in items):
+        yield from arguments.in_arguments(items, is_sure=is_named)
 
 
 def _led_by(previous: str, item: Value, length: int) -> Sense:

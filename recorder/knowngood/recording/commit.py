@@ -7,6 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from knowngood import jsontext
 from knowngood.clock import timestamp
+from knowngood.policy.resolve import USER
+from knowngood.recording.observe import redact_strings
 from knowngood.recording.pending import Pending
 from knowngood.recording.subject import message, subject
 from knowngood.records import Change, Mark, Problem, Receipt, Snapshot, merge_receipts, riskiest_first
@@ -127,7 +129,9 @@ def _policies(pending: Pending) -> bytes:
     look = pending.observation
     wholesale = {source.profile.ignore_rest for source in pending.config.sources}
     rules = [
-        {"source": name, **rule} for name, policies in look.policies.items() for rule in policies.rules()
+        {"source": name, **(redact_strings(rule, look.redactors[name]) if rule["origin"] == USER else rule)}
+        for name, policies in look.policies.items()
+        for rule in policies.rules()
     ]
     ignored = [
         {"path": path, "policy": decision.policy, "why": decision.why, "origin": decision.origin}

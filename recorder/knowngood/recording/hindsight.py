@@ -14,11 +14,29 @@ _STILL_RECORDED = "it is hidden from now on, but earlier snapshots hold it: know
 
 def redacted_again(changes: Iterable[Change], redactors: Mapping[str, Redactor]) -> list[Change]:
     """`redactors` are each source's, with today's patterns and known values."""
-    return [_redacted(change, redactors.get(split_path(change.path)[0])) for change in changes]
+    pairs = ((change, redactors.get(split_path(change.path)[0])) for change in changes)
+    return [_renamed(_redacted(change, each), each) if each else change for change, each in pairs]
 
 
-def _redacted(change: Change, redactor: Redactor | None) -> Change:
-    if redactor is None or change.old is None or change.aspect != "content":
+def _renamed(change: Change, redactor: Redactor) -> Change:
+    """A path that is no longer live, or a link's old target, was named by what was known then."""
+
+    def hidden(name: str) -> str:
+        spans = redactor.find(name, place="prose")
+        return _hidden(name, {name[start:end]: redactor.placeholder(name[start:end]) for start, end in spans})
+
+    if change.aspect in ("name", "link") and isinstance(change.old, str):
+        change = replace(change, old=hidden(change.old), why=hidden(change.why))
+        if change.old == change.new:
+            return replace(change, category="credentials", risk="low", why=_STILL_RECORDED)
+    is_left = (
+        change.kind == "removed" and not change.key and change.line is None
+    ) or change.aspect == "policy"
+    return replace(change, path=hidden(change.path), file=hidden(change.file)) if is_left else change
+
+
+def _redacted(change: Change, redactor: Redactor) -> Change:
+    if change.old is None or change.aspect != "content":
         return change
     key = parse_key(change.key)
     findings = [*redactor.find_all(change.old, key=key), *redactor.find_all(dict.fromkeys(key))]

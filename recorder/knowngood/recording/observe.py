@@ -11,18 +11,20 @@ from pathlib import Path
 from knowngood import limits
 from knowngood.config.model import Config, Source
 from knowngood.errors import ReadError
-from knowngood.files import way_to
+from knowngood.files import is_within, way_to
 from knowngood.jsontext import Json
 from knowngood.policy.model import Decision
 from knowngood.policy.resolve import Policies
 from knowngood.readers.encoding import decode
 from knowngood.recording.capture import Captured, capture
+from knowngood.recording.naming import Naming, could_be_secret
 from knowngood.recording.placement import place
-from knowngood.recording.scan import Found, scan_source, unreadable
+from knowngood.recording.scan import Found, Scan, scan_source, unreadable
 from knowngood.recording.stamps import Stamp, is_settled
 from knowngood.records import Problem
 from knowngood.state import Entry
-from knowngood.store.cache import Cached
+from knowngood.store import layout
+from knowngood.store.cache import Cached, cached_secrets
 from knowngood.store.hidden import hidden_values
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 from knowngood_filters.secrets.redactor import Redactor
@@ -68,9 +70,7 @@ def observe(
     observation = Observation({source.name: Policies(source) for source in config.sources})
     hidden = [*hidden_values(config.store), *also_hidden]
     for source in config.sources:
-        observation.redactors[source.name] = redactor_for(source, key)
-        observation.redactors[source.name].remember(hidden)
-        observer = _SourceObserver(config, source, cache, observation)
+        observer = _SourceObserver(config, source, key, hidden, cache, observation)
         observer.run(progress)
         if keep_scan:
             observation.files |= observer.scanned
@@ -90,10 +90,10 @@ def redactor_for(source: Source, key: bytes) -> Redactor:
 
 
 def general_redactor(config: Config, key: bytes) -> Redactor:
-    """For text that belongs to no source: a reason, a task, a command line."""
+    """For text of no one source, such as a reason or a command line. It knows every source's secrets."""
     patterns = [pattern for source in config.sources for pattern in source.secret_patterns]
     redactor = Redactor(key, patterns=patterns)
-    redactor.remember(hidden_values(config.store))
+    redactor.remember([*hidden_values(config.store), *cached_secrets(config.store / layout.FILE_CACHE)])
     return redactor
 
 
@@ -102,99 +102,96 @@ class _SourceObserver:
         self,
         config: Config,
         source: Source,
+        key: bytes,
+        hidden: list[str],
         cache: Mapping[str, Cached],
         observation: Observation,
     ) -> None:
         self._config = config
         self._source = source
-        self._redactor = observation.redactors[source.name]
+        self._key, self._hidden = key, hidden
+        self._redactor = observation.redactors[source.name] = redactor_for(source, key)
         self._cache = {path: each for path, each in cache.items() if path.startswith(f"{source.name}/")}
         self._seen = observation
         self._scanned_ns = time.time_ns()
-        self._files: dict[str, tuple[str, Found]] = {}
+        self._naming = Naming(source.name, self._redactor)
+        self._known_before = {placeholder for each in self._cache.values() for placeholder in each.secrets}
+        # These go by real names, since a path is settled only once all secrets are known.
+        self._scan = Scan()
         self._captured: dict[str, Captured] = {}
         self._failed: dict[str, ReadError] = {}
+        self._vanished: set[str] = set()
 
     def run(self, progress: Progress | None) -> None:
-        self._scan()
-        stale = [path for path, (_, found) in self._files.items() if self._stamp(path) != found.stamp]
-        if stale:
+        self._redactor.remember([*self._hidden, *self._known_before])
+        self._list_files()
+        stale = [name for name, found in self._scan.files.items() if self._stamp(name) != found.stamp]
+        if stale or self._has_doubtful_names():
             self._read_with_known_secrets(stale, progress)
         self._report()
 
     @property
     def scanned(self) -> dict[str, Found]:
-        return {path: found for path, (_, found) in self._files.items()}
+        return {self._naming.path(name): found for name, found in self._scan.files.items()}
 
-    def _stamp(self, path: str) -> Stamp | None:
-        return self._cache[path].stamp if path in self._cache else None
+    def _cached(self, name: str) -> Cached | None:
+        return self._cache.get(self._naming.path(name))
 
-    def _scan(self) -> None:
-        source, seen = self._source, self._seen
+    def _stamp(self, name: str) -> Stamp | None:
+        return cached.stamp if (cached := self._cached(name)) else None
+
+    def _list_files(self) -> None:
+        source = self._source
         own_folders = (self._config.store, *(mirror.folder for mirror in self._config.mirrors))
         off_limits = tuple(os.path.realpath(folder) for folder in own_folders if folder)
         known = {path.removeprefix(f"{source.name}/") for path, each in self._cache.items() if each.stamp}
         last_seen = [path.removeprefix(f"{source.name}/") for path in self._cache]
-        scan = scan_source(source, seen.policies[source.name], off_limits, known, last_seen)
+        self._scan = scan = scan_source(
+            source, self._seen.policies[source.name], off_limits, known, last_seen
+        )
+        self._failed = dict(scan.unread)
+        unchecked = [*(name for name in scan.files if name not in known), *scan.ignored, *scan.unread]
+        self._naming.recall(unchecked, self._cache)
+        self._naming.search(unchecked)
 
-        # A name can hold a secret too. Then no list of real paths may be written down.
-        unchecked = [*(name for name in scan.files if name not in known), *scan.ignored]
-        names_hold_secret = bool(self._redactor.find("\n".join(unchecked), place="prose"))
-
-        def path_of(name: str) -> str:
-            shown = self._redactor.redact_text(name) if names_hold_secret else name
-            return f"{source.name}/{shown}" if name else source.name
-
-        self._files = {path_of(name): (name, found) for name, found in scan.files.items()}
-        self._failed = {path_of(name): error for name, error in scan.unread.items()}
-        seen.ignored.update((path_of(name), decision) for name, decision in scan.ignored.items())
-        seen.sources[source.name] = self._describe()
-        settled = all(is_settled(stamp, self._scanned_ns) for stamp in scan.watched.values())
-        if seen.watched is not None:
-            seen.watched = seen.watched | scan.watched if settled and not names_hold_secret else None
-
-    def _describe(self) -> Json:
-        # A restore writes through a link on the way to the source only if it still leads here.
-        real = real_location(self._source.path, is_file=self._source.path.is_file())
-        linked = {"real": real} if real != str(self._source.path) else {}
-        described = _redact_strings(self._source.describe() | linked, self._redactor)
-        return {**described, "is_file": self._source.path.is_file()}
+    def _has_doubtful_names(self) -> bool:
+        """The cache vouches for no name that is ignored or unread, and those are recorded too."""
+        return bool(self._known_before) and any(map(could_be_secret, (*self._scan.ignored, *self._failed)))
 
     def _read_with_known_secrets(self, stale: list[str], progress: Progress | None) -> None:
-        """A secret found in one file is a secret in all of them, so some are read a second time."""
-        before = {placeholder for each in self._cache.values() for placeholder in each.secrets}
-        holders = [path for path, each in self._cache.items() if each.secrets and path in self._files]
-        self._redactor.remember(before)
+        """A secret found in one file is a secret in all of them, and in their names."""
+        files = self._scan.files
+        holders = [name for name in files if (cached := self._cached(name)) and cached.secrets]
         self._read(dict.fromkeys([*holders, *stale]), progress)
 
-        if not self._redactor.found:
+        if not self._redactor.found and not self._redactor.learned:
             return
         self._redactor.learn(self._redactor.found.values())
-        self._read([path for path, each in self._captured.items() if self._shows_known_secret(each)])
-        if self._known_placeholders() - before:
-            self._read(
-                [path for path in self._files if path not in self._captured and path not in self._failed]
-            )
+        self._read([name for name, each in self._captured.items() if self._shows_known_secret(each)])
+        if self._known_placeholders() - self._known_before:
+            self._read([name for name in files if name not in self._captured and name not in self._failed])
+        self._naming.search([*self._captured, *self._failed, *self._vanished, *self._scan.ignored])
 
-    def _read(self, paths: Iterable[str], progress: Progress | None = None) -> None:
-        paths = list(paths)
-        for done, path in enumerate(paths):
+    def _read(self, names: Iterable[str], progress: Progress | None = None) -> None:
+        names = list(names)
+        for done, name in enumerate(names):
             if progress:
-                progress(self._source.name, done, len(paths))
-            name, found = self._files[path]
+                progress(self._source.name, done, len(names))
+            found, cached = self._scan.files[name], self._cached(name)
             placement = place(self._config, self._seen.policies, self._source.name, name, found)
-            cursor = self._cache[path].cursor if path in self._cache else None
-            self._captured.pop(path, None)
+            self._captured.pop(name, None)
             try:
-                self._captured[path] = capture(name, found, placement, self._redactor, cursor)
+                self._captured[name] = capture(
+                    name, found, placement, self._redactor, cached and cached.cursor
+                )
             except FileNotFoundError:
                 # It may be in the middle of being replaced. The next run will know.
-                self._seen.unread.add(path)
-                del self._files[path]
+                self._vanished.add(name)
+                del self._scan.files[name]
             except OSError as error:
-                self._failed[path] = unreadable(error)
+                self._failed[name] = unreadable(error)
             except ReadError as error:
-                self._failed[path] = error
+                self._failed[name] = error
 
     def _shows_known_secret(self, captured: Captured) -> bool:
         if captured.large:  # only its pointer is at hand
@@ -206,20 +203,57 @@ class _SourceObserver:
         return {placeholder for placeholder, secret in found.items() if self._redactor.holds_known(secret)}
 
     def _report(self) -> None:
-        known = self._known_placeholders()
-        for path, (_, found) in self._files.items():
-            if captured := self._captured.get(path):
+        seen, path_of, known = self._seen, self._naming.path, self._known_placeholders()
+        for name, found in self._scan.files.items():
+            path = path_of(name)
+            if captured := self._captured.get(name):
                 self._report_capture(path, found, captured, known)
-            elif path not in self._failed:
-                self._seen.cache[path] = self._cache[path]
-        for path, error in self._failed.items():
-            self._seen.unread.add(path)
-            self._seen.problems.append(Problem(path, error.message, error.hint))
+            elif name not in self._failed:
+                seen.cache[path] = self._cache[path]
+        seen.ignored.update((path_of(name), decision) for name, decision in self._scan.ignored.items())
+        seen.unread.update(map(path_of, (*self._failed, *self._vanished)))
+        seen.problems += [
+            Problem(path_of(name), each.message, each.hint) for name, each in self._failed.items()
+        ]
+        seen.sources[self._source.name] = self._describe()
+        if seen.watched is not None:
+            seen.watched = seen.watched | self._scan.watched if self._may_list_real_paths() else None
+
+    def _may_list_real_paths(self) -> bool:
+        """Whether the next run can go by their stamps, and none of them holds a secret."""
+        links = (each.entry.link or "" for each in self._captured.values())
+        if self._naming.hides_any or any(map(PLACEHOLDER.search, links)):
+            return False
+        return all(is_settled(stamp, self._scanned_ns) for stamp in self._scan.watched.values())
+
+    def _describe(self) -> Json:
+        # A restore writes through a link on the way to the source only if it still leads here.
+        real = real_location(self._source.path, is_file=self._source.path.is_file())
+        linked = {"real": real} if real != str(self._source.path) else {}
+        described = redact_strings(self._source.describe() | linked, self._steady_redactor())
+        return {**described, "is_file": self._source.path.is_file()}
+
+    def _steady_redactor(self) -> Redactor:
+        """One that knows the same secrets whichever files this run had to read."""
+        redactor = redactor_for(self._source, self._key)
+        own = (
+            each
+            for path, each in self._seen.cache.items()
+            if each.secrets and is_within(path, self._source.name)
+        )
+        redactor.remember([*self._hidden, *(placeholder for each in own for placeholder in each.secrets)])
+        return redactor
 
     def _report_capture(self, path: str, found: Found, captured: Captured, known: set[str]) -> None:
-        in_it = {each for text in _texts(captured) for each in PLACEHOLDER.findall(text)} if known else set()
+        in_it = (
+            {each for text in (path, *_texts(captured)) for each in PLACEHOLDER.findall(text)}
+            if known
+            else set()
+        )
         secrets = sorted(in_it & known)[: limits.REMEMBERED_SECRETS]
-        trusted = is_settled(found.stamp, self._scanned_ns) and not captured.unread_tables
+        # A link to a secret name is read on each run, since only that shows which real paths hold one.
+        is_plain = not captured.unread_tables and not PLACEHOLDER.search(captured.entry.link or "")
+        trusted = is_plain and is_settled(found.stamp, self._scanned_ns)
         digest = _digest(captured.entry)
         self._seen.cache[path] = Cached(found.stamp if trusted else None, digest, captured.cursor, secrets)
         if path not in self._cache or self._cache[path].digest != digest:
@@ -240,10 +274,11 @@ def _digest(entry: Entry) -> bytes:
 
 
 def _texts(captured: Captured) -> list[str]:
-    return [decoded.text for data in captured.blobs.values() if (decoded := decode(data))]
+    contents = [decoded.text for data in captured.blobs.values() if (decoded := decode(data))]
+    return [*contents, captured.entry.link] if captured.entry.link else contents
 
 
-def _redact_strings(value: Json, redactor: Redactor) -> Json:
+def redact_strings(value: Json, redactor: Redactor) -> Json:
     """As prose, since the names of the config's own keys (`key`, `secrets`) say nothing of their values."""
 
     def walk(node: object) -> object:

@@ -1,9 +1,10 @@
-"""Step one: list a source's paths with their stat, and open none of them."""
+"""Step one: list a source's paths with their stat. Only what may be a browser's is opened."""
 
 import errno
 import os
 import stat
 from collections.abc import Collection, Container, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -12,6 +13,7 @@ from knowngood import limits
 from knowngood.config.model import Source
 from knowngood.errors import ReadError
 from knowngood.files import is_within, with_tilde
+from knowngood.policy.browsers import PROFILE, browser_entries
 from knowngood.policy.model import Decision
 from knowngood.policy.resolve import Policies
 from knowngood.recording.stamps import Stamp, stamp_at, stamp_of
@@ -23,6 +25,7 @@ UNDO_FOLDER = ".knowngood-undo"
 _MANY_FILES = 3
 # As many as the kernel follows.
 _MOST_LINKS = 40
+_HEAD_BYTES = 64 * 1024
 _LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
 
@@ -183,9 +186,14 @@ class _Scanner:
         if name and (decision := self._policies.for_folder(name, children)):
             self.scan.ignored[name] = decision
             return
+        of_browser = browser_entries(children, lambda child: self._head(f"{path}/{child}"))
+        if name and len(children) > 1 and of_browser == children:
+            self.scan.ignored[name] = PROFILE
+            return
         self.scan.folders[name] = path
         prefix, above = f"{name}/" if name else "", (*above, path)
-        for child in sorted(children):
+        self.scan.ignored.update((prefix + child, PROFILE) for child in of_browser)
+        for child in sorted(children - of_browser):
             has_wal, child_via = f"{child}-wal" in children, via and tuple(f"{stop}/{child}" for stop in via)
             self.visit(f"{path}/{child}", prefix + child, via=child_via, above=above, has_wal=has_wal)
 
@@ -214,6 +222,15 @@ class _Scanner:
             self._folder(real, name, target_status, via=via, above=above)
             if name in self.scan.ignored:
                 del self.scan.files[name]
+
+    def _head(self, path: str) -> bytes:
+        """Nothing, unless it is a file that can be read."""
+        with suppress(OSError):
+            if stat.S_ISREG((status := os.stat(path)).st_mode):
+                self._watch(path, status)
+                with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
+                    return file.read(_HEAD_BYTES)
+        return b""
 
     def _add(self, name: str, found: Found) -> None:
         self.scan.files[name] = found

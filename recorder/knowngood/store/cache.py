@@ -7,6 +7,9 @@ from typing import Any, NamedTuple
 
 from knowngood.files import write_atomically
 
+# Raised when redaction finds more than it did, so that every file is read again.
+_RULES = 2
+
 
 class Cached(NamedTuple):
     # None where the file must be read again whatever its stat says.
@@ -20,14 +23,24 @@ class Cached(NamedTuple):
 
 def load_cache(path: Path, basis: str) -> dict[str, Cached] | None:
     """None unless the cache is whole, and was written for this history, journal, config and key."""
+    written_for, files = _load(path)
+    return files if written_for == f"{_RULES} {basis}" else None
+
+
+def cached_secrets(path: Path) -> set[str]:
+    """The placeholders of the secrets that the last run knew. They stay secrets however old the cache is."""
+    return {placeholder for each in _load(path)[1].values() for placeholder in each.secrets}
+
+
+def _load(path: Path) -> tuple[str | None, dict[str, Cached]]:
     try:
         written_for, files = marshal.loads(zlib.decompress(path.read_bytes()))
+        return written_for, {name: Cached(*row) for name, row in files.items()}
     except (OSError, ValueError, EOFError, TypeError, zlib.error):
-        return None
-    return {name: Cached(*row) for name, row in files.items()} if written_for == basis else None
+        return None, {}
 
 
 def save_cache(path: Path, basis: str, files: dict[str, Cached]) -> None:
     rows = {name: tuple(cached) for name, cached in files.items()}
     # Level 0 compresses nothing, but adds the checksum that shows damage.
-    write_atomically(path, zlib.compress(marshal.dumps((basis, rows)), 0))
+    write_atomically(path, zlib.compress(marshal.dumps((f"{_RULES} {basis}", rows)), 0))

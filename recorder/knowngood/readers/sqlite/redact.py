@@ -18,6 +18,7 @@ from knowngood.readers.sqlite.keys import row_key
 from knowngood.readers.sqlite.rows import Batch
 from knowngood_filters.model import Value
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.secrets import cookies
 from knowngood_filters.secrets.names import holds_variables
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.redactor import Redactor
@@ -55,6 +56,8 @@ class TableRedactor:
     def redact(self, batch: LiveBatch) -> Batch:
         """A column is searched cell by cell only if a quick look at all of it finds a reason."""
         suspects = {column for column, cells in batch.items() if self._is_suspect(column, cells)}
+        of_cookie = cookies.value_fields(batch)
+        suspects |= of_cookie
         labels = self._label_columns(batch)
         values = self._value_columns(batch, labels) if suspects.intersection(labels) else []
         redacted: Batch = dict(batch)
@@ -63,6 +66,8 @@ class TableRedactor:
         rows = [row_key(cells) for cells in zip(*(batch[column] for column in self._key), strict=True)]
         for column in suspects.union(values):
             names = [batch[label] for label in labels] if column in values else []
+            if column in of_cookie:
+                names.append(["secret" if cookies.is_private(cell) else None for cell in batch[column]])
             redacted[column] = [
                 self.redact_cell(cell, row, column, row_names)
                 for cell, row, *row_names in zip(batch[column], rows, *names, strict=True)

@@ -1,0 +1,180 @@
+"""Secrets in names, cookie jars and browser profiles, from the source to the mirror. All are made up."""
+
+import json
+import os
+
+import pytest
+
+from in_process import answer, ask, record
+from support import every_byte, git, sql
+
+SECRET = "wq83Lk2vRz9Tn4Xc"
+ODD = "r7.Kq+2Zx_9Lm-4Vt"
+COOKIE = "g4h7k2m9p1s6v3x8"
+PROFILE = {
+    "Preferences": {"profile": {"name": "Quillfeather"}},
+    "Bookmarks": {"roots": {"a": "Quillfeather"}},
+}
+
+
+def written(home):
+    """Every byte and name of the store and the mirror, and what the commands print."""
+    names = "\n".join(str(path) for folder in (home.store, home.mirror) for path in folder.rglob("*"))
+    commands = (["status"], ["log"], ["handoff"], ["receipts"], ["policy"], ["diff"])
+    printed = "".join(ask(*words) + ask("--json", *words) for words in commands)
+    return every_byte(home.store, home.mirror).decode(errors="replace") + names + printed
+
+
+def paths(home):
+    manifest = git(home.mirror, "show", "HEAD:record/manifest.jsonl")
+    return sorted(json.loads(line)["path"].removeprefix("bot/") for line in manifest.splitlines())
+
+
+@pytest.mark.parametrize("secret", [SECRET, ODD])
+@pytest.mark.parametrize(
+    "name", ["hooks/{}.json", "hooks/on{}call.json", "{}/deep/a.json", "a-{0}/b-{0}.json"]
+)
+def test_a_known_secret_is_hidden_in_a_name_and_the_file_comes_back_under_it(home, secret, name):
+    name = name.format(secret)
+    record(home, {".env": f"WEBHOOK_SECRET={secret}\n", "a.md": "one\n"}, {name: {"on": True}})
+    ask("good")
+    assert answer("snapshot")["outcome"] == "unchanged"
+    record(home, {name: {"on": False}}, {name: None})
+    ask("restore", "good", "--yes")
+    assert json.loads((home.bot / name).read_text()) == {"on": True}
+    assert secret not in written(home)
+    assert answer("verify")["findings"] == []
+
+
+def test_a_name_stays_hidden_once_the_secret_is_rotated_and_the_cache_is_lost(home):
+    name = f"hooks/on{ODD}call.json"
+    record(
+        home, {".env": f"WEBHOOK_SECRET={ODD}\n", name: {"on": True}}, {".env": f"WEBHOOK_SECRET={SECRET}\n"}
+    )
+    ask("good")
+    for cache in (home.store / "cache").iterdir():
+        cache.unlink()
+    assert answer("snapshot")["outcome"] == "unchanged"
+    record(home, {name: {"on": False}})
+    ask("restore", "good", "--yes")
+    assert json.loads((home.bot / name).read_text()) == {"on": True}
+    assert ODD not in written(home)
+
+
+def test_ignored_names_link_targets_rules_and_reasons_hide_it_too(home, tmp_path):
+    home.configure(f'rules = [{{ match = "{SECRET}.md", policy = "local" }}]')
+    (tmp_path / f"x{ODD}.md").write_text("outside\n")
+    os.symlink(tmp_path / f"x{ODD}.md", home.bot / "link.md")
+    files = {"z.env": f"A_SECRET={ODD}\nB_SECRET={SECRET}\n", f"x{ODD}.tmp": "", f"{SECRET}.md": "mine\n"}
+    record(home, files | {"a.md": "one\n"})
+    assert answer("snapshot")["outcome"] == "unchanged"
+    home.write({"a.md": None})
+    ask("snapshot", "--reason", f"tried {SECRET}")
+    assert [each for each in (SECRET, ODD) if each in written(home)] == []
+
+
+def test_a_name_that_turns_out_to_be_a_secret_is_found_by_verify_and_cleared_by_its_purge(home):
+    name = f"hooks/{SECRET}.json"
+    record(home, {name: {"on": True}})
+    ask("good")
+    home.write({".env": f"WEBHOOK_SECRET={SECRET}\n"})
+    assert SECRET not in ask("snapshot")
+    assert SECRET not in git(home.mirror, "show", "--format=%B", "HEAD:record/changes.jsonl")
+    assert SECRET not in git(home.mirror, "log", "-1")
+    report = ask("verify", exit=4)
+    assert "purge --value" in report
+    assert SECRET not in report
+    assert home.run("purge", "--value", "--yes", stdin=SECRET).returncode == 0
+    ask("mirror", "reseed", "--yes")
+    assert answer("verify")["findings"] == []
+    assert SECRET not in written(home)
+    home.write({name: None})
+    ask("restore", "good", "bot/hooks", "--yes")
+    assert json.loads((home.bot / name).read_text()) == {"on": True}
+
+
+FIELDS = {"name": "VISITOR", "value": COOKIE, "domain": ".video.example"}
+JARS = {
+    "video.txt": f"# HTTP Cookie File\n.video.example\tTRUE\t/\tTRUE\t1999999999\tVISITOR\t{COOKIE}\n",
+    "jar": f"#HttpOnly_.video.example\tFALSE\t/a\tFALSE\t0\tVISITOR\t{COOKIE}\r\n",
+    "pasted.md": f"Use:\n\n    .video.example  TRUE  /  TRUE  0  VISITOR  {COOKIE}\n",
+    "lwp.txt": f'#LWP-Cookies-2.0\nSet-Cookie3: VISITOR="{COOKIE}"; path="/"; domain=".video.example"\n',
+    "header.txt": f"lang=en; VISITOR={COOKIE}\n",
+    "export.json": [FIELDS | {"hostOnly": False, "path": "/"}],
+    "least.json": [FIELDS],
+    "raw.json": [
+        {"Host raw": "video.example", "Name raw": "VISITOR", "Content raw": COOKIE, "Path raw": "/"}
+    ],
+    "state.json": {"origins": [{"origin": "o", "localStorage": [{"name": "VISITOR", "value": COOKIE}]}]},
+    "flat.json": {"_ga": "GA1.2.3", "VISITOR": COOKIE},
+    "export.yaml": f"- name: VISITOR\n  value: {COOKIE}\n  domain: video.example\n  path: /\n",
+    "torn.json": json.dumps([FIELDS | {"httpOnly": True}])[:-3],
+    "login.py": f"browser.add_cookie({FIELDS!r})\n",
+    "export.csv": f"name,value,domain,path\nVISITOR,{COOKIE},video.example,/\n",
+}
+
+
+@pytest.mark.parametrize("name", JARS)
+def test_a_cookie_jar_is_known_by_its_content(home, name):
+    record(home, {name: JARS[name]})
+    stored = every_byte(home.store, home.mirror)
+    assert b"<secret." in stored
+    assert COOKIE.encode() not in stored
+
+
+@pytest.mark.parametrize(
+    "columns", ["host, name, value, path, isHttpOnly", "host_key, name, encrypted_value, path, x"]
+)
+def test_a_table_of_cookies_is_known_by_its_columns(home, columns):
+    row = f"'video.example', 'VISITOR', '{COOKIE}', '/', 1"
+    sql(home.bot / "web.db", f"CREATE TABLE crumbs ({columns}); INSERT INTO crumbs VALUES ({row});")
+    record(home)
+    stored = every_byte(home.store, home.mirror)
+    assert b"VISITOR" in stored
+    assert COOKIE.encode() not in stored
+
+
+def test_what_only_resembles_a_cookie_stays_readable(home):
+    dns = {"name": "www", "value": "lb-4471.hosting", "domain": "shop.example", "type": "CNAME"}
+    jar = ".video.example\tTRUE\t/\tTRUE\t0\ttz\tEurope/Berlin\n"
+    record(home, {"dns.json": [dns], "jar.txt": jar, "a.yaml": "timezone: Europe/Berlin\n"})
+    assert b"<secret" not in every_byte(home.mirror / "state")
+
+
+def test_a_password_in_an_allow_list_never_reaches_the_mirror(home):
+    rule = "Bash(openssl enc -d -in books.enc -k Marten4Pier73)"
+    record(home, *({"settings.json": {"permissions": {"allow": rules}}} for rules in ([], [rule])))
+    assert "Marten4Pier73" not in (stored := written(home))
+    assert "openssl enc -d -in books.enc -k <secret." in stored
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {f"debug/Default/{name}": content for name, content in PROFILE.items()},
+        {"a/Local State": {}, "a/Default/Extensions/x/manifest.json": {"name": "Quillfeather"}},
+        {
+            "fox/prefs.js": 'user_pref("a", "Quillfeather");\n',
+            "fox/key4.db": "",
+            "fox/x.json": ["Quillfeather"],
+        },
+        {"copied/logins.json": {"logins": [{"hostname": "Quillfeather", "encryptedPassword": "x"}]}},
+        PROFILE,
+    ],
+)
+def test_a_browser_profile_is_never_recorded(home, files):
+    home.configure('rules = [{ match = "**", policy = "track" }]')
+    record(home, files | {"SOUL.md": "Be kind.\n"})
+    assert paths(home) == ["SOUL.md"]
+    assert "Quillfeather" not in written(home)
+
+
+def test_a_persons_own_files_are_not_taken_for_a_browsers(home):
+    own = {
+        "me/Preferences": "tea\n",
+        "me/Bookmarks": "a list\n",
+        "me/History": "long\n",
+        "work/SOUL.md": "Hi\n",
+    }
+    record(home, own | {f"work/{name}": content for name, content in PROFILE.items()})
+    assert paths(home) == sorted(own)
