@@ -41,7 +41,9 @@ _LONGEST = 512
 # How far a command in free text is taken to reach from a sign of it.
 _REACH = 200
 _WORD = regex(
-    r"""\\?"([^"\n]*?)\\?"(?!\w)|'([^'\n]*)'(?!\w)|([|;&]+|[A-Za-z_]+\((?=[a-z]+ ))|([^\s"'`|;(\[](?:[^\s"'`|;]|;(?=\S))*)"""
+    r"""(?x) \\?"([^"\n]*?)\\?"(?!\w) | '([^'\n]*)'(?!\w)      # quoted
+    | ([|;&]+ | [A-Za-z_]+\((?=[a-z]+[ ]))                     # where a command starts
+    | ([^\s"'`|;(\[](?:[^\s"'`|;]|;(?=\S))*)"""
 )
 # What follows an argument: a wildcard of an allow list, a bracket, or the punctuation of a sentence.
 _TAIL = regex(r"(?::\*|[)\],.\\]|&&)+$")

@@ -23,7 +23,8 @@ def _renamed(change: Change, redactor: Redactor) -> Change:
 
     def hidden(name: str) -> str:
         spans = redactor.find(name, place="prose")
-        return _hidden(name, {name[start:end]: redactor.placeholder(name[start:end]) for start, end in spans})
+        secrets = (name[start:end] for start, end in spans)
+        return str(_hidden(name, {secret: redactor.placeholder(secret) for secret in secrets}))
 
     if change.aspect in ("name", "link") and isinstance(change.old, str):
         change = replace(change, old=hidden(change.old), why=hidden(change.why))
