@@ -1,17 +1,19 @@
 """Read-only questions about a user's code repository. Paths are relative to its top."""
 
+import hashlib
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal, NamedTuple
 
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.git import ask, complaint
-from knowngood_mirror.refs import HEADS
 
 # The LFS filter would store objects while git only compares, and a partial clone would fetch them.
 _WRITE_NOTHING = (
     "filter.lfs.clean=",
+    "filter.lfs.smudge=",
     "filter.lfs.process=",
     "filter.lfs.required=false",
     "protocol.allow=never",
@@ -19,12 +21,21 @@ _WRITE_NOTHING = (
 )
 
 
-@dataclass(frozen=True)
-class Head:
-    """`commit` is None before the first commit, and `branch` when HEAD is detached."""
+_MODES: dict[str, Literal["file", "executable", "link"]] = {
+    "100644": "file",
+    "100755": "executable",
+    "120000": "link",
+}
 
-    commit: str | None
-    branch: str | None
+
+class Blob(NamedTuple):
+    id: str
+    mode: Literal["file", "executable", "link"]
+
+    def holds(self, data: bytes) -> bool:
+        """Whether these are its bytes, with no filter or change of line ends between."""
+        algorithm = "sha1" if len(self.id) == 40 else "sha256"
+        return hashlib.new(algorithm, b"blob %d\0%b" % (len(data), data)).hexdigest() == self.id
 
 
 @dataclass(frozen=True)
@@ -40,59 +51,52 @@ class CommitFacts:
 
 def top(folder: Path) -> Path | None:
     """The top of the repository that holds `folder`, if one does."""
-    found = _answer(folder, "rev-parse", "--show-toplevel")
+    found = answer(folder, "rev-parse", "--show-toplevel")
     return Path(found) if found else None
-
-
-def head(top: Path) -> Head:
-    branch = _answer(top, "symbolic-ref", "-q", "HEAD")
-    return Head(resolve(top, "HEAD"), branch.removeprefix(HEADS) if branch else None)
 
 
 def resolve(top: Path, revision: str) -> str | None:
     """The id of the commit that `revision` names, if it names one."""
-    return _answer(top, "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
+    return answer(top, "rev-parse", "-q", "--verify", "--end-of-options", f"{revision}^{{commit}}")
 
 
-def dirty_paths(top: Path) -> list[str]:
-    """Every path that is edited, staged, deleted or untracked. Ignored ones are left out."""
-    status = _required(top, "status", "--porcelain", "-z", "--no-renames", "--untracked-files=all")
-    return sorted({entry[3:].rstrip("/") for entry in _fields(status)})
+def is_linked(top: Path) -> bool:
+    """Whether it is a further work tree of some repository, as `git worktree add` makes."""
+    folders = (answer(top, "rev-parse", "--git-dir", "--git-common-dir") or "").split("\n")
+    return len({(top / folder).resolve() for folder in folders}) > 1
 
 
-def read_at(top: Path, commit: str, path: str) -> bytes | None:
-    """A file's bytes as committed, or None if it is no file there."""
-    result = ask(top, "cat-file", "--end-of-options", "blob", f"{commit}:{path}", settings=_WRITE_NOTHING)
-    if result.returncode == 0:
-        return result.stdout
-    if resolve(top, commit) is None:
-        raise GitError(f"{top} has no commit {commit[:12]}", "It may have been rewritten and pruned.")
-    return None
+def ignored_paths(top: Path) -> list[str]:
+    """The untracked paths that are ignored. A folder that holds nothing else ends in a slash."""
+    listed = answer(top, "ls-files", "-z", "--others", "--ignored", "--exclude-standard", "--directory")
+    return list(filter(None, (listed or "").split("\0")))
 
 
-def modes_at(top: Path, commit: str) -> dict[str, str]:
-    """Git's mode of every path in a commit, such as 100755."""
-    entries = _fields(_required(top, "ls-tree", "-r", "-z", "--end-of-options", commit))
-    return {entry.partition("\t")[2]: entry[:6] for entry in entries}
+def blobs_at(top: Path, commit: str | None) -> dict[str, Blob]:
+    """Every file and link of a commit."""
+    entries = _fields(required(top, "ls-tree", "-r", "-z", "--end-of-options", commit)) if commit else []
+    return {
+        path: Blob(facts.rpartition(" ")[2], _MODES[facts[:6]])
+        for facts, _, path in (entry.partition("\t") for entry in entries)
+        if facts[:6] in _MODES
+    }
 
 
-def commits_made(top: Path, old: str | None, new: str, since: int) -> list[str]:
-    """Those of `commits_between` that were committed from that second on, and on this line of history."""
-    span = f"{old}..{new}" if old else new
-    options = ("--reverse", "--first-parent", f"--max-age={since}", "--end-of-options")
-    return _required(top, "rev-list", *options, span, "--").decode().split()
+def read_blob(top: Path, blob: str, path: str | None = None) -> bytes:
+    """Its bytes as committed or, with `path`, as a checkout would write them there."""
+    return required(top, "cat-file", *(("--filters", f"--path={path}") if path else ("blob",)), blob)
 
 
 def reflog_file(top: Path) -> Path:
     """The file that grows whenever HEAD moves."""
-    return top / os.fsdecode(_required(top, "rev-parse", "--git-path", "logs/HEAD")).removesuffix("\n")
+    return top / os.fsdecode(required(top, "rev-parse", "--git-path", "logs/HEAD")).removesuffix("\n")
 
 
 def commits_between(top: Path, old: str | None, new: str) -> list[str]:
     """The commits that `new` has and `old` lacks, oldest first."""
     span = f"{old}..{new}" if old else new
     return (
-        _required(top, "rev-list", "--reverse", "--topo-order", "--end-of-options", span, "--")
+        required(top, "rev-list", "--reverse", "--topo-order", "--end-of-options", span, "--")
         .decode()
         .split()
     )
@@ -100,9 +104,9 @@ def commits_between(top: Path, old: str | None, new: str) -> list[str]:
 
 def paths_between(top: Path, old: str | None, new: str) -> list[str]:
     """The paths that differ between two commits. A rename is both of its names."""
-    start = old or _required(top, "hash-object", "-t", "tree", "--stdin").decode().strip()  # the empty tree
+    start = old or required(top, "hash-object", "-t", "tree", "--stdin").decode().strip()  # the empty tree
     options = ("-r", "-z", "--name-only", "--no-renames", "--end-of-options")
-    return _fields(_required(top, "diff-tree", *options, start, new, "--"))
+    return _fields(required(top, "diff-tree", *options, start, new, "--"))
 
 
 def describe(top: Path, commits: Sequence[str]) -> list[CommitFacts]:
@@ -110,7 +114,7 @@ def describe(top: Path, commits: Sequence[str]) -> list[CommitFacts]:
     if not commits:
         return []
     options = ("--no-walk=unsorted", "--no-commit-header", "--format=%H %T %at %s", "--stdin")
-    listing = _required(top, "rev-list", *options, feed="\n".join([*commits, ""]).encode())
+    listing = required(top, "rev-list", *options, feed="\n".join([*commits, ""]).encode())
     rows = [line.split(" ", 3) for line in listing.decode(errors="replace").split("\n") if line]
     patches = _patch_ids(top, [row[0] for row in rows])
     return [
@@ -120,17 +124,17 @@ def describe(top: Path, commits: Sequence[str]) -> list[CommitFacts]:
 
 def _patch_ids(top: Path, commits: list[str]) -> dict[str, str]:
     options = ("--stdin", "--root", "-p", "--full-index", "--no-renames", "--no-ext-diff", "--no-textconv")
-    patches = _required(top, "diff-tree", *options, feed="\n".join([*commits, ""]).encode())
-    pairs = _required(top, "patch-id", "--stable", feed=patches).decode().split()
+    patches = required(top, "diff-tree", *options, feed="\n".join([*commits, ""]).encode())
+    pairs = required(top, "patch-id", "--stable", feed=patches).decode().split()
     return dict(zip(pairs[1::2], pairs[::2], strict=True))
 
 
-def _answer(folder: Path, *arguments: str) -> str | None:
+def answer(folder: Path, *arguments: str) -> str | None:
     result = ask(folder, *arguments, settings=_WRITE_NOTHING)
     return None if result.returncode else os.fsdecode(result.stdout).removesuffix("\n")
 
 
-def _required(folder: Path, *arguments: str, feed: bytes = b"") -> bytes:
+def required(folder: Path, *arguments: str, feed: bytes = b"") -> bytes:
     result = ask(folder, *arguments, feed=feed, settings=_WRITE_NOTHING)
     if result.returncode:
         raise GitError(

@@ -20,13 +20,12 @@ def commit(code, name, text):
     return git(code, "rev-parse", "HEAD")
 
 
-def test_top_and_head(code, tmp_path):
+def test_the_top_of_a_work_tree(code, tmp_path):
     (code / "deep").mkdir()
     assert (worktree.top(code / "deep"), worktree.top(tmp_path)) == (code.resolve(), None)
-    assert worktree.head(code) == worktree.Head(None, "main")
-    first = commit(code, "a", "1")
-    git(code, "switch", "--detach")
-    assert worktree.head(code) == worktree.Head(first, None)
+    commit(code, "a", "1")
+    git(code, "worktree", "add", "../second")
+    assert (worktree.is_linked(code), worktree.is_linked(tmp_path / "second")) == (False, True)
 
 
 def test_questions_write_nothing_and_run_no_monitor(code, tmp_path):
@@ -39,13 +38,14 @@ def test_questions_write_nothing_and_run_no_monitor(code, tmp_path):
     os.utime(code / "b c", (1, 1))
     git(code, "config", "core.fsmonitor", script(tmp_path / "monitor", f"touch {code}/acted"))
     before = contents(code, skip=None)
-    assert worktree.dirty_paths(code) == ["a", "moved", "new\nline"]
-    assert [worktree.read_at(code, first, path) for path in ("a", "b c")] == [b"1", None]
+    assert worktree.ignored_paths(code) == ["build"]
+    blob = worktree.blobs_at(code, first)["a"]
+    assert (worktree.read_blob(code, blob.id), blob.holds(b"1"), blob.holds(b"2")) == (b"1", True, False)
     assert worktree.commits_between(code, first, second) == [second]
     assert worktree.paths_between(code, first, second) == ["b c"]
     assert worktree.paths_between(code, None, first) == [".gitignore", "a"]
-    with pytest.raises(GitError, match="no commit"):
-        worktree.read_at(code, "1" * 40, "a")
+    with pytest.raises(GitError):
+        worktree.read_blob(code, "1" * 40)
     assert contents(code, skip=None) == before
 
 

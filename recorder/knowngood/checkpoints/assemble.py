@@ -11,6 +11,7 @@ from knowngood.checkpoints.call import Call
 from knowngood.checkpoints.calls import Work, work_by_part
 from knowngood.checkpoints.edits import Edit, net_files
 from knowngood.checkpoints.model import (
+    NO_WORK_TREE,
     Checkpoint,
     Claims,
     CodeCommit,
@@ -44,13 +45,26 @@ def new_id(seconds: float) -> str:
 def assemble(events: list[Event], state: TaskState) -> list[Part]:
     """`state` is that of the last part. The others ended with their commit."""
     stretches, works = _claims_moved_back(split_at_cuts(events)), work_by_part(events)
-    parts = [_part(events[0], stretch, work) for stretch, work in zip(stretches, works, strict=True)]
+    parts = [
+        _with_undo(_part(events[0], stretch, work), stretch, events)
+        for stretch, work in zip(stretches, works, strict=True)
+    ]
     last = parts[-1].checkpoint
     if len(parts) > 1 and is_empty(last):
         # The reply that follows a commit is no task of its own.
         works[-2].replies += works[-1].replies
-        return [*parts[:-2], _part(events[0], stretches[-2], works[-2])]
+        return [*parts[:-2], _with_undo(_part(events[0], stretches[-2], works[-2]), stretches[-2], events)]
     return [*parts[:-1], replace(parts[-1], checkpoint=replace(last, state=state))]
+
+
+def _with_undo(part: Part, stretch: list[Event], events: list[Event]) -> Part:
+    """A task that has gone on to edit files since it was undone is undone no longer."""
+    for undo in reversed(of_kind(events, "undone")):
+        later = [event for event in stretch if event["time"] > undo["time"]]
+        if undo["id"] == part.checkpoint.id and not edits_in(later):
+            marked = replace(part.checkpoint, undone=undo["undone"], not_undone=undo["not_undone"])
+            return replace(part, checkpoint=marked)
+    return part
 
 
 def is_empty(checkpoint: Checkpoint) -> bool:
@@ -90,9 +104,23 @@ def of_kind(events: list[Event], *kinds: str) -> list[Event]:
     return [event for event in events if event["event"] in kinds]
 
 
+def turns_in(events: list[Event]) -> list[list[int]]:
+    """The snapshots around each stretch of work. Those of one stretch that follow each other are joined."""
+    turns: list[list[int]] = []
+    last = None
+    for event in of_kind(events, "start", "cut", "pause", "snapshot"):
+        number = event["number"] if event["event"] == "snapshot" else event["snapshot"]
+        if event["event"] == "snapshot" and last and number and number > last:
+            turns.append([turns.pop()[0] if turns and turns[-1][1] == last else last, number])
+        last = number or last
+    return turns
+
+
 def edits_digest(edits: list[Edit]) -> str:
-    """The same for as long as the task's files stand as they are."""
-    return hashlib.sha256(ascii(net_files(edits)).encode()).hexdigest()[:16]
+    """The same for as long as the task's files stand as they are. Checks may write ignored ones."""
+    return hashlib.sha256(
+        ascii(net_files([each for each in edits if not each.is_ignored])).encode()
+    ).hexdigest()[:16]
 
 
 def _part(start: Event, events: list[Event], work: Work) -> Part:
@@ -128,6 +156,10 @@ def _part(start: Event, events: list[Event], work: Work) -> Part:
         modes=list(dict.fromkeys(call.mode for call in work.calls if call.mode)),
         usage=_usage(work.replies),
         claims=_claims(of_kind(events, "claims")),
+        unseen=sorted({why for look in looks for why in look.get("unseen", ())})
+        if start["reflog"]
+        else [NO_WORK_TREE],
+        turns=turns_in(events),
     )
     return Part(replace(checkpoint, flags=_flags(checkpoint)), edits)
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
-from itertools import islice
+from itertools import islice, takewhile
 from pathlib import Path
 
 from knowngood.checkpoints.assemble import is_empty
@@ -56,6 +56,10 @@ class Catalog:
         """Without mere activity, unless that used tokens."""
         return (each for each in self if not each.activity or each.usage)
 
+    def begun_during(self, task: Checkpoint) -> Iterator[Checkpoint]:
+        later = filter(None, (self.get(each) for each in reversed(self.ids) if each > task.id))
+        return takewhile(lambda each: each.started <= task.updated, later)
+
     def latest(self, *, real: bool = False) -> Checkpoint:
         """With `real`, one in which something happened, if there is any."""
         wanted = (each for each in self if not real or not (each.activity or is_empty(each)))
@@ -72,17 +76,20 @@ class Catalog:
     def find(self, name: str, folder: Path) -> Checkpoint:
         """By its id or the end of that, by a commit of the repository at `folder`, or by its session."""
         named = [each for each in self.ids if name in (each, each.rpartition("-")[2])]
-        found = self.get(named[0]) if named else self._by_commit(name, folder) or self._by_beginning(name)
+        found = self.get(named[0]) if named else self._by_commit(name, folder) or self._by_part(name)
         if found is None:
             raise UsageError(
                 "no checkpoint has that id, session or commit", "See them: knowngood checkpoint list"
             )
         return found
 
-    def _by_beginning(self, name: str) -> Checkpoint | None:
-        for each in self if len(name) >= _SHORTEST_NAME else ():
-            names = (each.id, each.session or "", *(commit.id for commit in each.commits))
-            if any(known.startswith(name) for known in names):
+    def _by_part(self, name: str) -> Checkpoint | None:
+        """A session is printed by its end, and a commit by its beginning."""
+        is_long = len(name) >= _SHORTEST_NAME
+        for each in self:
+            names = (each.id, each.short_id, each.session or "", *(commit.id for commit in each.commits))
+            is_part = any(known.startswith(name) for known in names) or (each.session or "").endswith(name)
+            if name == each.session or (is_long and is_part):
                 return each
         return None
 

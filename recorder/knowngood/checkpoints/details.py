@@ -1,10 +1,11 @@
-"""What the store keeps of an ended task, until it expires: command lines, output tails, the patch."""
+"""What the store keeps of an ended task, until it expires: command lines, output tails, its edits."""
 
 import time
 from contextlib import suppress
 from dataclasses import dataclass
 
 from knowngood.checkpoints.assemble import Part
+from knowngood.checkpoints.copies import Copies
 from knowngood.checkpoints.edits import Edit
 from knowngood.checkpoints.model import Checkpoint
 from knowngood.checkpoints.spool import Tasks, read_json, write_json
@@ -21,7 +22,7 @@ def save_details(tasks: Tasks, details: Details) -> None:
     value = {
         "checkpoint": details.checkpoint.to_json(),
         "edits": [edit.to_json() for edit in details.edits],
-        "left": details.left and details.left.without_lines().to_json(),
+        "left": details.left and details.left.to_json(),
     }
     write_json(tasks.details / f"{details.checkpoint.id}.json", value)
 
@@ -49,3 +50,4 @@ def expire_details(tasks: Tasks, keep_seconds: float) -> None:
         with suppress(OSError):
             if path.stat().st_mtime < oldest:
                 path.unlink()
+    Copies(tasks).expire(keep_seconds)

@@ -1,109 +1,76 @@
-"""One file's edit as a patch, and how it is taken back."""
+"""What a task did to one path, and what several such edits come to."""
 
-from dataclasses import dataclass, field, replace
-from typing import Literal, NamedTuple
+from dataclasses import dataclass, field
+from typing import Literal
 
 from knowngood.checkpoints.model import File
-from knowngood.checkpoints.versions import Mode, Version, Versions, split
-from knowngood.readers.encoding import decode, encode
+from knowngood.checkpoints.patch import Hunk
+from knowngood.checkpoints.versions import Mode
+from knowngood.files import way_to
 from knowngood.records import Record
-from knowngood_filters.alignment import gaps, matches
-from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
-Obstacle = Literal["redacted", "unkept", "conflict"]
+Obstacle = Literal["redacted", "unkept", "expired", "conflict", "unseen", "moved", "repository"]
 
-
-class Content(NamedTuple):
-    data: bytes
-    mode: Mode
-
-
-class Irreversible(Exception):
-    def __init__(self, obstacle: Obstacle) -> None:
-        self.obstacle = obstacle
+# What stands for the digest of a folder.
+FOLDER = "folder"
 
 
 @dataclass(frozen=True)
 class Edit(Record):
+    # That of a folder ends in a slash.
     path: str
-    # Digests, or None where there was no file.
+    # Digests, or None where there was nothing. Each names a private copy.
     before: str | None
     after: str | None
-    # The file's mode and encoding before.
-    mode: Mode | None = None
-    encoding: str | None = None
-    mode_after: Mode | None = None
-    # A hash for each line that the edit left, by which its place is found again among later edits.
-    hashes: list[str] = field(default_factory=list)
-    # From which to which of those lines it wrote, and what stood there.
-    hunks: list[tuple[int, int, list[str]]] = field(default_factory=list)
+    # The permission bits before and after, and the owner before.
+    bits: int | None = None
+    bits_after: int | None = None
+    owner: tuple[int, int] | None = None
+    # The path whose file may have been moved here.
+    origin: str | None = None
+    # Whether the file was written to, and not replaced by another.
+    in_place: bool = False
+    # Whether git ignores the path.
+    is_ignored: bool = False
+    # Why it cannot be taken back.
     obstacle: Obstacle | None = None
 
+    # A store from before there were copies has a patch instead, with a keyed hash for each line left.
+    mode: Mode | None = None
+    mode_after: Mode | None = None
+    encoding: str | None = None
+    hashes: list[str] = field(default_factory=list)
+    hunks: list[Hunk] = field(default_factory=list)
 
-def edit_between(path: str, before: Version | None, after: Version | None) -> Edit:
-    edit = Edit(path, before.digest if before else None, after.digest if after else None)
-    if PLACEHOLDER.search(path):
-        return replace(edit, obstacle="redacted")
-    if before is None:
-        return replace(edit, obstacle="redacted") if after and None in after.lines else edit
-    if before.encoding is None or (after and after.encoding is None):
-        return replace(edit, obstacle="unkept")
-    hashes, lines = (after.hashes, after.lines) if after else ([], [])
-    hunks = []
-    for old, new in gaps(matches(before.hashes, hashes), range(len(before.hashes)), range(len(hashes))):
-        removed = before.lines[old.start : old.stop]
-        if None in removed or None in lines[new.start : new.stop]:
-            return replace(edit, obstacle="redacted")
-        hunks.append((new.start, new.stop, list(filter(None, removed))))
-    edit = replace(edit, mode=before.mode, encoding=before.encoding, mode_after=after.mode if after else None)
-    return replace(edit, hashes=hashes, hunks=hunks)
+    @property
+    def is_folder(self) -> bool:
+        return self.path.endswith("/")
+
+
+def by_path(edits: list[Edit]) -> dict[str, list[Edit]]:
+    """Each path's edits, oldest first. A path that ended as it began is left out."""
+    chains: dict[str, list[Edit]] = {}
+    for edit in edits:
+        chains.setdefault(edit.path, []).append(edit)
+    return {
+        path: chain
+        for path, chain in sorted(chains.items())
+        if (chain[0].before, chain[0].bits) != (chain[-1].after, chain[-1].bits_after)
+    }
 
 
 def net_files(edits: list[Edit]) -> list[File]:
-    """What several turns' edits come to. A file that ended as it began is left out."""
-    first = {edit.path: edit.before for edit in reversed(edits)}
-    last = {edit.path: edit.after for edit in edits}
-    return [
-        File(path, "added" if first[path] is None else "changed" if digest else "removed", digest)
-        for path, digest in sorted(last.items())
-        if digest != first[path]
-    ]
+    """A folder that only came or went along with its files is left out."""
+    files, chains = [], by_path(edits)
+    parents = {folder for path in chains for folder in folders_above(path)}
+    for path, chain in chains.items():
+        before, after = chain[0].before, chain[-1].after
+        is_implied = chain[0].is_folder and before != after and (path in parents or chain[-1].is_ignored)
+        if chain[-1].obstacle or not is_implied:
+            files.append(File(path, "added" if before is None else "changed" if after else "removed", after))
+    return files
 
 
-def reverse(edit: Edit, now: Content | None, versions: Versions) -> Content | None:
-    """The file without this edit, and with every later one. None for no file."""
-    digest = versions.of(edit.path, *now).digest if now else None
-    if digest == edit.before:
-        return now
-    if edit.obstacle:
-        raise Irreversible(edit.obstacle)
-    if digest != edit.after and not (edit.before and edit.after and now):
-        raise Irreversible("conflict")
-    if edit.mode is None or edit.encoding is None:
-        return None
-    decoded = decode(now.data if now else b"")
-    if decoded is None or (digest != edit.after and now and "link" in (now.mode, edit.mode)):
-        raise Irreversible("conflict")
-    lines = split(decoded.text)
-    places = dict(matches(edit.hashes, versions.hashes(lines)))
-    # The file's two ends match too, for a hunk that removed its first or last lines.
-    places |= {-1: -1, len(edit.hashes): len(lines)}
-    for start, stop, removed in reversed(edit.hunks):
-        at = _place(places, start, stop)
-        lines[at : at + stop - start] = removed
-    if not all(line.endswith("\n") for line in lines[:-1]):
-        raise Irreversible("conflict")
-    try:
-        data = encode("".join(lines), edit.encoding)
-    except UnicodeError:
-        raise Irreversible("conflict") from None
-    return Content(data, now.mode if now and now.mode != edit.mode_after else edit.mode)
-
-
-def _place(places: dict[int, int], start: int, stop: int) -> int:
-    """Where a hunk's lines stand now. One that only removed lines is found by its two neighbours."""
-    wanted = range(start, stop) if stop > start else range(start - 1, start + 1)
-    first = places.get(wanted[0])
-    if first is None or any(places.get(line) != first + step for step, line in enumerate(wanted)):
-        raise Irreversible("conflict")
-    return first if stop > start else first + 1
+def folders_above(path: str) -> list[str]:
+    """Outermost first, beginning with the top, which is empty. The others end in a slash."""
+    return ["", *(f"{folder}/" for folder in list(way_to(path.rstrip("/")))[:-1])]

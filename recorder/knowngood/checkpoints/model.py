@@ -9,6 +9,7 @@ from knowngood.records import Record
 from knowngood_filters.model import Category, Risk
 
 FORMAT = 1
+NO_WORK_TREE = "its folder is in no git work tree"
 
 Trigger = Literal["run", "hook", "manual"]
 TaskState = Literal["open", "ended", "interrupted"]
@@ -135,10 +136,22 @@ class Checkpoint(Record):
     activity: bool = False
     # Whether `task` is a prompt's first line, which stays on its machine.
     task_from_prompt: bool = False
+    # Why it may have made edits that `files` does not list.
+    unseen: list[str] = field(default_factory=list)
+    # The snapshots before and after each stretch of its work. What changed between two is not its doing.
+    turns: list[list[int]] = field(default_factory=list)
+    # When it was undone, and the paths that could not be taken back then.
+    undone: str | None = None
+    not_undone: list[str] = field(default_factory=list)
 
     @property
     def short_id(self) -> str:
         return self.id.rpartition("-")[2]
+
+    @property
+    def standing(self) -> str:
+        """Its state or, once it is undone, that."""
+        return self.state if self.undone is None else "partly undone" if self.not_undone else "undone"
 
     @property
     def checks(self) -> list[Command]:

@@ -10,13 +10,14 @@ from contextlib import contextmanager, suppress
 from dataclasses import replace
 
 from knowngood import jsontext, words
-from knowngood.checkpoints.assemble import is_empty, of_kind
+from knowngood.checkpoints.assemble import is_empty, of_kind, split_at_cuts, turns_in
 from knowngood.checkpoints.compact import compact, read_recorded, tree_path
-from knowngood.checkpoints.details import Details, drop_details, expire_details, save_details
+from knowngood.checkpoints.details import Details, drop_details, expire_details, load_details, save_details
 from knowngood.checkpoints.model import Checkpoint, RuntimeChange, Usage
 from knowngood.checkpoints.spool import Tasks, read_json, write_json
 from knowngood.checkpoints.summary import summary
 from knowngood.checkpoints.task import Opening, Task, open_tasks
+from knowngood.clock import timestamp
 from knowngood.config.model import Config
 from knowngood.errors import KnowngoodError
 from knowngood.hooks.faults import note_fault
@@ -62,11 +63,14 @@ def starting(config: Config, opening: Opening, name: str) -> Iterator[Task]:
 
 def publish(config: Config, task: Task, *, cut: bool = False) -> Checkpoint:
     """Takes the snapshot after, and commits what is new. A task that has ended is put away."""
+    was_idle = task.spool.idle.exists()
     with writing(config, _PATIENCE_SECONDS) as store:
         number = run_snapshot(config, store, Cause(task.start["trigger"], task=task.start["task"])).snapshot
         _note_settings(config, store, task.tasks)
-        before = of_kind(task.events(), "start", "cut")[-1]["snapshot"]
-        task.spool.append("snapshot", number=number, changes=_runtime_changes(store, before, number))
+        if was_idle:
+            task.spool.append("pause", snapshot=number)
+        turns = turns_in([*split_at_cuts(task.events())[-1], {"event": "snapshot", "number": number}])
+        task.spool.append("snapshot", number=number, changes=_runtime_changes(store, turns))
         if cut:
             task.cut(number)
         head = store.history.head
@@ -75,6 +79,33 @@ def publish(config: Config, task: Task, *, cut: bool = False) -> Checkpoint:
             deliver_all(config, store)
     tell(config, complete=False, retry=False)
     return checkpoint
+
+
+def begin_turn(config: Config, task: Task) -> None:
+    """What changed since the agent's last turn, in its work tree or its runtime state, is someone else's."""
+    task.start_afresh()
+    with suppress(KnowngoodError), writing(config, _PATIENCE_SECONDS) as store:
+        cause = Cause(task.start["trigger"], "before a task")
+        task.spool.append(
+            "pause", snapshot=run_snapshot(config, store, cause, recheck_mirrors=False).snapshot
+        )
+
+
+def mark_undone(config: Config, checkpoint: Checkpoint, not_undone: list[str]) -> Checkpoint:
+    """Notes it in the task's log if that is still open, in its details, and in the history."""
+    tasks, marked = Tasks(config.store), replace(checkpoint, undone=timestamp(), not_undone=not_undone)
+    for task in open_tasks(tasks):
+        if any(event["id"] == marked.id for event in of_kind(task.events(), "start", "cut")):
+            with task.spool.locked() as ours:
+                if ours:
+                    task.spool.append("undone", id=marked.id, undone=marked.undone, not_undone=not_undone)
+    if details := load_details(tasks, marked.id):
+        save_details(tasks, replace(details, checkpoint=marked))
+    with writing(config) as store:
+        if read_recorded(store.history, marked.id):
+            _record(store, [compact(marked)])
+            deliver_all(config, store)
+    return marked
 
 
 def tend(config: Config, store: Store) -> bool:
@@ -122,14 +153,17 @@ def _commit(store: Store, task: Task) -> Checkpoint:
         if not record.activity and _is_news(record, read_recorded(store.history, record.id))
     ]
     if new:
-        files = {tree_path(each.id): jsontext.dump_document(each.to_json()) for each in new}
-        commit_note(
-            store, f"task {words.brief(new[-1].task, 50)}: {summary(new[-1])}", files=files, tasks=new
-        )
-        store.repository.tidy()
+        _record(store, new)
     if task.has_ended:
         _put_away(task, parts)
     return parts[-1].checkpoint
+
+
+def _record(store: Store, records: list[Checkpoint]) -> None:
+    files = {tree_path(each.id): jsontext.dump_document(each.to_json()) for each in records}
+    subject = f"task {words.brief(records[-1].task, 50)}: {summary(records[-1])}"
+    commit_note(store, subject, files=files, tasks=records)
+    store.repository.tidy()
 
 
 def _is_news(record: Checkpoint, recorded: Checkpoint | None) -> bool:
@@ -180,11 +214,11 @@ def worth_keeping(checkpoint: Checkpoint) -> bool:
     return checkpoint.trigger != "hook" or bool(checkpoint.usage) or not is_empty(checkpoint)
 
 
-def _runtime_changes(store: Store, before: int | None, after: int | None) -> list[jsontext.Json]:
-    if before is None or after is None:
-        return []
+def _runtime_changes(store: Store, turns: list[list[int]]) -> list[jsontext.Json]:
     changes = riskiest_first(
-        public_changes(change for _, change in store.history.index.changes(before, after))
+        public_changes(
+            change for before, after in turns for _, change in store.history.index.changes(before, after)
+        )
     )
     distinct = dict.fromkeys(RuntimeChange(each.path, each.category, each.risk, each.why) for each in changes)
     return [each.to_json() for each in list(distinct)[:_RUNTIME_CHANGES]]
@@ -200,6 +234,7 @@ def _note_settings(config: Config, store: Store, tasks: Tasks) -> None:
             "basis": basis,
             "patterns": sorted({pattern for source in config.sources for pattern in source.secret_patterns}),
             "secrets": sorted({secret for entry in entries for secret in entry.secrets}),
+            "mirrors": [str(mirror.folder.resolve()) for mirror in config.mirrors if mirror.folder],
             "task_from_prompt": config.checkpoints.task_from_prompt,
         }
         write_json(tasks.settings_file, settings)

@@ -1,6 +1,5 @@
 """Compares a checkpoint with the files as they are now."""
 
-from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,11 +7,10 @@ from knowngood.checkpoints.catalog import Catalog
 from knowngood.checkpoints.edits import Edit, net_files
 from knowngood.checkpoints.model import Checkpoint, Command, File
 from knowngood.checkpoints.spool import Tasks
-from knowngood.checkpoints.versions import Versions
+from knowngood.checkpoints.versions import digest_on_disk
 from knowngood.checkpoints.worktree import Baseline, Look
 from knowngood.jsontext import Json
 from knowngood_mirror import worktree
-from knowngood_mirror.errors import GitError
 
 
 @dataclass(frozen=True)
@@ -52,18 +50,16 @@ def resume(catalog: Catalog, tasks: Tasks, checkpoint: Checkpoint) -> Resumption
 
 
 def _moved_in_tree(top: Path, tasks: Tasks, left: Baseline) -> list[File] | None:
-    """None if the commit that the task left is gone."""
-    with suppress(GitError):
-        return net_files(Look(top, tasks, left, patches=False).edits())
-    return None
+    """None if the listing of what the task left is gone."""
+    look = Look(top, tasks, left, copying=False)
+    if look.before is None:
+        return None
+    return net_files([edit for edit in look.edits(with_pulled=True) if not edit.is_ignored])
 
 
 def _moved_in_record(folder: Path, tasks: Tasks, checkpoint: Checkpoint) -> list[File]:
     """Without the details, only the task's own files can be compared."""
-    versions = Versions(tasks.key())
-    edits = []
-    for file in checkpoint.files:
-        if file.kind != "touched":
-            now = versions.on_disk(folder / file.path)
-            edits.append(Edit(file.path, file.digest, now.digest if now else None))
-    return net_files(edits)
+    own = (file for file in checkpoint.files if file.kind != "touched" and not file.path.endswith("/"))
+    return net_files(
+        [Edit(each.path, each.digest, digest_on_disk(tasks.key(), folder / each.path)) for each in own]
+    )

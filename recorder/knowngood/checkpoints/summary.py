@@ -19,5 +19,14 @@ def summary(checkpoint: Checkpoint) -> str:
         pieces.append(f"{plural(len(checkpoint.commands), 'command')} ({outcomes})")
     if checkpoint.flags:
         pieces.append("claims flagged")
-    text = ", ".join(pieces) or "nothing changed"
-    return text if checkpoint.state == "ended" else f"{checkpoint.state}; {text}"
+    if not pieces or (checkpoint.unseen and not checkpoint.files):
+        pieces.append(without_edits(checkpoint))
+    text = ", ".join(pieces)
+    return text if checkpoint.standing == "ended" else f"{checkpoint.standing}; {text}"
+
+
+def without_edits(checkpoint: Checkpoint) -> str:
+    """What can be said of the work tree of a task that lists no file."""
+    if checkpoint.unseen:
+        return "edits not known"
+    return "nothing changed" if checkpoint.head_before == checkpoint.head_after else "only HEAD moved"

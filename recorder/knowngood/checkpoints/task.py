@@ -2,7 +2,6 @@
 
 import os
 import time
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -15,7 +14,6 @@ from knowngood.checkpoints.owner import is_alive
 from knowngood.checkpoints.spool import Event, Spool, Tasks, read_json, write_json
 from knowngood.checkpoints.worktree import Baseline, Look
 from knowngood_mirror import worktree
-from knowngood_mirror.errors import GitError
 
 # A session that has been silent this long counts as interrupted, unless its process is known to live.
 _SILENCE_SECONDS = 24 * 3600
@@ -129,17 +127,15 @@ class Task:
 
     def cut(self, snapshot: int | None) -> None:
         left, now = self._baseline(), time.time()
-        self.spool.append(
-            "cut", id=new_id(now), snapshot=snapshot, left=left and left.without_lines().to_json()
-        )
+        self.spool.append("cut", id=new_id(now), snapshot=snapshot, left=left and left.to_json())
 
     def has_new_commits(self) -> bool:
-        look = self._look(patches=False)
+        look = self._look(copying=False)
         return bool(look and {commit.id for commit in look.commits()} - self._of_others()[1])
 
     def edits_now(self) -> str:
         """A digest of the files that the task has edited, as they stand."""
-        look = None if self.spool.idle.exists() else self._look(patches=False)
+        look = None if self.spool.idle.exists() else self._look(copying=False)
         return edits_digest(
             edits_in([*split_at_cuts(self.events())[-1], *([self._seen(look)] if look else [])])
         )
@@ -148,21 +144,23 @@ class Task:
         saved = read_json(self.spool.baseline)
         return Baseline.from_json(saved) if saved else None
 
-    def _look(self, *, patches: bool = True) -> Look | None:
-        if not self.start["reflog"] or worktree.top(self.folder) is None:
+    def _look(self, *, copying: bool = True) -> Look | None:
+        """None if the task began in no work tree."""
+        if not self.start["reflog"]:
             return None
-        return Look(self.folder, self.tasks, self._baseline(), patches=patches)
+        return Look(self.folder, self.tasks, self._baseline(), copying=copying)
 
     def _seen(self, look: Look) -> Event:
         paths, commits = self._of_others()
-        seen: Event = {"event": "look", "time": look.time, "head": look.head, "edits": [], "commits": []}
-        # The baseline's commit may have been rewritten and pruned since.
-        with suppress(GitError):
-            seen["edits"] = [
-                each.to_json() for each in look.edits() if str(self.folder / each.path) not in paths
-            ]
-            seen["commits"] = [each.to_json() for each in look.commits() if each.id not in commits]
-        return seen | {"head_before": look.since and look.since.head}
+        return {
+            "event": "look",
+            "time": look.time,
+            "head_before": look.since and look.since.head,
+            "head": look.head,
+            "edits": [each.to_json() for each in look.edits() if str(self.folder / each.path) not in paths],
+            "commits": [each.to_json() for each in look.commits() if each.id not in commits],
+            "unseen": look.unseen(),
+        }
 
     def _of_others(self) -> tuple[set[str], set[str]]:
         """The files that only other sessions' tools wrote here since the last look, and their commits."""

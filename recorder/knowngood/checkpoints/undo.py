@@ -1,151 +1,131 @@
-"""Takes back one task's edits, and no others. It does all of them or none."""
+"""Takes back one task, in its work tree and in the agent's runtime state, and no one else's work."""
 
-import os
-import shlex
-import stat
-from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from knowngood import words
-from knowngood.checkpoints.details import Details
-from knowngood.checkpoints.edits import Content, Irreversible, reverse
-from knowngood.checkpoints.model import Checkpoint
-from knowngood.checkpoints.versions import Versions, mode_of, read_bytes
-from knowngood.errors import KnowngoodError
-from knowngood.files import write_atomically
+from knowngood.checkpoints.catalog import Catalog
+from knowngood.checkpoints.edits import by_path
+from knowngood.checkpoints.model import NO_WORK_TREE, Checkpoint
+from knowngood.checkpoints.publish import mark_undone
+from knowngood.checkpoints.spool import Tasks
+from knowngood.checkpoints.undo_files import FilePlan, FileStep, apply_files, plan_files, refusal
+from knowngood.config.model import Config
+from knowngood.files import with_tilde
 from knowngood.jsontext import Json
+from knowngood.records import Problem
+from knowngood.restoring.guard import refusing
+from knowngood.restoring.model import Plan, Request
+from knowngood.restoring.restore import preview, restore
 
-_WHY = {
-    "conflict": "it was changed again where the task changed it, so the edits conflict",
-    "redacted": "its patch held a secret, and is redacted",
-    "unkept": "it is binary, large or a key file, so no patch was kept",
-}
-_NAMED_FILES = 20
-
-
-@dataclass(frozen=True)
-class Step:
-    path: str
-    now: Content | None
-    wanted: Content | None
-
-    @property
-    def action(self) -> str:
-        return "remove" if self.wanted is None else "revert" if self.now else "recreate"
+# What a problem with all of the runtime state goes by.
+_RUNTIME = "the runtime state"
 
 
 @dataclass(frozen=True)
 class Undo:
+    """A plan or, once it is `applied`, what came of one."""
+
     checkpoint: Checkpoint
-    steps: list[Step]
+    files: FilePlan
+    request: Request | None = None
+    runtime: Plan = field(default_factory=lambda: Plan(0, ""))
+    applied: bool = False
+    # Where the work tree's files that were removed or overwritten are kept.
+    displaced: Path | None = None
+
+    @property
+    def steps(self) -> list[FileStep]:
+        """Without the folders that only come or go along with their files."""
+        paths = [step.path.rstrip("/") for step in self.files.steps if step.write]
+        parents = {str(parent) for path in paths for parent in Path(path).parents}
+        return [
+            step
+            for step in self.files.steps
+            if step.write or step.action == "revert" or step.path.rstrip("/") not in parents
+        ]
+
+    @property
+    def has_work(self) -> bool:
+        return bool(self.files.steps) or self.runtime.has_work
+
+    @property
+    def problems(self) -> list[Problem]:
+        runtime = [each for each in self.runtime.problems if each.path not in self.runtime.unread]
+        return [*self.files.problems, *runtime]
 
     @property
     def left_alone(self) -> list[str]:
         """Files that a tool wrote outside the work tree's view."""
         return [each.path for each in self.checkpoint.files if each.kind == "touched"]
 
-    def to_json(self, *, applied: bool) -> Json:
-        files = [{"path": step.path, "action": step.action} for step in self.steps]
-        return {"id": self.checkpoint.id, "applied": applied, "files": files, "left_alone": self.left_alone}
+    def to_json(self) -> Json:
+        return {
+            "id": self.checkpoint.id,
+            "applied": self.applied,
+            "files": [{"path": step.path, "action": step.action} for step in self.steps],
+            "left_alone": self.left_alone,
+            "changes": [change.to_json() for change in self.runtime.changes],
+            "kept": [kept.to_json() for kept in self.runtime.kept],
+            "problems": [problem.to_json() for problem in self.problems],
+            "displaced": self.displaced and with_tilde(self.displaced),
+        }
 
 
-def plan_undo(checkpoint: Checkpoint, details: Details | None, key: bytes) -> Undo:
-    paths = [each.path for each in checkpoint.files if each.kind != "touched"]
-    if paths and details is None:
-        raise _refusal(checkpoint, "its patch has expired", paths)
-    folder, versions = Path(checkpoint.folder).expanduser(), Versions(key)
-    steps, refused = [], {}
-    for path in paths:
-        try:
-            now = wanted = _content(folder, path)
-            for edit in reversed(details.edits if details else []):
-                if edit.path == path:
-                    wanted = reverse(edit, wanted, versions)
-        except Irreversible as error:
-            refused[path] = _WHY[error.obstacle]
-        else:
-            steps += [Step(path, now, wanted)] if wanted != now else []
-    if refused:
-        listed = [f"\n  {words.visible(path)}: {why}" for path, why in refused.items()]
-        raise _refusal(checkpoint, "nothing was changed" + "".join(listed[:_NAMED_FILES]), list(refused))
-    return Undo(checkpoint, steps)
+def plan_undo(config: Config, catalog: Catalog, task: Checkpoint) -> Undo:
+    """Of a task that was undone before, only what could not be taken back then is tried again."""
 
+    def is_due(path: str) -> bool:
+        return task.undone is None or path in task.not_undone
 
-def apply_undo(undo: Undo) -> None:
-    """If it is killed, the next plan passes over the files that are back as they were."""
-    folder = Path(undo.checkpoint.folder).expanduser()
-    try:
-        has_moved = any(_content(folder, step.path) != step.now for step in undo.steps)
-    except Irreversible:
-        has_moved = True
-    if has_moved:
-        raise KnowngoodError("a file changed after the plan was made", "Nothing was changed. Run it again.")
-    for step in undo.steps:
-        _write(folder / step.path, step.wanted)
-        if step.wanted is None:
-            _drop_empty_folders(folder, step.path)
-
-
-def _drop_empty_folders(top: Path, path: str) -> None:
-    """As git does when it removes a file. The one that the user stands in stays."""
-    with suppress(OSError):
-        for parent in Path(path).parents[:-1]:
-            if (top / parent).samefile("."):
-                return
-            (top / parent).rmdir()
-
-
-def _content(folder: Path, path: str) -> Content | None:
-    file = folder / path
-    # A link that has taken a folder's place would lead the undo out of the work tree.
-    if not folder.is_dir() or file.parent.resolve() != folder.resolve() / os.path.dirname(path):
-        raise Irreversible("conflict")
-    try:
-        mode = mode_of(file.lstat())
-    except FileNotFoundError:
-        return None
-    except NotADirectoryError:
-        mode = None
-    if mode is None:
-        raise Irreversible("conflict")
-    return Content(read_bytes(file, mode), mode)
-
-
-def _write(file: Path, content: Content | None) -> None:
-    if content is None or content.mode == "link":
-        file.unlink(missing_ok=True)
-    if content is None:
-        return
-    file.parent.mkdir(parents=True, exist_ok=True)
-    if content.mode == "link":
-        file.symlink_to(os.fsdecode(content.data))
-        return
-    is_there = file.exists() and not file.is_symlink()
-    bits = stat.S_IMODE(file.stat().st_mode) if is_there else 0o666 & ~_umask()
-    if (content.mode == "executable") != bool(bits & stat.S_IXUSR):
-        bits = bits | (bits & 0o444) >> 2 if content.mode == "executable" else bits & ~0o111
-    write_atomically(file, content.data, bits)
-
-
-def _umask() -> int:
-    mask = os.umask(0o077)
-    os.umask(mask)
-    return mask
-
-
-def _refusal(checkpoint: Checkpoint, why: str, paths: list[str]) -> KnowngoodError:
-    git = f"git -C {shlex.quote(os.path.expanduser(checkpoint.folder))}"
-    named = shlex.join(paths) if len(paths) <= _NAMED_FILES else "."
-    commands = [f"{git} status --short"]
-    if checkpoint.commits:
-        commands.append(f"{git} revert {' '.join(each.id[:12] for each in reversed(checkpoint.commits))}")
-    if start := checkpoint.head_before:
-        commands += [
-            f"{git} diff {start[:12]} -- {named}",
-            f"{git} restore -p --source {start[:12]} -- {named}",
-        ]
-    hint = "".join(f"\n  {words.visible(command)}" for command in commands)
-    return KnowngoodError(
-        f"cannot undo task {checkpoint.short_id}: {why}", f"These git commands may help:{hint}"
+    details = catalog.details(task.id)
+    chains = by_path(details.edits) if details else {}
+    files = plan_files(
+        task, {path: chain for path, chain in chains.items() if is_due(path)}, Tasks(config.store)
     )
+    edited = [each.path for each in task.files if each.kind != "touched"]
+    files.problems += [refusal(task, path, "expired") for path in edited if not details and is_due(path)]
+    hint = "Look for them with git status."
+    files.problems += [
+        Problem(task.folder, f"some edits may not be known: {why}", hint)
+        for why in task.unseen
+        if why != NO_WORK_TREE
+    ]
+    undo = Undo(task, files)
+    is_runtime_due = task.undone is None or set(task.not_undone) - {*chains, *edited, task.folder}
+    if is_runtime_due and (spans := own_spans(task, catalog)):
+        request = Request(str(spans[0][0]), memory=True, spans=spans)
+        with refusing(_RUNTIME, undo.runtime.problems):
+            undo = replace(undo, request=request, runtime=preview(config, request))
+    return undo
+
+
+def apply_undo(config: Config, plan: Undo) -> Undo:
+    """If it is killed, the next plan passes over what is back as it was."""
+    files, displaced = apply_files(plan.files, Tasks(config.store))
+    result = replace(plan, files=files, displaced=displaced, applied=True)
+    if plan.request and plan.runtime.has_work:
+        result = replace(result, runtime=Plan(0, ""))
+        with refusing(_RUNTIME, result.runtime.problems):
+            result = replace(result, runtime=restore(config, plan.request))
+    task, left = plan.checkpoint, sorted({problem.path for problem in result.problems})
+    is_back_already = not left and bool(task.runtime or len(task.files) > len(plan.left_alone))
+    if result.has_work or (is_back_already and task.standing != "undone"):
+        result = replace(result, checkpoint=mark_undone(config, task, left))
+    return result
+
+
+def own_spans(task: Checkpoint, catalog: Catalog) -> tuple[tuple[int, int], ...]:
+    """The pairs of snapshots around its runtime changes, less those of tasks that ran meanwhile."""
+    own = _snapshots_of(task)
+    for other in catalog.begun_during(task) if own else ():
+        if other.updated <= task.updated:
+            own -= _snapshots_of(other)
+    firsts, lasts = (sorted(each for each in own if each + step not in own) for step in (-1, 1))
+    return tuple((first - 1, last) for first, last in zip(firsts, lasts, strict=True))
+
+
+def _snapshots_of(task: Checkpoint) -> set[int]:
+    if not task.runtime or task.snapshot_before is None or task.snapshot_after is None:
+        return set()
+    turns = task.turns or [[task.snapshot_before, task.snapshot_after]]
+    return {number for before, after in turns for number in range(before + 1, after + 1)}

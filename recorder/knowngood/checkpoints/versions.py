@@ -1,103 +1,84 @@
-"""What is kept of one file of a work tree: keyed hashes, and those of its lines that hold no secret."""
+"""One file of a work tree at one moment, known by a keyed hash."""
 
 import hashlib
 import os
 import stat
-from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from knowngood.errors import ReadError
-from knowngood.policy.resolve import for_outside
-from knowngood.readers.encoding import decode
-from knowngood.readers.formats import detect_format
-from knowngood.readers.redact import redact
-from knowngood.records import Record
-from knowngood_filters.secrets.redactor import Redactor
+from knowngood.recording.stamps import Stamp, stamp_of
 
 Mode = Literal["file", "executable", "link"]
 
-# The lines of a larger file are not kept, and a far larger one is known by its size and time alone.
-TEXT_BYTES = 1024 * 1024
-_HASHED_BYTES = 32 * TEXT_BYTES
-# What git holds of such a file is not its content.
-_LFS_POINTER = b"version https://git-lfs"
+# A larger file is known by its size and time alone.
+LARGEST_READ = 32 * 1024 * 1024
 
 
-@dataclass(frozen=True)
-class Version(Record):
+class Content(NamedTuple):
+    data: bytes
+    mode: Mode
+
+    def packed(self) -> bytes:
+        return self.mode.encode() + b"\0" + self.data
+
+    def digest(self, key: bytes) -> str:
+        return keyed_hash(key, self.packed())
+
+
+class Version(NamedTuple):
     digest: str
     mode: Mode
-    stamp: list[int] = field(default_factory=list)
-    # None where the lines are not kept.
-    encoding: str | None = None
-    hashes: list[str] = field(default_factory=list)
-    # None for a line that holds a secret.
-    lines: list[str | None] = field(default_factory=list)
-
-    def without_lines(self) -> "Version":
-        return Version(self.digest, self.mode, self.stamp)
-
-
-@dataclass(frozen=True)
-class Versions:
-    """Makes versions under a store's key. With no redactor, they have no lines."""
-
-    key: bytes
-    redactor: Redactor | None = None
-
-    def on_disk(self, path: Path, known: Version | None = None) -> Version | None:
-        """None if no file or link is there. `known` is not read again while the file's stat stands."""
-        try:
-            status = path.lstat()
-        except OSError:
-            return None
-        mode = mode_of(status)
-        stamp = [status.st_size, status.st_mtime_ns, status.st_ctime_ns, status.st_ino]
-        if mode is None or (known and known.stamp == stamp):
-            return known if mode else None
-        try:
-            data = read_bytes(path, mode) if status.st_size <= _HASHED_BYTES else None
-        except OSError:
-            data = None
-        if data is None:
-            return Version(self._hash(repr(stamp[:2]).encode(), 8), mode, stamp)
-        return replace(self.of(path.name, data, mode), stamp=stamp)
-
-    def of(self, name: str, data: bytes, mode: Mode) -> Version:
-        bare = Version(self._hash(mode.encode() + b"\0" + data, 8), mode)
-        if self.redactor is None or len(data) > TEXT_BYTES or data.startswith(_LFS_POINTER):
-            return bare
-        decoded = decode(data)
-        # Nothing in a key file need look like a secret.
-        if decoded is None or for_outside(Path("/", name), len(data), data[:8192]).policy == "fingerprint":
-            return bare
-        try:
-            harmless = set(split(redact(decoded.text, detect_format(name, decoded.text), self.redactor).text))
-        except ReadError:
-            return bare
-        lines = split(decoded.text)
-        kept = [line if line in harmless else None for line in lines]
-        return replace(bare, encoding=decoded.encoding, hashes=self.hashes(lines), lines=kept)
-
-    def hashes(self, lines: list[str]) -> list[str]:
-        return [self._hash(line.encode(errors="surrogatepass"), 6) for line in lines]
-
-    def _hash(self, data: bytes, size: int) -> str:
-        return hashlib.blake2b(data, key=self.key, digest_size=size).hexdigest()
+    # The permission bits.
+    bits: int = 0
+    owner: tuple[int, int] | None = None
+    stamp: Stamp = ()
+    # Whether any later write is sure to move the stamp.
+    is_settled: bool = False
+    # Git's id for exactly these bytes, if the repository's HEAD held them.
+    blob: str | None = None
+    is_ignored: bool = False
 
 
-def mode_of(status: os.stat_result) -> Mode | None:
-    if stat.S_ISREG(status.st_mode):
-        return "executable" if status.st_mode & stat.S_IXUSR else "file"
-    return "link" if stat.S_ISLNK(status.st_mode) else None
+def keyed_hash(key: bytes, data: bytes, size: int = 8) -> str:
+    return hashlib.blake2b(data, key=key, digest_size=size).hexdigest()
 
 
-def read_bytes(path: Path, mode: Mode) -> bytes:
-    return os.fsencode(os.readlink(path)) if mode == "link" else path.read_bytes()
+def mode_of(st_mode: int) -> Mode:
+    if stat.S_ISLNK(st_mode):
+        return "link"
+    return "executable" if st_mode & stat.S_IXUSR else "file"
 
 
-def split(text: str) -> list[str]:
-    """Lines with their ends. Unlike `splitlines`, it breaks only where git does."""
-    *whole, last = text.split("\n")
-    return [line + "\n" for line in whole] + ([last] if last else [])
+def is_file_or_link(status: os.stat_result) -> bool:
+    return stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)
+
+
+def read_content(path: Path, status: os.stat_result, largest: int = LARGEST_READ) -> Content | None:
+    """None for a file that is too large, or cannot be read."""
+    mode = mode_of(status.st_mode)
+    try:
+        if mode == "link":
+            return Content(os.fsencode(os.readlink(path)), mode)
+        return Content(path.read_bytes(), mode) if status.st_size <= largest else None
+    except OSError:
+        return None
+
+
+def version_of(key: bytes, status: os.stat_result, content: Content | None) -> Version:
+    unread = repr([status.st_size, status.st_mtime_ns]).encode()
+    return Version(
+        content.digest(key) if content else keyed_hash(key, unread),
+        mode_of(status.st_mode),
+        0 if stat.S_ISLNK(status.st_mode) else stat.S_IMODE(status.st_mode),
+        (status.st_uid, status.st_gid),
+        stamp_of(status),
+    )
+
+
+def digest_on_disk(key: bytes, path: Path) -> str | None:
+    """None if no file or link is there."""
+    try:
+        status = path.lstat()
+    except OSError:
+        return None
+    return version_of(key, status, read_content(path, status)).digest if is_file_or_link(status) else None

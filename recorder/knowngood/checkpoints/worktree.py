@@ -1,121 +1,243 @@
 """What happened in a user's work tree since a baseline. Nothing is written there."""
 
 import time
+from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Self
 
-from knowngood.checkpoints.edits import Edit, edit_between
+from knowngood.checkpoints.copies import Copies
+from knowngood.checkpoints.edits import FOLDER, Edit, Obstacle, folders_above
+from knowngood.checkpoints.listing import Listing, take_listing
 from knowngood.checkpoints.model import CodeCommit
+from knowngood.checkpoints.pulled import Pulled
 from knowngood.checkpoints.spool import Tasks
-from knowngood.checkpoints.versions import Mode, Version, Versions
-from knowngood.jsontext import Json
-from knowngood_mirror import worktree
+from knowngood.checkpoints.versions import Content, Version
+from knowngood.checkpoints.walk import is_generated
+from knowngood.readers.encoding import decode
+from knowngood.recording.stamps import last_written
+from knowngood.records import Record
+from knowngood_mirror import moves, worktree
+from knowngood_mirror.errors import GitError
 
-_MODES: dict[str, Mode] = {"100644": "file", "100755": "executable", "120000": "link"}
-# Past these, a file is still listed, but no patch is kept of it.
-_PATCHED_FILES = 500
 _MOST_COMMITS = 200
+# A file's times come from a clock that can lag by this many seconds.
+_TICK = 0.02
 
 
 @dataclass(frozen=True)
-class Baseline:
-    """A work tree at one moment: its commit, and each file that differed from that."""
+class Baseline(Record):
+    """A work tree at one moment."""
 
     time: float
     head: str | None
-    dirty: dict[str, Version | None]
-
-    def without_lines(self) -> "Baseline":
-        dirty = {name: version and version.without_lines() for name, version in self.dirty.items()}
-        return Baseline(self.time, self.head, dirty)
-
-    def to_json(self) -> Json:
-        return vars(self) | {"dirty": {name: each and each.to_json() for name, each in self.dirty.items()}}
-
-    @classmethod
-    def from_json(cls, data: Json) -> Self:
-        dirty = {name: each and Version.from_json(each) for name, each in data["dirty"].items()}
-        return cls(data["time"], data["head"], dirty)
+    # The digest of its listing, among the private copies.
+    listing: str | None = None
 
 
 class Look:
-    """One look at a work tree. Its paths are redacted, like all else that is kept."""
+    """One look at a work tree. What it returns is redacted. Without `copying` it writes nothing at all."""
 
-    def __init__(self, top: Path, tasks: Tasks, since: Baseline | None, *, patches: bool = True) -> None:
+    def __init__(self, top: Path, tasks: Tasks, since: Baseline | None, *, copying: bool = True) -> None:
         self.top = top
         self.since = since
         self.time = time.time()
-        self.head = worktree.resolve(top, "HEAD")
-        self._store = tasks.folder.parent
-        self._redactor = tasks.redactor()
-        self._bare = Versions(tasks.key())
-        self._with_lines = Versions(self._bare.key, self._redactor)
-        self._patches_left = 2 * _PATCHED_FILES if patches else 0
-        self._seen: dict[str, Version | None] = {}
+        self._tasks, self._copies, self._copying = tasks, Copies(tasks), copying
+        self._hide = tasks.redactor().redact_text
+        self._pulls: dict[str, Pulled] = {}
+        self.before = Listing.load(self._copies, since.listing if since else None)
+
+    @cached_property
+    def head(self) -> str | None:
+        return worktree.resolve(self.top, "HEAD") if worktree.top(self.top) == self.top else None
+
+    @cached_property
+    def now(self) -> Listing:
+        known = self.before or Listing.load(self._copies, self._copies.labelled(str(self.top)))
+        return take_listing(self.top, self._tasks, known, copying=self._copying)
 
     def baseline(self) -> Baseline:
-        return Baseline(
-            self.time, self.head, {name: self._now(name, path) for name, path in self._dirty.items()}
+        digest = self.now.save(self._copies, self._tasks.key())
+        # The next task here need not read every file again.
+        self._copies.label(str(self.top), digest)
+        return Baseline(self.time, self.head, digest)
+
+    def unseen(self) -> list[str]:
+        """Why there may be edits that are not listed."""
+        if self.before is None:
+            return ["the work tree as the task found it is not on record"]
+        closed = self.before.closed.items() | self.now.closed.items()
+        return sorted(
+            f"{self._hide(path or './')} cannot be read" for path, why in closed if why == "unreadable"
         )
 
-    def edits(self) -> list[Edit]:
-        if (since := self.since) is None:
+    def edits(self, *, with_pulled: bool = False) -> list[Edit]:
+        if self.before is None or self.since is None:
             return []
-        paths = {name: name for name in since.dirty} | self._dirty
-        if self.head and self.head != since.head:
-            paths |= self._by_name(worktree.paths_between(self.top, since.head, self.head))
-        edits, rules_moved = [], any(name.endswith(".gitignore") for name in paths)
-        for name, path in sorted(paths.items()):
-            after = self._now(name, path)
-            before = since.dirty[name] if name in since.dirty else self._committed(path)
-            if rules_moved and not before and after and after.stamp[2] / 1e9 < since.time - 0.02:
-                continue  # it was there all along, under an ignore rule that has gone
-            if (before and before.digest) != (after and after.digest):
-                edits.append(edit_between(name, before, after))
-        return edits
+        edits = [
+            *self._file_edits(self.before, self.since.time, with_pulled),
+            *self._folder_edits(self.before),
+            *self._repository_edits(self.before),
+        ]
+        return [self._redacted(edit) for edit in edits]
 
     def commits(self) -> list[CodeCommit]:
-        """Those made since the baseline. Older ones came with a pull or a checkout."""
-        if not self.since or not self.head or self.head == self.since.head:
+        """Those made here since the baseline."""
+        if not self.since or not self.head:
             return []
-        made = worktree.commits_made(self.top, self.since.head, self.head, int(self.since.time))
+        start = (self.before and self.before.heads.get("")) or moves.Position(self.since.head, None)
+        try:
+            made = moves.since(self.top, start, self.since.time).made
+            facts = worktree.describe(self.top, made[-_MOST_COMMITS:])
+        except GitError:
+            return []
         return [
-            CodeCommit(each.id, self._redactor.redact_text(each.subject), each.patch_id, each.author_time)
-            for each in worktree.describe(self.top, made[-_MOST_COMMITS:])
+            CodeCommit(each.id, self._hide(each.subject), each.patch_id, each.author_time) for each in facts
         ]
 
-    @cached_property
-    def _dirty(self) -> dict[str, str]:
-        return self._by_name(worktree.dirty_paths(self.top))
+    def _file_edits(self, then: Listing, began: float, with_pulled: bool) -> Iterator[Edit]:
+        paths = then.files.keys() | self.now.files.keys()
+        differing = sorted(
+            each for each in paths if _state(then.files.get(each)) != _state(self.now.files.get(each))
+        )
+        rules_moved = any(path.endswith(".gitignore") for path in differing)
+        # By inode and by digest.
+        origins: dict[int | str, str] = {}
+        for path in differing:
+            if version := then.files.get(path):
+                origins |= {version.stamp[0]: path, version.digest: path}
+        digests = {version.digest for version in then.files.values()} if differing else set()
+        for path in differing:
+            before, after = then.files.get(path), self.now.files.get(path)
+            origin = after and (origins.get(after.digest) or origins.get(after.stamp[0]))
+            if self.now.is_blind_to(path) or self._is_by_product(path, before, after, rules_moved):
+                continue
+            obstacle: Obstacle | None = None
+            if after and then.is_blind_to(path):
+                if after.stamp[3] / 1e9 < began - _TICK:
+                    continue  # it was there all along, under an ignore rule that has gone
+                yield Edit(path, "unseen", after.digest, obstacle="unseen")
+                continue
+            if after and not before and path.rpartition("/")[2] == ".git":
+                obstacle = "repository"
+            elif after and after.digest not in digests and last_written(after.stamp) < began - _TICK:
+                # Older than the task, yet never seen: it came from elsewhere, and may be nowhere else.
+                obstacle = None if before and before.stamp[0] == after.stamp[0] else "moved"
+            if not with_pulled:
+                before = self._after_pulling(then, path, before, after)
+            if _state(before) != _state(after):
+                if before and self._copying and not self._content(then, path, before):
+                    obstacle = obstacle or ("unkept" if not after or after.digest != before.digest else None)
+                edit = _edit(path, before, after)
+                yield replace(edit, origin=None if origin == path else origin, obstacle=obstacle)
 
-    @cached_property
-    def _modes(self) -> dict[str, str]:
-        return worktree.modes_at(self.top, self.since.head) if self.since and self.since.head else {}
+    def _is_by_product(
+        self, path: str, before: Version | None, after: Version | None, rules_moved: bool
+    ) -> bool:
+        """Whether it is an ignored file such as builds, tests and servers write as they run."""
+        if not all(version.is_ignored for version in (before, after) if version):
+            return False
+        if is_generated(path):
+            return True
+        if before is None:
+            return not rules_moved
+        return (
+            after is not None
+            and decode((self._copies.get(before.digest) or Content(b"\0", "file")).data) is None
+        )
 
-    def _by_name(self, paths: list[str]) -> dict[str, str]:
-        store = None
-        with suppress(ValueError):
-            store = f"{self._store.resolve().relative_to(self.top)}/"
-        return {
-            self._redactor.redact_text(path): path for path in paths if not (store and path.startswith(store))
+    def _after_pulling(
+        self, then: Listing, path: str, before: Version | None, after: Version | None
+    ) -> Version | None:
+        """The file as it would be, had the task made no edit of its own."""
+        folder = self.now.repository_of(path)
+        if folder is None:
+            return before
+        with suppress(GitError):
+            pulled, name = self._pulled(then, folder), path[len(folder) :]
+            if name not in pulled.paths:
+                return before
+            if pulled.explains(name, before, after):
+                return after
+            content = before and self._content(then, path, before)
+            if (before and not content) or (wanted := pulled.applied(name, content)) == content:
+                return before
+            if wanted is None:
+                return None
+            digest = wanted.digest(self._tasks.key())
+            if after and after.digest == digest:
+                return after
+            if self._copying:
+                self._copies.keep(digest, wanted)
+            like = next((each for each in (before, after) if each and each.mode == wanted.mode), None)
+            bits = like.bits if like else {"file": 0o644, "executable": 0o755, "link": 0}[wanted.mode]
+            return Version(digest, wanted.mode, bits, like.owner if like else None)
+        return before
+
+    def _pulled(self, then: Listing, folder: str) -> Pulled:
+        if folder not in self._pulls:
+            start, steps = then.heads.get(folder, moves.Position(None, None)), []
+            if self.since and start.commit != self.now.heads[folder].commit:
+                with suppress(GitError):
+                    steps = moves.since(self.top / folder, start, self.since.time).pulled
+            self._pulls[folder] = Pulled(self.top / folder, steps)
+        return self._pulls[folder]
+
+    def _content(self, then: Listing, path: str, version: Version) -> Content | None:
+        """What only git holds is copied now, as git may prune it."""
+        content, folder = self._copies.get(version.digest), then.repository_of(path)
+        if content is None and version.blob and folder is not None:
+            with suppress(GitError):
+                content = Content(worktree.read_blob(self.top / folder, version.blob), version.mode)
+        if content and self._copying:
+            self._copies.keep(version.digest, content)
+        return content
+
+    def _folder_edits(self, then: Listing) -> Iterator[Edit]:
+        pulled = {
+            above
+            for folder, each in self._pulls.items()
+            for path in each.paths
+            for above in folders_above(folder + path)
         }
+        ignored = {*then.ignored_folders, *self.now.ignored_folders}
+        for path in sorted({path for path, _ in then.folders.items() ^ self.now.folders.items()} - pulled):
+            before, after = then.folders.get(path), self.now.folders.get(path)
+            if then.is_blind_to(path) or self.now.is_blind_to(path) or then.closed.get(path) == "generated":
+                continue
+            edit = Edit(
+                path, None if before is None else FOLDER, None if after is None else FOLDER, before, after
+            )
+            is_lost = after is None and path in then.closed
+            yield replace(edit, is_ignored=path in ignored, obstacle="unkept" if is_lost else None)
 
-    def _now(self, name: str, path: str) -> Version | None:
-        if name not in self._seen:
-            known = self.since.dirty.get(name) if self.since else None
-            self._seen[name] = self._versions().on_disk(self.top / path, known)
-        return self._seen[name]
+    def _repository_edits(self, then: Listing) -> Iterator[Edit]:
+        for folder in sorted(then.heads.keys() ^ self.now.heads.keys()):
+            path = f"{folder}.git"
+            is_file = path in then.files or path in self.now.files
+            if not (is_file or then.is_blind_to(path) or self.now.is_blind_to(path)):
+                before, after = (FOLDER, None) if folder in then.heads else (None, FOLDER)
+                yield Edit(f"{path}/", before, after, obstacle="repository")
 
-    def _committed(self, path: str) -> Version | None:
-        mode = _MODES.get(self._modes.get(path, ""))
-        if mode is None or not self.since or not self.since.head:
-            return None
-        data = worktree.read_at(self.top, self.since.head, path) or b""
-        return self._versions().of(path.rpartition("/")[2], data, mode)
+    def _redacted(self, edit: Edit) -> Edit:
+        path = self._hide(edit.path)
+        obstacle = edit.obstacle if path == edit.path else "redacted"
+        return replace(edit, path=path, origin=edit.origin and self._hide(edit.origin), obstacle=obstacle)
 
-    def _versions(self) -> Versions:
-        self._patches_left -= 1
-        return self._with_lines if self._patches_left >= 0 else self._bare
+
+def _state(version: Version | None) -> tuple[str, int] | None:
+    return (version.digest, version.bits) if version else None
+
+
+def _edit(path: str, before: Version | None, after: Version | None) -> Edit:
+    return Edit(
+        path,
+        before.digest if before else None,
+        after.digest if after else None,
+        before.bits if before else None,
+        after.bits if after else None,
+        before.owner if before else None,
+        in_place=bool(before and after and before.stamp[:1] == after.stamp[:1]),
+        is_ignored=all(each.is_ignored for each in (before, after) if each),
+    )

@@ -10,12 +10,14 @@ from knowngood import jsontext
 from knowngood.checkpoints import manual
 from knowngood.checkpoints.catalog import Catalog
 from knowngood.checkpoints.compact import compact
+from knowngood.checkpoints.diff import file_diffs
 from knowngood.checkpoints.model import Checkpoint, Claims
 from knowngood.checkpoints.resume import resume as compare_with_files
 from knowngood.checkpoints.spool import Tasks
-from knowngood.checkpoints.undo import apply_undo, plan_undo
+from knowngood.checkpoints.undo import apply_undo, own_spans, plan_undo
 from knowngood.commands.app import App, Exit, group, subcommand, tell
 from knowngood.commands.consent import Consent, asks_first
+from knowngood.commands.endings import finish
 from knowngood.commands.options import (
     NEWEST,
     WRAPPING,
@@ -28,6 +30,7 @@ from knowngood.commands.options import (
 from knowngood.commands.run import exit_code
 from knowngood.process_output import Streams
 from knowngood.views import checkpoint as views
+from knowngood.views.task_undo import diff_view, undo_view
 from knowngood.views.terminal import write_out
 
 _NAME = click.argument("name", metavar="[ID|COMMIT]", required=False)
@@ -134,27 +137,46 @@ def resume(app: App, name: str | None) -> Exit:
     return Exit.FOUND if result.moved or result.stale else Exit.DONE
 
 
+@subcommand(checkpoint, "diff", "knowngood checkpoint diff", reads=True)
+@_NAME
+def diff(app: App, name: str | None) -> Exit:
+    """Show what a task changed, line by line."""
+    with _catalog(app) as catalog:
+        task = _chosen(catalog, name)
+        files, index = file_diffs(catalog, task), catalog.history.index
+        changes = [change for span in own_spans(task, catalog) for _, change in index.changes(*span)]
+    data = {
+        "id": task.id,
+        "files": [each.to_json() for each in files],
+        "changes": [each.to_json() for each in changes],
+        "unseen": task.unseen,
+    }
+    app.show(data, lambda: diff_view(task, files, changes), page=True)
+    return Exit.DONE
+
+
 @subcommand(checkpoint, "undo", "knowngood checkpoint undo --yes")
 @_NAME
 @asks_first
 def undo(app: App, name: str | None, consent: Consent) -> Exit:
-    """Take back a task's edits, and keep everyone else's.
+    """Take back a task's edits, memory and settings, and keep everyone else's.
 
-    It shows its plan and asks.
+    It shows its plan and asks. What cannot come back is named, and it exits 3.
     """
     with _catalog(app) as catalog:
-        chosen = _chosen(catalog, name)
-        plan = plan_undo(chosen, catalog.details(chosen.id), Tasks(app.config.store).key())
-    data, view = plan.to_json(applied=False), lambda: views.undo_view(plan, applied=False)
-    if not consent.is_given:
-        if not plan.steps:
-            app.show(data, view)
-            return Exit.DONE
-        if not consent.ask("Undo it?", data, view):
-            return consent.withheld
-    apply_undo(plan)
-    app.show(plan.to_json(applied=True), lambda: views.undo_view(plan, applied=True))
-    return Exit.DONE
+        result = plan = plan_undo(app.config, catalog, _chosen(catalog, name))
+    if (
+        not consent.is_given
+        and plan.has_work
+        and not consent.ask("Undo it?", plan.to_json(), lambda: undo_view(plan))
+    ):
+        return consent.withheld
+    if consent.is_given or plan.has_work:
+        result = apply_undo(app.config, plan)
+    app.show(result.to_json(), lambda: undo_view(result))
+    if app.quiet and not app.json:
+        finish(result.problems)
+    return Exit.INCOMPLETE if result.problems else Exit.DONE
 
 
 @subcommand(checkpoint, "export", "knowngood checkpoint export > tasks.jsonl", reads=True)

@@ -109,6 +109,9 @@ def _last_task(standing: Standing) -> Iterator[Line]:
         return
     yield Line(f"{_title(task)}, in {quote(task.folder, 80)}", _URGENT)
     yield from _ranked(_URGENT, (f"Flagged: {quote(flag, 150)}" for flag in task.flags))
+    if task.not_undone:
+        yield Line(f"Not undone: {_few(task.not_undone)}", _URGENT)
+    yield from _ranked(_USEFUL, (f"Edits not known: {quote(why)}" for why in task.unseen))
     if task.files:
         yield Line(f"{plural(len(task.files), 'file')}: {_few([each.path for each in task.files])}", _USEFUL)
     if task.commits:
@@ -118,7 +121,9 @@ def _last_task(standing: Standing) -> Iterator[Line]:
         yield Line(f"{share} did not pass. The last: {_outcome(unpassed[-1])}", _USEFUL)
     yield from _claims(_DETAIL, "Scope", task.scope)
     yield from _claims(_DETAIL, "Agreed evidence", task.evidence)
-    yield from _claims(_USEFUL, "Claimed as done", task.claims.done)
+    yield from _claims(
+        _USEFUL, "Claimed as done" + (", then undone" if task.undone else ""), task.claims.done
+    )
     yield from _claims(_USEFUL + 1, "Decided", task.claims.decisions)
     yield from _claims(_USEFUL + 2, "Only proposed", task.claims.proposed)
     if newest is not task:
@@ -129,8 +134,9 @@ def _last_task(standing: Standing) -> Iterator[Line]:
 def _title(task: Checkpoint) -> str:
     is_named_after_it = task.task in (task.agent, session_title(task.agent, task.session))
     agent = f" by {quote(task.agent, 30)}" if task.agent and not is_named_after_it else ""
-    when = re.sub(r"\.\d+Z$", "Z", task.updated)
-    return f"{quote(task.task, 150)}{agent}, {word(task.state)} {word(when)}, id {quote(task.short_id)}"
+    when = re.sub(r"\.\d+Z$", "Z", task.undone or task.updated)
+    standing = " ".join(map(word, str(task.standing).split()[:2]))
+    return f"{quote(task.task, 150)}{agent}, {standing} {word(when)}, id {quote(task.short_id)}"
 
 
 def _claims(rank: int, label: str, texts: list[str]) -> Iterator[Line]:
@@ -138,7 +144,8 @@ def _claims(rank: int, label: str, texts: list[str]) -> Iterator[Line]:
 
 
 def _claimant(standing: Standing, task: Checkpoint) -> str:
-    return "the last task" if task is standing.tasks.real else f"the earlier task {quote(task.short_id)}"
+    name = "the last task" if task is standing.tasks.real else f"the earlier task {quote(task.short_id)}"
+    return f"{name} (since undone)" if task.undone else name
 
 
 def _open_issues(standing: Standing) -> Iterator[Line]:
@@ -163,7 +170,7 @@ def _next_action(standing: Standing) -> Iterator[Line]:
     lines = list(_claims(_FIRST, f"Next, says {_claimant(standing, task)}", task.claims.next)) if task else []
     if any(step.change.risk == "high" and not step.undone for step in standing.changes):
         lines.append(Line("Have an operator review the high-risk changes: `knowngood diff`.", _URGENT + 1))
-    if real and real.state == "interrupted":
+    if real and real.standing == "interrupted":
         lines.append(
             Line("The last task did not finish. See how far it got: `knowngood checkpoint show`.", _URGENT)
         )

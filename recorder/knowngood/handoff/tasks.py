@@ -55,7 +55,9 @@ def _newest_first(checkpoints: Iterable[Checkpoint]) -> list[Checkpoint]:
 
 
 def _is_real(checkpoint: Checkpoint) -> bool:
-    return bool(checkpoint.files or checkpoint.commits or checkpoint.checks or checkpoint.claims)
+    return bool(
+        checkpoint.files or checkpoint.commits or checkpoint.checks or checkpoint.claims or checkpoint.undone
+    )
 
 
 _PLACES: tuple[Callable[[Checkpoint], bool], ...] = (_is_real, lambda each: bool(each.claims), lambda _: True)

@@ -9,7 +9,7 @@ from knowngood.checkpoints.call import Call
 from knowngood.checkpoints.calls import witnessed_calls
 from knowngood.checkpoints.compact import session_title
 from knowngood.checkpoints.owner import find_owner
-from knowngood.checkpoints.publish import publish, starting
+from knowngood.checkpoints.publish import begin_turn, publish, starting
 from knowngood.checkpoints.spool import Spool, Tasks
 from knowngood.checkpoints.task import Opening, Task
 from knowngood.config.load import load_config
@@ -53,7 +53,7 @@ class Session:
 
     def _step(self, task: Task, stage: str, call: Call | None) -> None:
         if stage == "prompt" and self._spool.idle.exists():
-            task.start_afresh()
+            begin_turn(self._config, task)
         note(
             {"start": "greeting", "end": "farewell"}.get(stage, stage),
             self._payload,
@@ -64,8 +64,10 @@ class Session:
         if stage == "stop":
             read_transcripts(task)
             task.look()
-            self._spool.idle.touch(0o600)
-            publish(self._config, task)
+            try:
+                publish(self._config, task)
+            finally:
+                self._spool.idle.touch(0o600)
         elif stage == "end":
             read_transcripts(task)
             task.end("ended")

@@ -8,8 +8,7 @@ from rich.text import Text
 from knowngood import words
 from knowngood.checkpoints.model import Checkpoint, Command, Permission
 from knowngood.checkpoints.resume import Resumption
-from knowngood.checkpoints.summary import summary
-from knowngood.checkpoints.undo import Undo
+from knowngood.checkpoints.summary import summary, without_edits
 from knowngood.hooks.install import Installed
 from knowngood.views.log import only_the_newest
 from knowngood.views.terminal import cells, ending, fitted, line, screen_width
@@ -56,12 +55,14 @@ def _whole(task: Checkpoint, rows: int) -> Iterator[Text]:
     yield _heading(task)
     yield from _section("Agreed", agreed, rows=rows)
     yield from _section("Files", [[f"{each.kind} ", each.path] for each in task.files], rows=rows)
+    yield from _section("Unseen", [[(f"edits not known: {why}", "yellow")] for why in task.unseen], rows=rows)
     yield from _section("Commits", commits, rows=rows)
     yield from _section("Ran", ran, rows=max(rows, 1), more=len(task.commands))
     yield from _section("Asked", asked, rows=rows)
     yield from _section("Runtime", runtime, rows=rows)
     yield from _section("Used", _used(task), rows=max(rows, 1))
     yield from _claims(task, rows)
+    yield from _section("Left", [["not undone: ", path] for path in task.not_undone], rows=rows)
     yield from _section("Undo", [[each] for each in _ways_back(task)])
 
 
@@ -103,22 +104,6 @@ def resume_view(result: Resumption) -> Iterator[Text]:
         yield line("The files are as the task left them.")
 
 
-def undo_view(undo: Undo, *, applied: bool) -> Iterator[Text]:
-    task = undo.checkpoint
-    if not undo.steps:
-        yield line(f"Task {task.short_id} has no edits left to undo.")
-    else:
-        yield line(f"Task {task.short_id} is undone:" if applied else f"To undo task {task.short_id}:")
-        yield from (line(f"  {step.action} {step.path}") for step in undo.steps)
-    yield from (line(f"  left alone, as git does not see it: {path}") for path in undo.left_alone)
-    if undo.steps and task.commits:
-        yield line("Its commits stay. The undo shows as edits in the work tree.")
-    if undo.steps and task.state != "ended":
-        yield line(
-            ("The task never ended, so edits that others made after it may count as its own.", "yellow")
-        )
-
-
 def hooks_view(result: Installed, advice: str | None = None) -> Iterator[Text]:
     if not result.events:
         yield line(
@@ -135,14 +120,15 @@ def hooks_view(result: Installed, advice: str | None = None) -> Iterator[Text]:
 
 def _is_tiny(task: Checkpoint) -> bool:
     more = task.permissions or task.runtime or task.claims or task.commits or task.scope or task.evidence
-    went_well = task.state == "ended" and all(
+    went_well = task.standing == "ended" and all(
         each.status == "passed" and not each.stale for each in task.commands
     )
-    return went_well and not more and len(task.files) <= 1 and len(task.commands) <= 1
+    is_whole = not (task.unseen and task.files)
+    return went_well and is_whole and not more and len(task.files) <= 1 and len(task.commands) <= 1
 
 
 def _tiny(task: Checkpoint) -> Text:
-    facts = [f"{each.kind} {each.path}" for each in task.files] or ["nothing changed"]
+    facts = [f"{each.kind} {each.path}" for each in task.files] or [without_edits(task)]
     facts += [f"passed {words.brief(each.command, 30)}" for each in task.commands]
     facts += [f"{task.usage.output:,} output tokens"] if task.usage else []
     facts += ["activity, so no commit"] if task.activity else []
@@ -151,8 +137,8 @@ def _tiny(task: Checkpoint) -> Text:
 
 
 def _heading(task: Checkpoint) -> Text:
-    state = {"open": "open, last heard of", "interrupted": "interrupted", "ended": "ended"}[task.state]
-    place, when = f" in {ending(task.folder, 24)}, ", f" {ago(task.updated)}"
+    state = "open, last heard of" if task.standing == "open" else task.standing
+    place, when = f" in {ending(task.folder, 24)}, ", f" {ago(task.undone or task.updated)}"
     return line(
         (f"{task.short_id} {words.brief(task.task, _room(place, state, when))}", "bold"),
         place,
@@ -238,7 +224,5 @@ def _claims(task: Checkpoint, rows: int = _ROWS) -> Iterator[Text]:
 
 
 def _ways_back(task: Checkpoint) -> Iterator[str]:
-    if any(each.kind != "touched" for each in task.files):
+    if task.standing != "undone" and (task.runtime or any(each.kind != "touched" for each in task.files)):
         yield f"knowngood checkpoint undo {task.short_id}"
-    if task.runtime:
-        yield f"knowngood restore {task.snapshot_before}"

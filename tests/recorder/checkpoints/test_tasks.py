@@ -126,7 +126,7 @@ def test_details_expire_and_the_compact_record_stays(home, config):
     take_snapshot(config, Cause())
     assert home.leaks("private-word") == []
     assert outcomes(checkpoints(home)[0]) == [("sh", "passed", 0)]
-    refusal = home.json("checkpoint", "undo", "--yes", exit=1)
+    [refusal] = home.json("checkpoint", "undo", "--yes", exit=3)["problems"]
     assert "expired" in refusal["error"] and "git -C" in refusal["hint"]
 
 
