@@ -96,6 +96,7 @@ def read(home, say, *where):
         ["verify", "--drill"],
         ["checkpoint show"],
         ["checkpoint list"],
+        ["checkpoint diff"],
         ["checkpoint export"],
         ["bisect", "--", "sh", "-c", 'grep -q manual "$KNOWNGOOD_STATE/bot/config.json"'],
         ["restore", "good", "--to", tempfile.mkdtemp(dir=home.path)],

@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from knowngood.checkpoints.copies import Copies
+from knowngood.checkpoints.spool import Tasks
 from knowngood.config.load import load_config
 from knowngood.errors import KnowngoodError
 from knowngood.purging import purge as purging
@@ -233,14 +235,16 @@ def test_a_renamed_file_is_pointed_out(home):
     assert changes_of(home, 2) == [("bot/old.md", None, None)]
 
 
-def test_a_tasks_patch_of_a_purged_file_goes(home):
+def test_a_tasks_copy_of_a_purged_file_goes(home):
     home.write({"notes.md": "quince\n"})
     git(home.bot, "init", "-q")
     git(home.bot, "add", ".")
     git(home.bot, "commit", "-qm", "start")
     assert home.run("run", "--", "cp", "/dev/null", "notes.md", cwd=home.bot).returncode == 0
-    assert b"quince" in every_byte(home.store / "tasks")
+    copies = Copies(Tasks(home.store))
+    assert (b"quince\n", "file") in map(copies.get, copies)
     purge(home, by_path("bot/notes.md"))
+    assert (b"quince\n", "file") not in map(copies.get, copies)
     assert b"quince" not in kept(home)
 
 

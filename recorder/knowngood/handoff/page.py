@@ -135,7 +135,7 @@ def _title(task: Checkpoint) -> str:
     is_named_after_it = task.task in (task.agent, session_title(task.agent, task.session))
     agent = f" by {quote(task.agent, 30)}" if task.agent and not is_named_after_it else ""
     when = re.sub(r"\.\d+Z$", "Z", task.undone or task.updated)
-    standing = " ".join(map(word, str(task.standing).split()[:2]))
+    standing = task.standing if task.undone else word(task.state)
     return f"{quote(task.task, 150)}{agent}, {standing} {word(when)}, id {quote(task.short_id)}"
 
 

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from knowngood import jsontext
 from knowngood.checkpoints.compact import tree_path
+from knowngood.checkpoints.listing import forget_copies
 from knowngood.checkpoints.spool import Tasks, read_json, read_lines
 from knowngood.files import write_atomically
 from knowngood.jsontext import Json
@@ -63,6 +64,7 @@ def _is_cut(cut: Cut, state: State, path: str) -> bool:
 
 def cut_tasks(store: Store, cut: Cut) -> None:
     tasks = Tasks(store.folder)
+    forget_copies(tasks, cut.covers_file, lambda text: cut.text(text) != text)
     for draft in tasks.folder.rglob(".*.tmp"):
         draft.unlink(missing_ok=True)
     for path in tasks.details.glob("*.json"):

@@ -63,7 +63,7 @@ def test_a_session_is_undone_without_what_the_user_did_between_its_turns(work, h
 def test_a_diff_shows_the_tasks_lines_and_no_secret(work):
     work.sh("echo mine >> cart.py; echo plain words > deploy.key")
     work.task(
-        f"echo 'token = \"{TOKEN}\"' >> cart.py; rm deploy.key; chmod 600 notes.txt; echo x > ../bot/AGENTS.md"
+        f"echo 'token = \"{TOKEN}\"' >> cart.py; rm deploy.key; chmod 600 notes.txt;echo x > ../bot/AGENTS.md"
     )
     shown = work.shown("diff")
     assert all(each in shown for each in ("\n mine\n+token", "key file", "0644 → 0600", "bot/AGENTS.md"))
