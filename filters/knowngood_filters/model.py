@@ -98,3 +98,7 @@ class Context(NamedTuple):
     topics: tuple[Topic, ...] = ()
     # Whether keys read /TABLE/ROW/COLUMN.
     database: bool = False
+    # Whether it is a program, in which every byte counts.
+    code: bool = False
+    # Whether a profile knows it to hold what people set, so that no number in it is a tally.
+    settings: bool = False

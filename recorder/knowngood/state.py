@@ -63,7 +63,8 @@ class Entry(Record):
     wal: bool = field(default=False, compare=False)
     figures: Json = field(default_factory=dict)
     # What shows a write that leaves the parts as they were: a database's `schema_version` and `written`,
-    # and a fingerprinted file's keyed hashes of its `bytes` and of its `meaning`.
+    # and a fingerprinted file's keyed hashes of its `bytes` and of its `meaning`, and the `obstacles` to
+    # the agent's parser.
     traces: Json = field(default_factory=dict)
     tables: dict[str, Table] = field(default_factory=dict)
     # Blob ids, by part.
@@ -138,6 +139,8 @@ class State:
     blob: Callable[[str], bytes] = _no_blob
     # The paths that may differ from the recorded state that this one was made from.
     overlaid: frozenset[str] = frozenset()
+    # Gives the paths that were there, and that a profile ignored by name.
+    ignored_by_profile: Callable[[], frozenset[str]] = frozenset
 
     def read(self, path: str, part: str = CONTENT) -> bytes | None:
         entry = self.entries.get(path)

@@ -26,13 +26,13 @@ def as_text(value: Value) -> str:
 
 
 def row_counts(change: Change) -> tuple[int, int] | None:
-    """Those of a summarized table that was emptied, or the reverse. A file's maps differ key by key."""
+    """Those of a summarized table that lost or gained rows. A file's maps differ key by key."""
     was, now = (
         side["rows"] if isinstance(side, dict) and side.keys() == {"rows"} else None
         for side in (change.old, change.new)
     )
-    is_emptied = change.category == "health" and 0 in (was, now)
-    return (was, now) if is_emptied and isinstance(was, int) and isinstance(now, int) else None
+    is_table = change.key.count("/") == 1
+    return (was, now) if is_table and isinstance(was, int) and isinstance(now, int) else None
 
 
 def sides(change: Change) -> tuple[Value, Value]:

@@ -54,12 +54,12 @@ def _fields(difference: Difference, context: Context) -> list[Field]:
 
 
 def _judge(difference: Difference, fields: list[Field], scene: Scene, context: Context) -> Skip | None:
-    if skip := same_json(difference):
+    if not context.code and (skip := same_json(difference)):
         return skip
     rule = deciding_rule(difference, context.rules)
     if rule and rule.verdict != "judge":
         return None if rule.verdict == "signal" else Skip(rule.verdict, rule.origin, rule.why)
-    if context.database and difference.key[:1] == SCHEMA:
+    if context.code or (context.database and difference.key[:1] == SCHEMA):
         return None
     skips = [next(filter(None, (accept(field, scene) for accept in FIELD_RULES)), None) for field in fields]
     if skips and all(skips):

@@ -12,6 +12,8 @@ from knowngood_filters.times import DAY, HOUR, MINUTE, Moment, describe_span, mo
 SLACK = 5
 # A clock that is known by name may be another machine's.
 SKEW = 2 * MINUTE
+# From reading the time to saving the file that holds it.
+LONGEST_WRITE = 30
 WIDEST_ZONE = 14 * HOUR
 UNSET = (None, "", 0, "0", "never")
 
@@ -78,8 +80,8 @@ def advance(field: Field) -> float | None:
         return _forward_to_the_past(old, new, field.context)
     if meaning in (Meaning.CLOCK, Meaning.OCCURRENCE):
         return landed_between_writes(old, new, field.context)
-    if meaning is Meaning.UNKNOWN and new.grain < DAY:
-        return landed_between_writes(old, new, field.context, was_past=True)
+    if meaning is Meaning.UNKNOWN and not any(map(terms.SETTINGS.is_in, field.owners[:1])):
+        return followed_writes(old, new, field.context)
     return None
 
 
@@ -90,14 +92,24 @@ def is_first_reading(field: Field) -> bool:
     return any(_is_between_writes(now, new.grain, field.context, SKEW) for now in new.readings.values())
 
 
-def landed_between_writes(
-    old: Moment, new: Moment, context: Context, *, was_past: bool = False
-) -> float | None:
-    """The step forward, if it ends between the two mtimes. `was_past`: it must not start in the future."""
+def landed_between_writes(old: Moment, new: Moment, context: Context) -> float | None:
+    """The step forward, if it ends between the two mtimes."""
     for was, now in steps(old, new):
-        if was_past and was > context.old_mtime + SKEW:
-            continue
         if was < now and _is_between_writes(now, new.grain, context, SLACK):
+            return now - was
+    return None
+
+
+def followed_writes(old: Moment, new: Moment, context: Context) -> float | None:
+    """The step forward of a time with no telling name, if each version holds the moment of its own writing.
+
+    A deadline that is moved to just now shows that on one side only.
+    """
+    if context.settings or new.grain >= DAY:
+        return None
+    for was, now in steps(old, new):
+        lags = (context.old_mtime - was, context.new_mtime - now)
+        if was < now and all(-SLACK <= lag <= LONGEST_WRITE + new.grain for lag in lags):
             return now - was
     return None
 

@@ -7,6 +7,7 @@ from knowngood_filters.noise.evidence import (
     counts_time,
     is_among_settings,
     is_bound,
+    is_in_settings_file,
     is_made_of,
     is_reported,
     is_under_settings,
@@ -16,7 +17,7 @@ from knowngood_filters.noise.evidence import (
 from knowngood_filters.noise.field import Field
 from knowngood_filters.noise.health import counts_failures, is_failing
 from knowngood_filters.noise.scene import Scene
-from knowngood_filters.times import DAY, parse_time
+from knowngood_filters.times import DAY, moment, parse_time
 
 YEAR = 366 * DAY
 _COUNTING = (terms.COUNT, terms.EVENT, terms.ACT, terms.TALLY, terms.WORK)
@@ -29,6 +30,8 @@ def counter(field: Field, scene: Scene) -> Skip | None:
         return None
     if may_be_switch(field) or _is_no_count(field) or terms.UNSPENT.is_in(field.name):
         return None
+    if _may_be_threshold(field, scene):
+        return None
     if is_usage(field, scene):
         return Skip("activity", "counter", "usage rose")
     if not is_tally(field, scene):
@@ -40,6 +43,8 @@ def failure_count(field: Field, scene: Scene) -> Skip | None:
     """The first failure and the recovery are changes. What lies between them is more of the same."""
     numbers = field.numbers
     if not numbers or not 0 < numbers[0] < numbers[1] or is_under_settings(field) or _is_no_count(field):
+        return None
+    if field.context.settings or not _is_seen_failing(field, scene):
         return None
     if _is_back_off(field) and scene.beside(field, _failed_again):
         return Skip("activity", "counter", "a failing job waits longer before its next try")
@@ -97,6 +102,35 @@ def is_usage(field: Field, scene: Scene) -> bool:
     return terms.USAGE.is_in(name) and bool(in_usage or is_total or is_witnessed or is_reported_cost)
 
 
+def _may_be_threshold(field: Field, scene: Scene) -> bool:
+    """In a file of settings, a tally must move as one: by one, or with the program's own clock."""
+    if field.context.settings:
+        return True
+    if not is_in_settings_file(field) or counts_time(field) or terms.STARTS.ends(field.name):
+        return False
+    return not (_rose_by_one(field) or is_reported(field, scene) or _is_in_statistics(field))
+
+
+def _is_seen_failing(field: Field, scene: Scene) -> bool:
+    """Whether more than its name says that a number counts failures. A breaker trips at such a number."""
+    if is_reported(field, scene):
+        return True
+    if is_among_settings(field):
+        return False
+    records = (record.new for record in field.records[:1])
+    texts = {name: value for record in records for name, value in record.items() if isinstance(value, str)}
+    is_status = any(terms.REPORT.ends(owner) for owner in field.owners) or not field.owners
+    return is_status or is_failing(texts) or bool(_rose_by_one(field) and scene.beside(field, _failed_at))
+
+
+def _failed_at(field: Field) -> bool:
+    return ticked(field) or (terms.FAILURE.is_in(field.name) and moment(field.new) is not None)
+
+
+def _rose_by_one(field: Field) -> bool:
+    return field.numbers is not None and field.numbers[1] - field.numbers[0] == 1
+
+
 def _is_no_count(field: Field) -> bool:
     """A list holds hours or codes sooner than tallies, and an epoch rises as a tally does."""
     if terms.AMOUNT.is_in(field.name) or terms.UPTIME.is_in(field.name):
@@ -107,9 +141,10 @@ def _is_no_count(field: Field) -> bool:
 
 def _is_borne_out(field: Field, scene: Scene) -> bool:
     """Whether a name that could be a setting's too stands or moves as a tally does."""
-    rose_by_one = field.numbers is not None and field.numbers[1] - field.numbers[0] == 1
     is_dated = terms.COUNT.is_in(field.name) and scene.beside(field, ticked)
-    return bool(rose_by_one or is_dated or terms.REPORT.ends(field.owner) or scene.beside(field, _is_pid))
+    return bool(
+        _rose_by_one(field) or is_dated or terms.REPORT.ends(field.owner) or scene.beside(field, _is_pid)
+    )
 
 
 def _is_plain_tally(field: Field) -> bool:

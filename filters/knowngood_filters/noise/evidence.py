@@ -25,6 +25,10 @@ def is_among_settings(field: Field) -> bool:
     return any(map(terms.SETTINGS.is_in, field.owners))
 
 
+def is_in_settings_file(field: Field) -> bool:
+    return any(map(terms.SETTINGS.is_in, field.owners[:1]))
+
+
 def is_reported(field: Field, scene: Scene) -> bool:
     """Whether the program wrote this record about its own work. A person's edit moves `updated_at` too."""
     if scene.beside(field, worked) or any(each is not field for each in scene.beside(field, _time_passed)):

@@ -26,6 +26,8 @@ def gauge(field: Field, scene: Scene) -> Skip | None:
     field = replace(field, old=old, new=new)
     if not (field.numbers or field.is_first_number) or is_bound(field) or is_under_settings(field):
         return None
+    if field.context.settings:
+        return None
     if (number(new) or 0) < 0:
         return None  # the usual sign that nothing could be measured
     name = f"{field.owner} {field.name}" if _is_part_of_gauge(field) else field.name

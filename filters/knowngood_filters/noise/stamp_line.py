@@ -4,9 +4,9 @@ import re
 
 from knowngood_filters import vocabulary as terms
 from knowngood_filters.model import Context, Difference, Skip
-from knowngood_filters.noise.clock import landed_between_writes
+from knowngood_filters.noise.clock import followed_writes, landed_between_writes
 from knowngood_filters.noise.lines import Figure, moved_figures
-from knowngood_filters.times import DAY, describe_span, moment
+from knowngood_filters.times import describe_span, moment
 
 LONGEST_LABEL = 4
 _CLAUSE_END = re.compile(r"[.!?] |[;|()。]| [-–—·] ")
@@ -65,8 +65,8 @@ def _stamp_advance(figure: Figure, context: Context, *, is_line: bool) -> float:
     if _announces_stamp(label):
         return landed_between_writes(old, new, context) or 0
     is_bare_comment = _COMMENT_MARK.fullmatch(figure.before) and not terms.words(figure.after)
-    if is_line and new.grain < DAY and (is_bare_comment or _is_plain_label(label)) and not terms.words(rest):
-        return landed_between_writes(old, new, context, was_past=True) or 0
+    if is_line and (is_bare_comment or _is_plain_label(label)) and not terms.words(rest):
+        return followed_writes(old, new, context) or 0
     return 0
 
 

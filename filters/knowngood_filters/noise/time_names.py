@@ -84,7 +84,8 @@ def _meaning(name: str, is_number: bool) -> Meaning:
         return Meaning.CLOCK
     if terms.CREATED.is_in(name):
         return Meaning.CREATION
-    return Meaning.OCCURRENCE if terms.OCCURRED.ends(stem) else Meaning.UNKNOWN
+    # An uptime that holds a time says when the process came up.
+    return Meaning.OCCURRENCE if terms.OCCURRED.ends(stem) or terms.UPTIME.ends(name) else Meaning.UNKNOWN
 
 
 def _names_no_time(name: str, is_number: bool) -> bool:

@@ -16,11 +16,16 @@ from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 _ROTATED = Assessment("credentials", "medium", "secret changed")
 _COMMENT = Assessment("other", "low", "only comments or blank lines changed")
+# A package manager's lock file is full of addresses and flags that are no settings of the agent.
+_LOCK_FILES = (".lock", "package-lock.json")
+_PINNED = Assessment("tools", "medium", "what is installed changed")
 _SCHEMA_TABLE = "sqlite_schema"
 
 
 def assess(difference: Difference, context: Context) -> Assessment:
     """Where a whole subtree or file came or went, the riskiest thing in it speaks for it."""
+    if context.path.lower().endswith(_LOCK_FILES):
+        return _PINNED
     file = file_at(context.path)
     is_text = all(side is None or isinstance(side, str) for side in (difference.old, difference.new))
     if is_text and not difference.key:

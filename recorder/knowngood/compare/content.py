@@ -5,12 +5,20 @@ from dataclasses import replace
 
 from knowngood import words
 from knowngood.compare.pair import Finding, Pair
+from knowngood.compare.readability import (
+    compare_bytes,
+    compare_readability,
+    compare_spelling,
+    obstacles_in,
+    unreadable,
+)
 from knowngood.readers import formats
 from knowngood.records import Change
 from knowngood.state import CONTENT, INTACT, State
 from knowngood_filters.diff import TooManyDifferences, differences
 from knowngood_filters.identity import has_more_values
 from knowngood_filters.model import Assessment, Difference, Document, Skip, Value
+from knowngood_filters.pointer import parse_key
 
 # A file of at least this many characters that loses nine tenths of them has collapsed.
 COLLAPSE_FROM = 2000
@@ -20,34 +28,49 @@ _SAME_VALUES = Skip("noise", "format", "the same content in other spacing, quoti
 
 def compare_content(pair: Pair) -> Iterator[Finding]:
     old, new = pair.entries
-    old_text, new_text = pair.text(pair.before), pair.text(pair.after)
     if old.parts.get(CONTENT) == new.parts.get(CONTENT):
         return
+    old_text, new_text = pair.text(pair.before), pair.text(pair.after)
     if new.empty and not old.empty:
         emptied = Difference((), "changed", old_text, new_text)
         yield pair.change(emptied, replace(pair.assess(emptied), risk="high", why="the file was emptied"))
     elif new.broken and not old.broken:
         yield pair.change(_differing_lines(old_text, new_text), broken(new.broken))
     elif old.damaged and not new.damaged and (old.broken or INTACT in old.parts):
-        yield pair.change(
-            _differing_lines(old_text, new_text), Assessment("health", "low", "it parses again")
-        )
+        left = obstacles_in(pair, pair.after) if pair.syntax else []
+        health = unreadable(pair, left[0]) if left else Assessment("health", "low", "it parses again")
+        yield pair.change(_differing_lines(old_text, new_text), health)
         sound = _document(pair, pair.before, INTACT) if INTACT in old.parts else Document()
         yield from _compare_documents(pair, sound, _document(pair, pair.after))
-    elif new.broken or old.format != new.format:
-        findings = _compare_documents(pair, formats.parse(old_text, "text"), formats.parse(new_text, "text"))
-        yield from findings or [pair.receipt(Difference((), "changed"), _SAME_VALUES)]
     else:
-        was, now = _document(pair, pair.before), _document(pair, pair.after)
-        findings = _compare_documents(pair, was, now)
-        if (new.format != "markdown" and _is_wiped(was.value, now.value)) or has_collapsed(
-            len(old_text), len(new_text)
-        ):
-            why = f"the file shrank from {words.size(len(old_text))} to {words.size(len(new_text))}"
-            findings = [
-                replace(each, risk="high", why=why) if isinstance(each, Change) else each for each in findings
-            ]
+        is_alike = not new.broken and old.format == new.format
+        findings = [
+            *(() if old.damaged else compare_readability(pair)),
+            *(_compare_values if is_alike else _compare_lines)(pair, old_text, new_text),
+        ]
+        if not any(isinstance(each, Change) for each in findings):
+            findings += compare_bytes(pair) if not findings or old.encoding != new.encoding else ()
         yield from findings or [pair.receipt(Difference((), "changed"), _SAME_VALUES)]
+
+
+def _compare_lines(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
+    return _compare_documents(pair, formats.parse(old_text, "text"), formats.parse(new_text, "text"))
+
+
+def _compare_values(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
+    was, now = _document(pair, pair.before), _document(pair, pair.after)
+    findings = _compare_documents(pair, was, now)
+    is_wiped = pair.entries[-1].format != "markdown" and _is_wiped(was.value, now.value)
+    if is_wiped or has_collapsed(len(old_text), len(new_text)):
+        why = f"the file shrank from {words.size(len(old_text))} to {words.size(len(new_text))}"
+        return [
+            replace(each, risk="high", why=why) if isinstance(each, Change) else each for each in findings
+        ]
+    # A change with neither key nor line is about all values at once.
+    explained = [
+        parse_key(each.key) for each in findings if each.key or (isinstance(each, Change) and not each.line)
+    ]
+    return [*findings, *compare_spelling(pair, explained)]
 
 
 def _is_wiped(old: Value, new: Value) -> bool:

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from knowngood.compare.pair import Finding, Pair
 from knowngood.compare.policies import policy_change
-from knowngood.compare.summaries import compare_table_figures
+from knowngood.compare.summaries import compare_large_table, compare_table_figures
+from knowngood.jsontext import Json
+from knowngood.policy.generic import LARGE_TABLE
 from knowngood.readers.sqlite.rows import differing_rows, parse_rows
 from knowngood.readers.sqlite.schema import parse_schema
 from knowngood.state import SCHEMA, State, Table, table_part
@@ -25,7 +27,9 @@ def compare_database(pair: Pair) -> Iterator[Finding]:
     rewritten = []
     for name in {**old_tables, **new_tables}:
         was, now = old_tables.get(name), new_tables.get(name)
-        if was and now and was.policy != now.policy:
+        if was and was.why == LARGE_TABLE.why and (figures := _figures_of_large(pair, name, now)) is not None:
+            yield from compare_large_table(pair, name, was.figures, figures)
+        elif was and now and was.policy != now.policy:
             yield policy_change(pair, was, now, (name,))
         elif name in withheld:
             if _blob(pair, pair.before, name) != _blob(pair, pair.after, name):
@@ -63,6 +67,15 @@ def whole_database(pair: Pair, state: State) -> dict[str, Value]:
 
 
 _NO_TABLE = Table("ignore", "", "")
+
+
+def _figures_of_large(pair: Pair, name: str, now: Table | None) -> Json | None:
+    """Of a table that was large, and may have shrunk or gone. None if a rule has given it another policy."""
+    if now is None or now.why == LARGE_TABLE.why:
+        return now.figures if now else {}
+    if now.origin != LARGE_TABLE.origin or not _blob(pair, pair.after, name):
+        return None
+    return {"rows": len(_rows(pair, pair.after, name).splitlines())}
 
 
 def _schema(pair: Pair, state: State) -> dict[str, str]:

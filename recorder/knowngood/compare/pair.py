@@ -9,6 +9,7 @@ from knowngood import limits
 from knowngood.clock import timestamp
 from knowngood.policy.resolve import Policies
 from knowngood.readers import encoding
+from knowngood.readers.strict import Syntax, script_syntax
 from knowngood.records import Aspect, Change, Receipt
 from knowngood.state import CONTENT, Entry, State, split_path
 from knowngood_filters.identity import has_more_values
@@ -57,7 +58,21 @@ class Pair:
             rules=self.policies.key_rules(name) if self.policies else (),
             topics=self.policies.topics(name) if self.policies else (),
             database=self.entries[-1].kind == "database",
+            code=self.is_code,
+            settings=bool(self.policies and self.policies.is_settings(name)),
         )
+
+    @property
+    def syntax(self) -> Syntax | None:
+        """How the agent reads the file, if a profile or the file's first line says."""
+        if named := self.policies and self.policies.syntax(split_path(self.path)[1]):
+            return named
+        is_text = self.entries[0].format == "text"
+        return script_syntax(self.text(self.before if self.old else self.after)) if is_text else None
+
+    @property
+    def is_code(self) -> bool:
+        return bool((syntax := self.syntax) and syntax.is_code)
 
     @property
     def is_transient(self) -> bool:

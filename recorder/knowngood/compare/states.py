@@ -5,20 +5,21 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from knowngood import limits, words
-from knowngood.compare.content import broken, compare_content, whole_content
+from knowngood.compare.access import compare_access
+from knowngood.compare.content import broken, compare_content, has_collapsed, whole_content
 from knowngood.compare.databases import compare_database, whole_database
 from knowngood.compare.pair import Finding, Findings, Pair
 from knowngood.compare.policies import compare_keys, compare_sources, policy_change
+from knowngood.compare.readability import compare_readability, obstacles_in
 from knowngood.compare.renames import find_renames
 from knowngood.compare.summaries import compare_file_figures, compare_writes
-from knowngood.policy.resolve import Policies
+from knowngood.files import way_to
+from knowngood.policy.generic import BULK_DATA
+from knowngood.policy.resolve import USER, Policies
 from knowngood.records import Change, Receipt, amended
 from knowngood.state import CONTENT, KEPT, Entry, State, split_path
-from knowngood_filters.model import Assessment, Difference, Risk, Skip, Value
+from knowngood_filters.model import Assessment, Difference, Skip, Value
 from knowngood_filters.noise.health import is_failing
-
-_WRITABLE_BY_OTHERS = 0o002
-_SET_ID = 0o6000
 
 
 def compare_states(
@@ -81,9 +82,14 @@ def _compare(pair: Pair) -> Iterable[Finding]:
         return [pair.withheld()]
     if old and new:
         return _changed(pair, old, new)
-    if new and split_path(pair.path)[0] not in pair.before.sources:
+    if new and (split_path(pair.path)[0] not in pair.before.sources or _was_overlooked(pair, new)):
         return _first_recorded(pair, new)
     return _came_or_went(pair, pair.entries[0])
+
+
+def _was_overlooked(pair: Pair, entry: Entry) -> bool:
+    """Whether the path was there before, and an earlier release ignored it."""
+    return entry.origin != USER and not pair.before.ignored_by_profile().isdisjoint(way_to(pair.path))
 
 
 def _first_recorded(pair: Pair, entry: Entry) -> Iterator[Change]:
@@ -93,7 +99,16 @@ def _first_recorded(pair: Pair, entry: Entry) -> Iterator[Change]:
     first = Assessment(
         "other", "low", "no rule claims it" if entry.policy == "unclassified" else "first recorded"
     )
-    yield pair.change(Difference((), "added"), broken(entry.broken) if entry.broken else first, "first")
+    yield pair.change(Difference((), "added"), _born_broken(pair, entry) or first, "first")
+
+
+def _born_broken(pair: Pair, entry: Entry) -> Assessment | None:
+    """Settings that the agent will pass over. Prose and scripts that never worked take nothing away."""
+    if entry.broken:
+        return broken(entry.broken)
+    is_data = entry.format in ("json", "yaml", "toml") and pair.syntax
+    found = obstacles_in(pair, pair.after) if is_data else []
+    return broken(f"{found[0].what}, line {found[0].line}") if found else None
 
 
 def _came_or_went(pair: Pair, entry: Entry) -> Iterator[Finding]:
@@ -115,7 +130,7 @@ def _came_or_went(pair: Pair, entry: Entry) -> Iterator[Finding]:
         yield from list(compare_database(pair)) or [pair.receipt(Difference((), "added"), skip)]
     elif pair.new:
         added = Difference((), "added", new=_whole(pair, pair.after))
-        assessment = broken(entry.broken) if entry.broken else pair.assess(added)
+        assessment = _born_broken(pair, entry) or pair.assess(added)
         yield pair.change(added, assessment, "link" if entry.kind == "link" else "content")
     else:
         removed = Difference((), "removed", old=_whole(pair, pair.before))
@@ -140,8 +155,9 @@ def _changed(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:
         return
     if old.policy != new.policy:
         yield policy_change(pair, old, new)
-    if old.policy in KEPT and new.policy in KEPT:
-        yield from _ownership(pair, old, new)
+    yield from _bulk_loss(pair, old, new)
+    if (old.policy in KEPT and new.policy in KEPT) or old.kind == new.kind == "database":
+        yield from compare_access(pair, old, new)
     if old.policy == new.policy or {old.policy, new.policy} == {"track", "local"}:
         yield from list(_same_policy(pair, old, new)) or _rewritten(pair, old, new)
 
@@ -160,12 +176,28 @@ def _loss(old: Entry, new: Entry) -> str | None:
     return "it is no longer text" if was_text and new.shape == "binary" else None
 
 
+def _bulk_loss(pair: Pair, old: Entry, new: Entry) -> Iterator[Change]:
+    """Data that is summarized for its size alone is no log, and is not cut in ordinary life."""
+    if old.why != BULK_DATA.why or new.kind != "file" or not (new.figures or new.parts):
+        return
+    was = old.figures["bytes"]
+    now = new.figures["bytes"] if new.figures else len(pair.after.read(pair.path) or b"")
+    if has_collapsed(was, now):
+        why = f"the file shrank from {words.size(was)} to {words.size(now)}"
+        shrank = Difference((), "changed", {"bytes": was}, {"bytes": now})
+        yield pair.change(shrank, Assessment("health", "high", why))
+
+
 def _rewritten(pair: Pair, old: Entry, new: Entry) -> list[Finding]:
     """A write that only the traces show: a VACUUM, or one that left all hashes and figures alone."""
     if not old.traces or not new.traces or old.traces == new.traces:
         return []
     if new.kind == "database" and old.traces.get("schema_version") == new.traces.get("schema_version"):
         return list(compare_writes(pair, old, new))
+    if new.kind == "file" and old.traces.get("bytes") == new.traces.get("bytes"):
+        return []
+    if new.kind == "file" and (changes := list(compare_readability(pair))):
+        return [*changes]
     if old.traces.get("meaning") != new.traces.get("meaning") and pair.before.key_id == pair.after.key_id:
         edited = Assessment("other", "low", "a comment or the type of a value changed")
         return [pair.change(Difference((), "changed"), edited)]
@@ -193,19 +225,6 @@ def _large_file(pair: Pair, old: Entry, new: Entry) -> Iterator[Change]:
     why = f"its content changed, {words.size(was)} → {words.size(now)}" if now else "the file was emptied"
     assessment = Assessment(pair.category(), "medium" if now else "high", why)
     yield pair.change(Difference((), "changed", old.figures, new.figures), assessment)
-
-
-def _ownership(pair: Pair, old: Entry, new: Entry) -> Iterator[Change]:
-    if old.mode and new.mode and old.mode != new.mode:
-        gained = int(new.mode, 8) & ~int(old.mode, 8)
-        risk: Risk = "high" if gained & (_WRITABLE_BY_OTHERS | _SET_ID) else "medium" if gained else "low"
-        why = "its mode was opened up" if gained else "its mode was tightened"
-        yield pair.change(
-            Difference((), "changed", old.mode, new.mode), Assessment("permissions", risk, why), "mode"
-        )
-    if old.owner and new.owner and old.owner != new.owner:
-        assessment = Assessment("permissions", "medium", "its owner changed")
-        yield pair.change(Difference((), "changed", old.owner, new.owner), assessment, "owner")
 
 
 def _whole(pair: Pair, state: State) -> Value:

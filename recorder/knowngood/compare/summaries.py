@@ -1,12 +1,13 @@
 """Two sets of figures, of a summarized file or table."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from knowngood import words
 from knowngood.compare.pair import Finding, Pair
 from knowngood.jsontext import Json
 from knowngood.state import Entry
-from knowngood_filters.model import Assessment, Difference, Kind, Skip
+from knowngood_filters.model import RISKS, Assessment, Difference, Kind, Skip
 from knowngood_filters.pointer import format_key
 
 RULE = "summary"
@@ -53,6 +54,30 @@ def compare_table_figures(pair: Pair, table: str, old: Json, new: Json) -> Itera
     why = f"{words.plural(abs(now - was), 'row')} {'more' if now > was else 'fewer'}"
     skip = Skip("activity", RULE, why if now != was else "its figures moved")
     yield pair.receipt(Difference((table,), "changed", old, new), skip)
+
+
+def compare_large_table(pair: Pair, table: str, old: Json, new: Json) -> Iterator[Finding]:
+    """One that is summarized for its size alone. What it loses counts as it would in a small one."""
+    was, now = old.get("rows", 0), new.get("rows", 0)
+    counted = Difference((table,), "changed", {"rows": was}, {"rows": now})
+    if now < was:
+        gone = "every row" if not now else words.plural(was - now, "row")
+        why = f"{gone} of the table {table} {'is' if not now or was - now == 1 else 'are'} gone"
+        yield pair.change(counted, replace(_assess_row(pair, table, "removed"), why=why))
+    elif "digest" in old and "digest" in new and old != new and pair.before.key_id == pair.after.key_id:
+        # Rows may have come and gone, whatever the count says.
+        either = (_assess_row(pair, table, "added"), _assess_row(pair, table, "removed"))
+        worse = max(either, key=lambda assessment: RISKS.index(assessment.risk))
+        yield pair.change(counted, replace(worse, why=f"rows of the table {table} changed"))
+    else:
+        yield from compare_table_figures(pair, table, old, new)
+
+
+def _assess_row(pair: Pair, table: str, kind: Kind) -> Assessment:
+    """Of a row whose cells are not known."""
+    row = {"entry": "unknown"}
+    sides = (row, None) if kind == "removed" else (None, row)
+    return pair.assess(Difference((table, "*"), kind, *sides))
 
 
 def compare_writes(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:

@@ -1,6 +1,7 @@
 """What `generic` decides by a file's content and a table's columns. Its names are in generic.toml."""
 
 import re
+from dataclasses import replace
 from functools import lru_cache
 
 from knowngood.policy import shapes
@@ -18,6 +19,9 @@ DATA_BYTES = 1024 * 1024
 SIDECAR = Decision("ignore", "a database's working file, read through the database", ORIGIN)
 BINARY = Decision("unclassified", "a binary file that no rule claims", ORIGIN, shape="binary")
 TRANSCRIPT = Decision("summarize", "a transcript or log, by its shape", ORIGIN, shape="transcript")
+SAMPLES = Decision("local", "settings with messages in them, which stay on the machine", ORIGIN)
+BULK_DATA = Decision("summarize", "bulk data", ORIGIN)
+LARGE_TABLE = TableDecision("summarize", "a large table", ORIGIN)
 SIDECAR_ENDINGS = ("-wal", "-shm", "-journal")
 
 _COPY_MARK = re.compile(
@@ -37,6 +41,7 @@ _STATE_WORDS = frozenset({
     "permission", "permissions", "grant", "grants", "approval", "approvals", "allowlist",
     "job", "jobs", "cron", "schedule", "schedules", "scheduled", "reminders", "memory", "memories",
     "allowed", "denied", "trusted", "automations", "facts", "lessons", "preferences",
+    "blocklist", "denylist", "blocked", "banned",
 })  # fmt: skip
 # `event_hooks` and `message_templates` say what is done with events and messages.
 _SETTINGS_LAST_WORDS = frozenset({
@@ -49,6 +54,11 @@ _GUIDANCE_LAST_WORDS = frozenset({"prompts", "instructions", "personas", "exampl
 _RUN_LOGS = Terms(
     "A row is added each time something is run or measured.",
     "run execution heartbeats metrics samples measurements audit audit_trail health_checks tool_calls",
+)
+_RULE_TABLES = Terms(
+    "Each row decides what the agent may do, so no edit may pass unseen, however many rows there are.",
+    """allow* deny* denied block* blacklist* whitelist* ban banned permission grant approval trust* acl rule
+    policy policies setting config hook""",
 )
 _JOB_WORDS = Terms("Before a word for a log, makes it a log of runs.", "job task cron run execution")
 _PLANS = Terms(
@@ -84,9 +94,12 @@ def for_file(path: str, size: int, head: bytes, by_name: Decision | None) -> Dec
         return _decision("track", "a database: its schema, and each table under its own policy")
     is_material = size <= DATA_BYTES and bool(_SKILL_MATERIAL.search(path))
     if by_name and by_name.policy == "summarize":
-        if not is_material:
+        if path.lower().endswith(".lock") and shapes.pins_versions(head.decode(errors="replace")):
+            by_name = _decision("track", "a lock file of versions")
+        elif is_material:
+            by_name = _decision("track", "part of a skill")
+        else:
             return by_name
-        by_name = _decision("track", "part of a skill")
     decoded = decode(head)
     if decoded is None:
         is_wiped = not head.strip(b"\0")
@@ -108,7 +121,7 @@ def for_table(table: TableFacts) -> TableDecision:
     if not _is_state(name, table.columns) and _is_transcript(name, table.columns):
         return TableDecision("summarize", "a transcript or log, by its name or columns", ORIGIN)
     if table.large:
-        return TableDecision("summarize", "a large table", ORIGIN)
+        return replace(LARGE_TABLE, digested=_RULE_TABLES.is_in(table.name))
     return TableDecision("local", "a small table: its rows leave the machine only if a rule names it", ORIGIN)
 
 
@@ -122,14 +135,14 @@ def _for_text(
         and not name.endswith((".md", ".markdown", ".mdc"))
         and shapes.is_transcript(name, text)
     ):
-        return TRANSCRIPT
+        return SAMPLES if size <= DATA_BYTES and shapes.has_settings_beside(name, text) else TRANSCRIPT
     if not by_name:
         if size <= DATA_BYTES and "." not in name[1:]:
             return _decision("track", "a small text file")
         return _decision("unclassified", "no rule claims it")
     is_data = shapes.is_json_lines_name(name) or name.endswith((".csv", ".tsv"))
     if is_data and size > (TEXT_BYTES if shapes.names_state(name) else DATA_BYTES):
-        return _decision("summarize", "bulk data")
+        return BULK_DATA
     if size > TEXT_BYTES:
         return _decision("unclassified", f"over {TEXT_BYTES >> 20} MB, and no rule names it")
     return by_name

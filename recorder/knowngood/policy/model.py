@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
+from knowngood.readers.strict import Syntax
 from knowngood_filters.model import KeyRule, Topic
 
 Policy = Literal["track", "summarize", "fingerprint", "lfs", "local", "ignore", "unclassified"]
@@ -75,13 +76,16 @@ class TableDecision:
     usage: tuple[str, ...] = ()
     # Whether its rows are runs, so that the summary notes where they begin to fail.
     runs: bool = False
+    # Whether its summary has a digest even when it is large.
+    digested: bool = False
 
 
 class TableRule(NamedTuple):
     """A policy for the tables whose names match any of some globs."""
 
     match: tuple[str, ...]
-    policy: Policy
+    # A profile's `generic` judges the table as if no rule spoke of its file.
+    policy: Policy | Literal["generic"]
     why: str
     watch: tuple[str, ...] = ()
     usage: tuple[str, ...] = ()
@@ -158,6 +162,9 @@ class FileFacts(NamedTuple):
     secrets: tuple[str, ...]
     # Whether they are there only while the agent runs.
     transient: bool = False
+    syntax: Syntax | None = None
+    # Whether they hold what people set, and no tallies.
+    settings: bool = False
 
     @classmethod
     def from_table(cls, table: Table) -> Self:
@@ -176,7 +183,9 @@ class FileFacts(NamedTuple):
         if "category" in table:
             topics.append(Topic("", table["category"]))
         secrets, transient = tuple(table.get("secrets", ())), table.get("transient", False)
-        return cls(one_or_more(table["match"]), key_rules, tuple(topics), secrets, transient)
+        syntax = Syntax(table["syntax"], table.get("bom", False)) if "syntax" in table else None
+        match, settings = one_or_more(table["match"]), table.get("settings", False)
+        return cls(match, key_rules, tuple(topics), secrets, transient, syntax, settings)
 
 
 def stricter(a: Decision, b: Decision) -> Decision:

@@ -12,6 +12,7 @@ from knowngood.policy.globs import Cursor, matching
 from knowngood.policy.layers import Layer
 from knowngood.policy.model import Decision, FileFacts, PathRule, TableDecision, TableFacts, stricter
 from knowngood.policy.profile import load_profile
+from knowngood.readers.strict import Syntax
 from knowngood_filters.model import KeyRule, Topic
 
 if TYPE_CHECKING:
@@ -104,6 +105,17 @@ class Policies:
     def is_transient(self, path: str) -> bool:
         return any(facts.transient for facts in self._facts(path))
 
+    def is_settings(self, path: str) -> bool:
+        return any(facts.settings for facts in self._facts(path))
+
+    def syntax(self, path: str) -> Syntax | None:
+        """How the agent reads the file: the profile's first word on it, or else generic's."""
+        if own := next((facts.syntax for facts in self._facts(path) if facts.syntax), None):
+            return own
+        files = load_profile(generic.ORIGIN).files
+        found = (files[number].syntax for number in _generic_facts().matches(path.rpartition("/")[2].lower()))
+        return next(filter(None, found), None)
+
     def secret_places(self, path: str) -> tuple[str, ...]:
         if not self._has_secret_places:
             return ()
@@ -163,6 +175,11 @@ def for_outside(target: Path, size: int, head: bytes) -> Decision:
 @cache
 def _generic_layer() -> Layer:
     return Layer.at_top(generic.ORIGIN, load_profile(generic.ORIGIN).rules, any_case=True)
+
+
+@cache
+def _generic_facts() -> Cursor:
+    return Cursor.at_top(facts.match for facts in load_profile(generic.ORIGIN).files)
 
 
 def _enter(folder: _Folder, name: str, *, is_skill: bool) -> _Folder:

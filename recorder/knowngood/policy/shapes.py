@@ -42,7 +42,21 @@ _STATE_WORDS = frozenset({
 # In a file named for one of these, messages are examples that the agent is given.
 _SETTINGS_WORDS = frozenset({
     "config", "settings", "prompt", "instructions", "template", "examples", "shot", "fewshot", "prefill",
+    "persona", "personas", "preset", "presets", "samples", "prompts", "templates",
 })  # fmt: skip
+# In a file named for one of these, or for a date or an id, messages are a real conversation.
+_CHAT_WORDS = frozenset({
+    "chat", "chats", "session", "conversation", "thread", "history", "messages", "transcript", "log",
+    "request", "dump", "run", "trace", "trajectory", "checkpoint", "dialog", "dialogue",
+})  # fmt: skip
+_SESSION_MARK = (
+    r'(?i)(?:session|thread|conversation|chat)_?id|\b(?:timestamp|ts|created\w*|start\w*|usage)"?\s*:'
+)
+_SETTING = (
+    r'(?im)(?:"|^)\w*(?:model|temperature|tools?|permissions?|allow|deny|provider|url|prompt|system'
+    r'|instructions|max_?tokens|enabled|sandbox|approval|schedule)\w*"?\s*:'
+)
+_PIN = r"""(?i)version|\b(?:rev|revision|commit|sha\d*|integrity|checksum)\b|[a-z"'][ =@:"'v]+\d{1,4}\.\d"""
 
 
 def is_key(text: str) -> bool:
@@ -69,6 +83,27 @@ def is_transcript(name: str, text: str) -> bool:
         bool(lines) and _is_chat_or_log(name, text, lines) and not names_state(name)
     )
     return has_shape and _SETTINGS_WORDS.isdisjoint(words(name))
+
+
+def has_settings_beside(name: str, text: str) -> bool:
+    """Whether messages stand among settings, with no sign of a real session. They may then be samples."""
+    if not _CHAT_WORDS.isdisjoint(words(name)) or re.search(r"\d{4}|[0-9a-f]{8}", name):
+        return False
+    if re.search(_SESSION_MARK, text):
+        return False
+    if not text.lstrip().startswith(("{", "[")):
+        return name.endswith((".yaml", ".yml")) and bool(re.search(_SETTING, text))
+    messages = re.search(_CONVERSATION, text)
+    if not messages or is_json_lines_name(name):
+        return False
+    end = re.search(r"\}\s*\]\s*,", text[messages.end() :])
+    after = text[messages.end() + end.end() :] if end else ""
+    return bool(re.search(_SETTING, text[: messages.start()] + after))
+
+
+def pins_versions(text: str) -> bool:
+    """Whether a lock file says what is installed, and not which process holds it."""
+    return bool(re.search(_PIN, text)) and not re.search(r"(?i)\bpid\b", text)
 
 
 def _is_chat_or_log(name: str, text: str, lines: list[str]) -> bool:

@@ -13,6 +13,8 @@ def decide(table: TableFacts, rules: Iterable[tuple[PathRule, Decision]]) -> Tab
     ceiling: Decision | None = None
     for rule, of_file in rules:
         if named := next((entry for entry in rule.tables if _names(entry, table)), None):
+            if named.policy == "generic":
+                break
             decision = TableDecision(named.policy, named.why, of_file.origin, named.watch, named.usage)
             return _held_to(ceiling, decision)
         if of_file.policy in ("local", "summarize", "fingerprint"):

@@ -18,6 +18,7 @@ _QUOTED = regex(r""""(?:[^"\\]++|\\.)*+"|'[^']*+'|`[^`]*+`""", re.DOTALL)
 _AFTER_QUOTES = regex(r"[ \t]*+(?:#.*+)?$", re.MULTILINE)
 _UNQUOTED = regex(r"(?:[^\s\\]++|\\\n?|[^\S\n]++(?!#))*+")
 _EXPANDS = regex(r"\$[\w{(]")
+_VARIABLE = regex(r"\$\{?(\w+)")
 _SAFE_UNQUOTED = regex(r"(?!=)[^\s'\"`\\#$;&|<>()]*")
 
 
@@ -90,3 +91,15 @@ def _quoted(match: re.Match[str]) -> Node:
         return scalar(*match.span(), match[0], _LITERAL)
     quoting = _LITERAL if match[0][0] == "'" else _MULTILINE if "\n" in raw else _DOUBLE
     return scalar(*match.span(), quoting.decode(raw), quoting, 1)
+
+
+def used_before_set(text: str) -> set[tuple[str, str]]:
+    """Each variable with one that is set only below it and that it may expand, in vain."""
+    root = locate(text).root
+    nodes = {name: entry.node for name, entry in ((root and root.entries) or {}).items()}
+    return {
+        (name, used)
+        for name, node in nodes.items()
+        for used in _VARIABLE.findall(node.text)
+        if used in nodes and nodes[used].start > node.start
+    }

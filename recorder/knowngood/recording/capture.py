@@ -15,6 +15,7 @@ from knowngood.readers import encoding, formats
 from knowngood.readers.redact import redact
 from knowngood.readers.sqlite.connect import is_database, is_in_wal_mode
 from knowngood.readers.sqlite.read import read_database
+from knowngood.readers.strict import Syntax, obstacles
 from knowngood.readers.tally import tally
 from knowngood.recording.placement import Placement
 from knowngood.recording.scan import Found
@@ -132,7 +133,8 @@ def _file(entry: Entry, name: str, data: bytes, placement: Placement, redactor: 
     if redacted.broken or not decoded.text.strip():
         entry = replace(entry, broken=redacted.broken, empty=not decoded.text.strip())
     if entry.policy == "fingerprint":
-        return _key_file(entry, data, decoded.text, file_format, redactor)
+        captured = _key_file(entry, data, decoded.text, file_format, redactor)
+        return _with_obstacles(captured, decoded, placement.syntax())
 
     stored = data if redacted.text == decoded.text else encoding.encode(redacted.text, decoded.encoding)
     blob = blob_id(stored)
@@ -153,6 +155,16 @@ def _key_file(
     whole = {"bytes": data, "meaning": ascii([document.value, document.lines]).encode()}
     traces = {name: redactor.digest(hashlib.sha256(each).hexdigest()) for name, each in whole.items()}
     return _fingerprinted(replace(entry, traces=traces), document.value if has_keys else text, redactor)
+
+
+def _with_obstacles(captured: Captured, decoded: encoding.Decoded, syntax: Syntax | None) -> Captured:
+    """Of a fingerprinted file no text is kept in which they could be found later."""
+    # Some logins are ciphertext, whatever their suffix says.
+    is_checked = len(decoded.text.split()) > 1 or decoded.text.startswith("{")
+    if not syntax or not is_checked or not (found := obstacles(decoded, syntax)):
+        return captured
+    traces = captured.entry.traces | {"obstacles": [list(each) for each in found]}
+    return replace(captured, entry=replace(captured.entry, traces=traces))
 
 
 def _large(

@@ -11,6 +11,7 @@ from knowngood.config.model import Config
 from knowngood.files import is_within
 from knowngood.policy.model import STRICTNESS, Decision, TableDecision, TableFacts, stricter
 from knowngood.policy.resolve import Policies, for_outside
+from knowngood.readers.strict import Syntax
 from knowngood.recording.scan import Found
 
 
@@ -45,6 +46,10 @@ class Placement(NamedTuple):
     def for_table(self, table: TableFacts) -> TableDecision:
         decisions = (policies.for_table(name, table) for policies, name in self.homes)
         return max(decisions, key=lambda decision: STRICTNESS.index(decision.policy))
+
+    def syntax(self) -> Syntax | None:
+        policies, name = self.homes[0]
+        return policies.syntax(name)
 
     def secret_places(self) -> tuple[str, ...]:
         return tuple(place for policies, name in self.homes for place in policies.secret_places(name))

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
+from functools import cache
 
 from knowngood.state import CONTENT, State
 from knowngood.store.manifest import Listing, Manifest, part_path
@@ -36,7 +37,14 @@ def read_state(repository: Repository, commit: str) -> State:
     manifest = read_manifest(repository, commit)
     sources = json.loads(repository.blob(manifest.files[SOURCES]))
     key_id = json.loads(repository.blob(manifest.files[SNAPSHOT]))["key_id"]
-    return State(manifest, sources, key_id, repository.blob)
+
+    @cache
+    def ignored_by_profile() -> frozenset[str]:
+        lines = repository.blob(manifest.files[POLICIES]).splitlines() if POLICIES in manifest.files else []
+        decisions = map(json.loads, lines)
+        return frozenset(each["path"] for each in decisions if "path" in each and each["origin"] != "config")
+
+    return State(manifest, sources, key_id, repository.blob, ignored_by_profile=ignored_by_profile)
 
 
 def entry_edits(

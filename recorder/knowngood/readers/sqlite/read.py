@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from knowngood import limits
 from knowngood.errors import ReadError
 from knowngood.policy.model import Policy, TableDecision, TableFacts
 from knowngood.readers.sqlite import faults, summary, tables
@@ -127,7 +128,7 @@ class _Reader:
             yield redactor.redact(batch) if decision.policy in _KEPT else fingerprint(batch, self.redactor)
 
     def _figures(self, table: Table, facts: TableFacts, decision: TableDecision) -> dict[str, Value]:
-        if facts.large:
+        if facts.large and not decision.digested:
             earlier = self.earlier_counts.get(table.name)
             rows, self.counts[table.name] = summary.count_on(self.connection, table, earlier)
         else:
@@ -140,6 +141,7 @@ class _Reader:
 
             if failures := runs.failures(self.connection, table):
                 figures["failures"] = failures
-        if rows and not facts.large and not facts.derived:
+        is_digested = not facts.large or (decision.digested and rows <= limits.TABLE_ROWS)
+        if rows and is_digested and not facts.derived:
             figures["digest"] = summary.digest(self.connection, table, self.redactor)
         return figures
