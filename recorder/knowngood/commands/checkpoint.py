@@ -159,7 +159,7 @@ def diff(app: App, name: str | None) -> Exit:
 @_NAME
 @asks_first
 def undo(app: App, name: str | None, consent: Consent) -> Exit:
-    """Take back a task's edits, memory and settings, and keep everyone else's.
+    """Take back a task's edits and settings, and no one else's.
 
     It shows its plan and asks. What cannot come back is named, and it exits 3.
     """
