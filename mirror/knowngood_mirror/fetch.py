@@ -21,9 +21,8 @@ from knowngood_mirror.refs import (
     checked_ref,
     moves_between,
     read_refs,
-    transactions,
 )
-from knowngood_mirror.repository import Repository
+from knowngood_mirror.repository import Repository, move_refs
 from knowngood_mirror.transport import Remote
 from knowngood_mirror.urls import is_path
 
@@ -120,7 +119,7 @@ def _settle_branches(mirror: Repository, only: str | None) -> None:
     if only:
         branches = {name: commit for name, commit in branches.items() if name in (only, f"{only}-receipts")}
     if moves := [move._replace(ref=HEADS + move.ref) for move in moves_between(own, branches)]:
-        mirror.git.run("update-ref", "--stdin", feed=transactions(moves))
+        move_refs(mirror.git, moves)
 
 
 def _tags_within(mirror: Repository, tip: str, prefix: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ import re
 import signal
 import subprocess
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -33,8 +33,9 @@ _OWN_SETTINGS = (
     "core.autocrlf=false",
     "core.precomposeUnicode=false",
     "core.logAllRefUpdates=false",
-    # Git before 2.36 ignores this, but syncs packs anyway, and snapshots are only written as packs.
+    # Git before 2.36 ignores these two. It syncs packs anyway, and `move_refs` syncs the refs.
     "core.fsync=objects,pack-metadata,reference",
+    "core.fsyncMethod=fsync",  # on macOS the default stops at the drive's cache
     "fastimport.unpackLimit=0",
     "fetch.unpackLimit=1",
 )
@@ -89,6 +90,27 @@ class Git:
         """A running command with open pipes."""
         environment = _environment() | _NO_USER_CONFIG | dict(variables or {})
         return _spawn(self._command(arguments), environment, umask=umask, **self._placement())
+
+    @contextmanager
+    def dialogue(self, *arguments: str) -> Iterator[Callable[[bytes, bytes], None]]:
+        """Gives a function that feeds the command, and waits for the line that it must answer with."""
+        require_version()  # an older git holds its answers back, and would be waited for without end
+        process = self.start(*arguments)
+
+        def say(feed: bytes, answer: bytes) -> None:
+            assert process.stdin and process.stdout
+            with suppress(BrokenPipeError):  # git has given up, and says why below
+                process.stdin.write(feed)
+                process.stdin.flush()
+            if answer not in process.stdout:
+                raise EOFError
+
+        try:
+            with suppress(EOFError):
+                yield say
+        finally:
+            result = _finish(process, b"")
+        _checked(arguments, result)
 
     def drive(self, *arguments: str, bulk: Sequence[bytes] = (), feed: bytes) -> bytes:
         """As `run`, through GitPython. `bulk` goes first, with no copy made, and must draw no answer."""
@@ -176,13 +198,13 @@ def ask(folder: Path, *arguments: str, feed: bytes = b"", settings: Sequence[str
     return _finish(_spawn(command, _environment()), feed)
 
 
-def require_version() -> str:
+def require_version(oldest: tuple[int, int] = OLDEST_VERSION) -> str:
     """Git's version, if it is new enough."""
     output = _finish(_spawn(["git", "version"], _environment() | _NO_USER_CONFIG), b"").stdout
     found = re.search(r"(\d+)\.(\d+)\S*", output.decode(errors="replace"))
     if not found:
         raise GitError("git does not say which version it is", _INSTALL_HINT)
-    if (int(found[1]), int(found[2])) < OLDEST_VERSION:
+    if (int(found[1]), int(found[2])) < oldest:
         raise GitError(f"git {found[0]} is too old", _INSTALL_HINT)
     return found[0]
 

@@ -1,12 +1,12 @@
 """Keep large files in Git LFS: a pointer in the tree, the bytes beside the repository."""
 
-import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from knowngood_mirror import lfs_objects
+from knowngood_mirror.disk import sync_way
 from knowngood_mirror.errors import Blocked, GitError
 from knowngood_mirror.git import Git
 from knowngood_mirror.outgoing import span
@@ -27,8 +27,7 @@ def store(repository: Repository, data: bytes) -> bytes:
         with repository.writing() as git:
             if git.run(*_program(git), "clean", feed=data) != pointer:
                 lfs_objects.keep(git.directory, data)  # git-lfs passes over what looks like a pointer
-            with open(path, "rb") as file:
-                os.fsync(file.fileno())
+            sync_way(git.directory, path)
     return pointer
 
 

@@ -10,8 +10,8 @@ from knowngood_mirror.errors import Blocked, Offline
 from knowngood_mirror.git import Git
 from knowngood_mirror.plan import Target, replaced, roots
 from knowngood_mirror.private_files import make_private_folder, read_note, write_note
-from knowngood_mirror.refs import HEADS, Move, checked_id, read_ref, read_refs, transactions
-from knowngood_mirror.repository import Repository
+from knowngood_mirror.refs import HEADS, Move, checked_id, read_ref, read_refs
+from knowngood_mirror.repository import Repository, move_refs
 from knowngood_mirror.urls import is_path
 
 # Notes in .git. The intent is there while we write, so that what a kill leaves is known to be ours. Once
@@ -193,7 +193,7 @@ class LocalMirror:
                 self._intend(f"{old or _NO_COMMIT} {new}")
                 checkout.apply(self._git, self._folder, edits, new)
         if moves:
-            self._git.run("update-ref", "--stdin", feed=transactions(moves))
+            move_refs(self._git, moves)
 
     def _finish(self) -> None:
         if (self._control / _PRUNE).exists():

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+from knowngood_mirror.disk import sync, sync_path
+
 
 def make_private_folder(path: Path) -> None:
     if not path.parent.is_dir():
@@ -20,8 +22,10 @@ def write_private(path: Path, data: bytes, *, durable: bool = False) -> None:
         file.write(data)
         if durable:
             file.flush()
-            os.fsync(file.fileno())
+            sync(file.fileno())
     os.replace(draft, path)
+    if durable:
+        sync_path(path.parent)
 
 
 def write_note(path: Path, text: str, *, durable: bool = False) -> None:

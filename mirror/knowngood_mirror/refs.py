@@ -72,15 +72,10 @@ def moves_between(old: Mapping[str, str], new: Mapping[str, str]) -> list[Move]:
     ]
 
 
-def transactions(*groups: Sequence[Move]) -> bytes:
-    """Input for `update-ref --stdin`. A group applies only if it arrives whole and its old values hold."""
-    lines = []
-    for moves in groups:
-        updates = [
-            f"update {checked_ref(ref)} {new or _ABSENT} {old or _ABSENT}\n" for ref, old, new in moves
-        ]
-        lines += ["start\n", *updates, "commit\n"]
-    return "".join(lines).encode()
+def transaction(moves: Sequence[Move]) -> bytes:
+    """Input for `update-ref --stdin`, up to where only `commit` is left to say."""
+    updates = [f"update {checked_ref(ref)} {new or _ABSENT} {old or _ABSENT}\n" for ref, old, new in moves]
+    return "".join(["start\n", *updates, "prepare\n"]).encode()
 
 
 def _packed_refs(directory: Path) -> dict[str, str]:

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from knowngood_mirror import upkeep
+from knowngood_mirror.disk import sync_way
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.git import Git, complaint
 from knowngood_mirror.importer import PRIVATE_EMAIL, Importer, NewCommit, Stored
@@ -22,7 +23,7 @@ from knowngood_mirror.refs import (
     moves_between,
     read_ref,
     read_refs,
-    transactions,
+    transaction,
 )
 
 __all__ = ["PRIVATE", "PUBLIC", "RECEIPTS", "Commit", "NewCommit", "Repository", "Stored", "blob_id"]
@@ -204,7 +205,7 @@ class Repository:
             return
         wanted = _last_parent(git.run("cat-file", "commit", private))
         if wanted != public:
-            git.run("update-ref", "--stdin", feed=transactions([Move(PUBLIC, public, wanted)]))
+            move_refs(git, [Move(PUBLIC, public, wanted)])
         self._note_in_step()
 
     def _note_in_step(self) -> None:
@@ -240,7 +241,20 @@ class Repository:
 
 
 def move_refs(git: Git, *groups: Sequence[Move]) -> None:
-    git.drive("update-ref", "--stdin", feed=transactions(*groups))
+    """Group by group. A group applies only if it arrives whole and its old values hold.
+
+    Git syncs no folder, and before 2.36 no ref. So it is halted while the new refs are still lock files, and
+    a ref takes its place only when both it and the objects that it names are on disk.
+    """
+    top = git.directory
+    with git.dialogue("update-ref", "--stdin") as say:
+        for moves in groups:
+            say(transaction(moves), b"prepare: ok\n")
+            loose = (top / "objects" / new[:2] / new[2:] for _, _, new in moves if new)
+            drafts = (top / f"{move.ref}.lock" for move in moves)
+            sync_way(top, top / "objects/pack", *filter(Path.exists, loose), *drafts, top / "packed-refs.new")
+            say(b"commit\n", b"commit: ok\n")
+            sync_way(top, *((top / move.ref).parent for move in moves))
 
 
 def _present(*commits: str | None) -> list[str]:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from typing import NamedTuple
 
 from knowngood_mirror.git import Git
-from knowngood_mirror.importer import data, encoded, fast_import, signature
+from knowngood_mirror.importer import encoded, signature
 from knowngood_mirror.refs import TAGS, checked_id, checked_ref, moves_between, read_refs
 from knowngood_mirror.repository import Repository, move_refs, object_id
 
@@ -29,8 +29,10 @@ def sync_tags(repository: Repository, prefix: str, wanted: Mapping[str, Tag]) ->
     with repository.writing() as git:
         if removed := [move for move in moves if move.new is None]:
             move_refs(git, removed)
-        if made := [_command(move.ref, tags[move.ref]) for move in moves if move.new]:
-            fast_import(git, made)
+        if made := [move for move in moves if move.new]:
+            for move in made:
+                write_tag_object(git, move.ref, tags[move.ref])
+            move_refs(git, made)
 
 
 def read_tag(repository: Repository, id: str) -> Tag | None:
@@ -43,14 +45,9 @@ def read_tag(repository: Repository, id: str) -> Tag | None:
 
 def write_tag_object(git: Git, ref: str, tag: Tag) -> str:
     """Write the tag without naming it, for a caller that then moves many refs at once."""
-    return git.text("-c", "core.fsyncObjectFiles=true", "mktag", feed=_content(ref, tag))
+    return git.text("mktag", feed=_content(ref, tag))
 
 
 def _content(ref: str, tag: Tag) -> bytes:
-    header = f"object {tag.commit}\ntype commit\ntag {ref.removeprefix(TAGS)}\n".encode()
+    header = f"object {checked_id(tag.commit)}\ntype commit\ntag {ref.removeprefix(TAGS)}\n".encode()
     return b"%stagger %s\n\n%s" % (header, signature(tag.time), encoded(tag.message))
-
-
-def _command(ref: str, tag: Tag) -> bytes:
-    header = f"tag {ref.removeprefix(TAGS)}\nfrom {checked_id(tag.commit)}\n".encode()
-    return b"%stagger %s\n%s" % (header, signature(tag.time), data(encoded(tag.message)))

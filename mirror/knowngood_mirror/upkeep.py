@@ -4,7 +4,9 @@ import os
 from pathlib import Path
 
 from knowngood_mirror import lfs_objects
-from knowngood_mirror.git import Git
+from knowngood_mirror.disk import sync_way
+from knowngood_mirror.errors import GitError
+from knowngood_mirror.git import Git, require_version
 from knowngood_mirror.private_files import read_note, write_note
 
 MAX_PACKS = 40
@@ -17,6 +19,7 @@ _SMALL_MEMORY = (
     *("-c", "core.packedGitWindowSize=8m", "-c", "core.packedGitLimit=32m"),
     *("-c", "repack.writeBitmaps=false"),
 )
+_SYNCS_PACKED_REFS = (2, 36)
 _PACKED_SIZE = "knowngood-packed-size"
 
 
@@ -57,8 +60,18 @@ def is_due(directory: Path) -> bool:
 def repack(git: Git) -> None:
     """Merge the small packs only, so that the cost follows what is new and not the whole history."""
     git.run(*_SMALL_MEMORY, "repack", "--geometric=2", *_PACKING)
-    git.run("pack-refs", "--all")
+    _pack_tags(git)
     write_note(git.directory / _PACKED_SIZE, str(sum(_pack_sizes(git.directory))))
+
+
+def _pack_tags(git: Git) -> None:
+    """Branches stay in files of their own, which `move_refs` has synced."""
+    try:
+        require_version(_SYNCS_PACKED_REFS)
+    except GitError:
+        return
+    git.run("pack-refs")
+    sync_way(git.directory, git.directory / "packed-refs")
 
 
 def drop_unreachable(git: Git) -> None:

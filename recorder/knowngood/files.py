@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
+from knowngood_mirror.disk import sync, sync_path
+
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
     """After a crash, `path` holds its old bytes or all of the new ones."""
@@ -15,7 +17,7 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
             file.write(data)
             file.flush()
             os.fchmod(file.fileno(), mode)
-            os.fsync(file.fileno())
+            sync(file.fileno())
         os.replace(draft, path)
     except BaseException:
         draft.unlink(missing_ok=True)
@@ -25,11 +27,7 @@ def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
 
 def sync_folder(folder: Path) -> None:
     """A rename is durable only once its folder is."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        os.fsync(descriptor)
-    finally:
-        os.close(descriptor)
+    sync_path(folder)
 
 
 def is_within(path: str, folder: str) -> bool:

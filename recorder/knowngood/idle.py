@@ -78,6 +78,7 @@ def _add_run(journal: str, trigger: str) -> None:
     try:
         if database.execute("PRAGMA user_version").fetchone()[0] != layout.FORMAT:
             raise sqlite3.DatabaseError("the journal is not one that this release made")
+        database.execute("PRAGMA fullfsync = ON")
         with database:
             database.execute("INSERT INTO runs VALUES (?, ?, 'unchanged', 1)", (time.time(), trigger))
     finally:

@@ -12,7 +12,7 @@ from knowngood.recording.commit import Cause
 from knowngood.recording.snapshot import take_snapshot
 from knowngood.scheduling.timer import install_timer
 from schedulers import Schedulers
-from support import every_byte, git, write
+from support import every_byte, git, sql, write
 
 
 @pytest.fixture(autouse=True)
@@ -177,3 +177,15 @@ def test_a_notification_target_that_fails(healthy):
     healthy.configure('[notify]\nrisk = "low"\ncommand = ["false"]').write({"settings.json": {"model": "b"}})
     record(healthy)
     assert faults(healthy)["notify"] == "error"
+
+
+def test_an_old_sqlite_is_named_and_keeps_only_databases_from_being_read(home, monkeypatch):
+    sql(home.bot / "state.db", "CREATE TABLE jobs (name)")
+    home.write({"a.md": "one\n"})
+    monkeypatch.setattr("sqlite3.sqlite_version_info", (3, 31, 1))
+    assert faults(home)["sqlite"] == "error"
+    result = answer("snapshot", exit=3)
+    assert [(each["path"], "too old" in each["error"]) for each in result["problems"]] == [
+        ("bot/state.db", True)
+    ]
+    assert result["outcome"] == "recorded"

@@ -43,14 +43,15 @@ def initialise(
     mirror: str | None = None,
     branch: str | None = None,
 ) -> Setup:
-    """Nothing is written unless the whole result is valid. `{name}` in `branch` is the host's name."""
+    """Nothing is written unless the whole result is valid. `{name}` in `branch` is the config's name."""
     path, url = absolute(path), mirror_url(mirror)
     before = read_config(path) if os.path.exists(path) else None
     known = config_from(before) if before and before.parse().get("sources") else None
     sources = new_sources(known.sources if known else (), folders, profile)
     if not sources and not known:
         raise UsageError("found no agent to record", "Name its folder: knowngood init PATH")
-    branch = branch and branch.replace("{name}", known.name if known else host_name())
+    name = before.parse().get("name") if before else None
+    branch = branch and branch.replace("{name}", str(name or host_name()))
     if before and before.text.strip():
         after = _with_mirror(replace(before, text=add_tables(before.text, "sources", sources)), url, branch)
     else:

@@ -51,7 +51,7 @@ class Checkup:
 
 
 def examine(config_file: Path) -> Checkup:
-    findings = {"git": _run(machine.check_git)}
+    findings = {"git": _run(machine.check_git), "sqlite": _run(machine.check_sqlite)}
     try:
         config = load_config(config_file)
     except KnowngoodError as error:

@@ -13,6 +13,7 @@ from knowngood import words
 from knowngood.config.model import Config
 from knowngood.doctor.finding import Finding
 from knowngood.files import is_within, with_tilde
+from knowngood.readers.sqlite.version import require_sqlite
 from knowngood.recording.observe import Observation, observe
 from knowngood.recording.pending import find_pending
 from knowngood.store.store import KEY_BYTES, Store
@@ -25,6 +26,10 @@ _TOO_LITTLE_ROOM, _LITTLE_ROOM = 50_000_000, 500_000_000
 
 def check_git() -> Iterator[Finding]:
     yield Finding("ok", f"version {require_version()}")
+
+
+def check_sqlite() -> Iterator[Finding]:
+    yield Finding("ok", f"version {require_sqlite()}")
 
 
 def check_lfs(config: Config, store: Store | None) -> Iterator[Finding]:

@@ -6,6 +6,7 @@ from knowngood.policy.generic import ORIGIN, SIDECAR_ENDINGS
 from knowngood.policy.model import Decision
 
 PROFILE = Decision("ignore", "a browser profile", ORIGIN)
+DATABASE_START = b"SQLite format 3"
 
 # Chromium's, then Firefox's. Nothing else is called so.
 _SURE = frozenset({
@@ -16,7 +17,7 @@ _SURE = frozenset({
     "webappsstore.sqlite", "sessionstore.jsonlz4", "sessionstore-backups", "compatibility.ini",
 })  # fmt: skip
 # A person may use these names too, so one counts only if it starts as the browser's does.
-_DATABASE = (b"SQLite format 3",)
+_DATABASE = (DATABASE_START,)
 _LIKELY = {
     "Preferences": (b"{",),
     "Bookmarks": (b"{",),
@@ -55,7 +56,8 @@ _SOMEONE_ELSES = (
     "mcp.json",
 )
 
-_NAMES = _SURE | _LIKELY.keys()
+# A folder with none of these is no profile.
+MARKS = _SURE | _LIKELY.keys()
 
 
 def browser_entries(names: Collection[str], head: Callable[[str], bytes]) -> set[str]:
@@ -64,7 +66,7 @@ def browser_entries(names: Collection[str], head: Callable[[str], bytes]) -> set
     `head` gives the first bytes of an entry. A profile's file that was copied among an agent's own takes
     none of those with it.
     """
-    if _NAMES.isdisjoint(names):
+    if MARKS.isdisjoint(names):
         return set()
     heads = {name: head(name).lstrip() for name in _LIKELY.keys() & names}
     likely = {name for name, start in heads.items() if start.startswith(_LIKELY[name])}

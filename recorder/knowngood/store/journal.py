@@ -47,6 +47,7 @@ class Run(NamedTuple):
 class Journal:
     def __init__(self, connection: sqlite3.Connection, *, is_new: bool) -> None:
         self._db = connection
+        connection.execute("PRAGMA fullfsync = ON")  # or on macOS a commit stops at the drive's cache
         # True on a store's first run, and after the journal was lost or damaged.
         self.is_new = is_new
         if is_new:

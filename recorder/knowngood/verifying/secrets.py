@@ -3,7 +3,7 @@
 import json
 import os
 import shlex
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
@@ -22,6 +22,7 @@ from knowngood.records import Problem
 from knowngood.state import SCHEMA, split_path, table_part
 from knowngood.store import tree
 from knowngood.store.hidden import hidden_values
+from knowngood.verifying.browsers import profile_findings
 from knowngood.verifying.commits import Commit, is_record
 from knowngood.verifying.model import Finding
 from knowngood_filters.model import Value
@@ -77,6 +78,12 @@ class Rules:
     def detector(self, path: str) -> Detector:
         return self._detectors.get(split_path(path)[0], self.general)
 
+    def remember(self, path: str, placeholders: Collection[str]) -> None:
+        """What was a secret when it was recorded stays one, though no live file may hold it now."""
+        if placeholders:
+            self.detector(path).remember(placeholders)
+            self.general.remember(placeholders)
+
     def places(self, path: str) -> Sequence[str]:
         source, inside = split_path(path)
         return self._policies[source].secret_places(inside) if source in self._policies else ()
@@ -104,6 +111,9 @@ class SecretScan:
         new = {(path, original.files[path]) for path in original.changed if path in original.files}
         blobs = dict(new - self._blobs)
         self._blobs |= new
+        for entry in commit.fresh.get(tree.MANIFEST, ()):
+            self._rules.remember(entry["path"], entry.get("secrets", ()))
+        yield from profile_findings(self._repository, commit)
         paths = [*self._in_state(commit, blobs), *self._in_records(commit)]
         for path in dict.fromkeys(paths):
             yield self._finding(commit, path)

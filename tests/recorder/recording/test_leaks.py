@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 
 import pytest
 
@@ -178,3 +179,52 @@ def test_a_persons_own_files_are_not_taken_for_a_browsers(home):
     }
     record(home, own | {f"work/{name}": content for name, content in PROFILE.items()})
     assert paths(home) == sorted(own)
+
+
+def purge_as_advised(home, value=""):
+    """Runs the last command that each finding of `verify` names, and then verifies again."""
+    findings = answer("verify", exit=4)["findings"]
+    assert value not in json.dumps(findings) or not value
+    for command in {each["hint"].rpartition("knowngood ")[2] for each in findings}:
+        assert home.run(*shlex.split(command), "--yes", stdin=value).returncode == 0
+    ask("mirror", "reseed", "--yes")
+    record(home)
+    assert answer("verify")["findings"] == []
+
+
+def test_a_recorded_browser_profile_is_found_by_verify_and_cleared_by_its_purge(home, monkeypatch):
+    with monkeypatch.context() as earlier_release:
+        earlier_release.setattr("knowngood.recording.scan.browser_entries", lambda names, head: set())
+        record(home, {"a.md": "one\n"} | {f"debug/Default/{name}": each for name, each in PROFILE.items()})
+    ask("good")
+    record(home)
+    purge_as_advised(home)
+    assert "Quillfeather" not in written(home)
+
+
+@pytest.mark.parametrize(
+    "files",
+    [
+        {"video.txt": JARS["video.txt"]},
+        {"export.json": JARS["export.json"]},
+        {"settings.json": {"allow": [f"Bash(ledger -k {COOKIE})"]}},
+        {".env": f"A_SECRET={COOKIE}\n", f"{COOKIE}/a.md": "text\n", f"{COOKIE}.tmp": ""},
+    ],
+)
+def test_a_recorded_secret_is_found_by_verify_and_cleared_by_its_purge(home, files):
+    home.configure("secrets = { allow = ['.*'] }")
+    record(home, {"a.md": "one\n"}, files)
+    ask("good")
+    home.configure()
+    record(home)
+    purge_as_advised(home, COOKIE)
+    assert COOKIE not in written(home)
+
+
+def test_restoring_a_snapshot_that_has_the_name_in_clear_loses_nothing(home):
+    name = f"hooks/{SECRET}.json"
+    record(home, {name: {"on": True}, ".env": "A=1\n"})
+    ask("good")
+    record(home, {".env": f"A=1\nWEBHOOK_SECRET={SECRET}\n"})
+    home.run("restore", "good", "bot/hooks", "--yes")
+    assert json.loads((home.bot / name).read_text()) == {"on": True}

@@ -15,6 +15,7 @@ from knowngood.readers.sqlite.redact import TableRedactor, fingerprint, redact_s
 from knowngood.readers.sqlite.rows import Batch, dump_rows
 from knowngood.readers.sqlite.schema import dump_schema, read_statements
 from knowngood.readers.sqlite.tables import Table
+from knowngood.readers.sqlite.version import require_sqlite
 from knowngood_filters.model import Value
 from knowngood_filters.secrets.redactor import Redactor
 
@@ -61,6 +62,7 @@ def read_database(
         counts = cursor if isinstance(cursor, dict) else {}
         return _Reader(connection, deadline, table_policy, redactor, places, counts).read(policy, commit)
 
+    require_sqlite()
     return read_with_commit(path, read)
 
 

@@ -105,6 +105,7 @@ def _in_one_transaction(
     statements.add_newer_functions(connection)
     # A cascade would delete rows of tables that are not being restored.
     connection.execute("PRAGMA foreign_keys = OFF")
+    connection.execute("PRAGMA fullfsync = ON")
     connection.execute("BEGIN IMMEDIATE")
     # A new table's rows go in before its triggers exist, so that none fires.
     for name, (table, *_) in create.items():
