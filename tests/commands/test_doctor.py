@@ -4,6 +4,7 @@ from types import SimpleNamespace
 
 import pytest
 
+from in_process import answer
 from knowngood.config.load import load_config
 from knowngood.doctor.checkup import examine
 from knowngood.errors import KnowngoodError
