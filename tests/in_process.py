@@ -11,7 +11,7 @@ def ask(*arguments, exit=0):
     """What the command prints, once its exit code is as expected."""
     with redirect_stdout(io.StringIO()) as out, redirect_stderr(io.StringIO()) as err:
         code = run([*map(str, arguments)])
-    assert code == exit, out.getvalue() + err.getvalue()
+    assert code in (exit if isinstance(exit, tuple) else (exit,)), out.getvalue() + err.getvalue()
     return out.getvalue()
 
 

@@ -1,7 +1,7 @@
 """What a run finds and the record keeps. Each has one JSON form, in the store and in `--json` alike."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from typing import Any, Literal, Self, TypeVar
 
@@ -43,7 +43,7 @@ def amended(record: _Record, **changes: object) -> _Record:
 
 @cache
 def _field_names(record: Any) -> frozenset[str]:
-    return frozenset(field.name for field in fields(record))
+    return frozenset(each.name for each in fields(record))
 
 
 @dataclass(frozen=True)
@@ -173,6 +173,8 @@ class Purge(Record):
     kind: Literal["path", "value", "before"]
     # The first and last number of each run of snapshots that went.
     dropped: list[list[int]]
+    # A keyed fingerprint of each address that went, so that a restore does not take it for new.
+    paths: list[str] = field(default_factory=list)
 
 
 def riskiest_first(changes: Iterable[Change]) -> list[Change]:

@@ -71,6 +71,9 @@ class Entry(Record):
     parts: dict[str, str] = field(default_factory=dict)
     # The placeholders in it, so that a secret is still known after its first home has dropped it.
     secrets: list[str] = field(default_factory=list, compare=False)
+    # Where a chain of several links ends, and whether the file has other hard links. A restore keeps both.
+    real: str | None = field(default=None, compare=False)
+    hard_linked: bool = field(default=False, compare=False)
 
     @property
     def damaged(self) -> bool:

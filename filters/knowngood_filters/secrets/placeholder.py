@@ -27,6 +27,11 @@ def maker(key: bytes) -> Callable[[str], str]:
     return placeholder
 
 
+def fingerprint(key: bytes, name: str) -> str:
+    """`KEY-ID.HMAC` for a name that is no secret, but is not to be kept."""
+    return maker(key)(name).removeprefix("<secret.").removesuffix(">")
+
+
 def is_placeholder(value: object) -> bool:
     return isinstance(value, str) and PLACEHOLDER.fullmatch(value) is not None
 

@@ -22,6 +22,8 @@ class Cut:
         self.stories: Mapping[int, Story] = {}
         # The first and last number of each run of snapshots that goes.
         self.dropped: list[list[int]] = []
+        # The fingerprint of each address that goes.
+        self.paths: list[str] = []
 
     def keeps(self, commit: Original, snapshot: int) -> bool:
         return True

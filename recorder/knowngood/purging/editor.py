@@ -47,7 +47,7 @@ class Editor:
         self.paths: set[str] = set()
         self._repository, self._cut = repository, cut
         self._tips = {repository.head(PUBLIC), repository.head(PRIVATE)}
-        self._purge = Purge(timestamp(), cut.kind, cut.dropped)
+        self._purge = Purge(timestamp(), cut.kind, cut.dropped, cut.paths)
         self._chains: dict[Chain, _Progress] = {}
         self._lines: dict[bytes, _Line] = {}
         self._contents: dict[tuple[str, str], bytes | None] = {}

@@ -17,6 +17,7 @@ from knowngood.state import KEPT, Entry, split_path, table_part
 from knowngood.store import tree
 from knowngood_filters.model import Value
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.secrets.placeholder import fingerprint
 
 
 class PathCut(Cut):
@@ -26,6 +27,8 @@ class PathCut(Cut):
         super().__init__()
         self._reader, self._addresses = reader, addresses
         history = reader.history
+        assert reader.store, "a mirror cannot be purged"
+        self.paths = [fingerprint(reader.store.key, str(address)) for address in addresses]
         changes = [(number, change) for number, change in history.index.changes() if self._touches(change)]
         self._renames = [change for _, change in changes if change.aspect == "name"]
         for address in addresses:

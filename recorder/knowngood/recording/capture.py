@@ -49,8 +49,9 @@ class Captured:
 def capture(name: str, found: Found, placement: Placement, redactor: Redactor, cursor: Value) -> Captured:
     """Raises ReadError or OSError."""
     link = found.link and redactor.redact_text(found.link)
+    real = redactor.redact_text(found.real) if link and len(found.via) > 1 else None
     if stat.S_ISLNK(found.status.st_mode):
-        return Captured(_bare_link(link, placement))
+        return Captured(replace(_bare_link(link, placement), real=real))
     if not stat.S_ISREG(found.status.st_mode):
         return Captured(Entry("special", "ignore", "a socket, pipe or device", "generic"))
 
@@ -62,7 +63,8 @@ def capture(name: str, found: Found, placement: Placement, redactor: Redactor, c
 
     mode, owner = f"{stat.S_IMODE(found.status.st_mode):04o}", f"{found.status.st_uid}:{found.status.st_gid}"
     mtime = last_written(found.stamp[4:] if link else found.stamp)
-    entry = Entry("file", *decided, link, mode, owner, mtime, shape=shape)
+    hard_linked = found.status.st_nlink > 1
+    entry = Entry("file", *decided, link, mode, owner, mtime, shape=shape, real=real, hard_linked=hard_linked)
     if decision.policy == "lfs":
         return _large(entry, name, found.real, head, placement, redactor)
     if is_database(head):

@@ -20,6 +20,9 @@ from knowngood.recording.stamps import Stamp, stamp_at, stamp_of
 
 # Where a restore keeps what it displaced. It holds real secrets, so no rule and no link can have it read.
 UNDO_FOLDER = ".knowngood-undo"
+# Where it sets aside the last copy of a secret, for good.
+SECRETS_FOLDER = ".knowngood-secrets"
+DRAFT = ".knowngood-undo.draft"
 
 # Fewer than this may well have been deleted one by one.
 _MANY_FILES = 3
@@ -89,6 +92,10 @@ def is_hollow(path: Path) -> bool:
         return False
 
 
+def _is_ours(path: str) -> bool:
+    return ".knowngood-" in path and not {UNDO_FOLDER, SECRETS_FOLDER, DRAFT}.isdisjoint(path.split("/"))
+
+
 def _lost(source: Source, last_seen: Collection[str]) -> ReadError | None:
     """A folder that held files and now can hold none, or has lost many at once, is as good as missing."""
     inside = [name for name in last_seen if not any(is_within(name, place) for place in source.places)]
@@ -148,7 +155,7 @@ class _Scanner:
     def visit(
         self, path: str, name: str, *, via: tuple[str, ...], above: tuple[str, ...], has_wal: bool = True
     ) -> None:
-        if UNDO_FOLDER in name:
+        if _is_ours(name):
             return
         try:
             status = os.lstat(path)
@@ -204,7 +211,7 @@ class _Scanner:
         self._add(name, Found(real, status, stamp, target, via))
         if any(is_within(real, folder) or is_within(folder, real) for folder in self._off_limits):
             return
-        if UNDO_FOLDER in real:
+        if _is_ours(real):
             return
         try:
             target_status = os.stat(path)

@@ -8,13 +8,13 @@ from knowngood.records import Change, Receipt
 from knowngood.restoring import jobs, ticks
 from knowngood.restoring.choice import WHOLE, Choice, Excuse, Reason, choose
 from knowngood.restoring.model import Repair, reversed_change
-from knowngood.restoring.secrets import ROTATED, Secrets, follows_another_flag
+from knowngood.restoring.secrets import LOST, LOST_HINT, ROTATED, Secrets, follows_another_flag
 from knowngood.state import State
 from knowngood.values import is_rotation
 from knowngood_filters.identity import descend, embedded
 from knowngood_filters.model import Key, Value
 from knowngood_filters.pointer import parse_key
-from knowngood_filters.secrets.placeholder import is_placeholder
+from knowngood_filters.secrets.placeholder import PLACEHOLDER, is_placeholder
 
 MEMORY = "memory is left alone; address it, or add --memory"
 
@@ -35,6 +35,8 @@ class Case:
     repair: Repair
     # Differences that are someone else's work, and so are not among the findings.
     others: list[Change]
+    # Gives a reason that lies outside this path, or in its history, for a change to stay.
+    must_stay: Excuse
 
     @property
     def is_whole(self) -> bool:
@@ -52,11 +54,16 @@ class Case:
         def why(change: Change) -> Reason | None:
             if change.category == "memory" and not self.with_memory:
                 return Reason(MEMORY)
+            if reason := self.must_stay(change):
+                return reason
             key, entry = parse_key(change.key), self.recorded.entries.get(self.path)
-            if is_rotation(change.old, change.new) or self._replaced_lost_secret(change):
+            is_rotated = is_rotation(change.old, change.new) and not self.secrets.is_leaving(str(change.new))
+            if is_rotated or self._replaced_lost_secret(change):
                 around = (embedded(descend(side, key[:-1])) for side in values(key))
                 if not follows_another_flag(change.old, change.new, *around):
                     return Reason(ROTATED if key else f"line {change.line}: {ROTATED}", is_secret=True)
+            if self._would_lose_value(change):
+                return Reason(LOST, hint=LOST_HINT)
             is_addressed = any(len(own) > 1 and key[: len(own)] == own for own in self.keys)
             if key and entry and not self.exact and not is_addressed:
                 if jobs.is_spent(key, *values(key), entry.mtime):
@@ -72,6 +79,11 @@ class Case:
         was, now = (state.entries.get(self.path) for state in (self.recorded, self.live))
         written = (was.mtime, now.mtime) if choice and was and now else None
         return jobs.LastSeen(self.receipts, choice.reverted if choice else None, self.repair, written)
+
+    def _would_lose_value(self, change: Change) -> bool:
+        """Whether a value with no secret would give way to one whose secret is lost."""
+        is_replaced = change.kind == "changed" and change.line is None and isinstance(change.old, str)
+        return is_replaced and self.secrets.is_lost(change.old) and not PLACEHOLDER.search(str(change.new))
 
     def _replaced_lost_secret(self, change: Change) -> bool:
         """A reference such as ${API_KEY} that took a secret's place is better than nothing there."""

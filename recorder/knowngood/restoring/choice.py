@@ -16,6 +16,14 @@ from knowngood_filters.pointer import format_key, parse_key
 class Reason(NamedTuple):
     why: str
     is_secret: bool = False
+    # With a hint it is a problem: the change should go back, and cannot.
+    hint: str = ""
+
+    def note(self, change: Change, repair: Repair) -> None:
+        if self.hint:
+            repair.refuse(change.key, self.why, self.hint)
+        else:
+            repair.keep(change.key, self.why, is_secret=self.is_secret)
 
 
 # Gives the reason why a change must stay, if there is one.
@@ -57,7 +65,7 @@ def choose(
             repair.noise += 1
             parts = []
         elif parts and (reason := excuse(change)):
-            repair.keep(change.key, reason.why, is_secret=reason.is_secret)
+            reason.note(change, repair)
             parts = []
         choice.reverted += parts
         if not any(part is change for part in parts):

@@ -2,14 +2,18 @@
 
 from dataclasses import replace
 
-from knowngood.readers import encoding
+from knowngood.compare.databases import whole_database
+from knowngood.compare.pair import Pair
+from knowngood.readers import encoding, formats
+from knowngood.readers.formats import Format
 from knowngood.readers.sqlite.cells import as_bytes, as_text
 from knowngood.readers.sqlite.create import database_bytes
 from knowngood.readers.sqlite.rows import exact_rows
 from knowngood.readers.sqlite.schema import dump_schema, load_statements
 from knowngood.readers.unredact import SecretFor, unredact
 from knowngood.restoring.remains import Remains
-from knowngood.state import CONTENT, SCHEMA, Entry, State, table_part
+from knowngood.state import CONTENT, INTACT, SCHEMA, Entry, State, table_part
+from knowngood_filters.model import Document
 from knowngood_filters.secrets.placeholder import fill
 from knowngood_mirror import lfs
 from knowngood_mirror.repository import Repository, blob_id
@@ -53,6 +57,23 @@ def text_of(state: State, path: str, part: str = CONTENT) -> str:
     """A part's redacted text, or "" if there is none."""
     decoded = encoding.decode(state.read(path, part) or b"")
     return decoded.text if decoded else ""
+
+
+def parsed(text: str, format: Format) -> Document | None:
+    try:
+        return formats.parse(text, format)
+    except formats.Unparsable:
+        return None
+
+
+def document_of(state: State, path: str) -> Document | None:
+    """A file or database as it is kept. For a broken file, its last sound version if there is one."""
+    entry = state.entries.get(path)
+    if entry and entry.kind == "database":
+        return Document(whole_database(Pair(path, state, state, None), state))
+    if entry is None or entry.policy == "lfs":
+        return None
+    return parsed(text_of(state, path, INTACT if INTACT in entry.parts else CONTENT), entry.format or "text")
 
 
 def with_text(state: State, path: str, text: str) -> State:

@@ -62,6 +62,7 @@ def _with_live_secrets(recorded: State, live: State, filling: Filling, repair: R
     else:
         text = followed(filling, text_of(recorded, path), entry.format or "text", live, path)
         state = with_text(recorded, path, text)
+    filling.require_all()
     filling.settle(repair)
     return state
 

@@ -13,7 +13,7 @@ from knowngood.readers import encoding, formats
 from knowngood.reading.reader import Reader
 from knowngood.recording.observe import Observation
 from knowngood.recording.pending import find_pending
-from knowngood.recording.scan import is_hollow
+from knowngood.recording.scan import SECRETS_FOLDER, is_hollow
 from knowngood.records import Problem
 from knowngood.restoring.steps import read_node
 from knowngood.state import State, split_path
@@ -35,6 +35,9 @@ class Live:
     gone: list[str]
     # Placeholder → secret.
     secrets: dict[str, str] = field(repr=False)
+    # The placeholders of those that stand in files which no restore writes: key files, and those set aside.
+    elsewhere: set[str]
+    key: bytes = field(repr=False)
 
     def problems_at(self, path: str) -> list[Problem]:
         """Why the path, or a folder above it, could not be read."""
@@ -63,12 +66,23 @@ def look_at(config: Config, store: Store, displaced: Iterable[Path] = ()) -> Liv
         for path, entry in entries.items()
         if entry.policy == "fingerprint" and entry.kind == "file" and path in look.files
     ]
-    placeholder = maker(store.key)
+    for source in config.sources:
+        home = source.path if source.path.is_dir() else source.path.parent
+        key_files += (home / SECRETS_FOLDER).glob("*.json")
     secrets = {name: secret for each in look.redactors.values() for name, secret in each.found.items()}
-    for file in (*key_files, *displaced):
+    elsewhere = _possible_secrets(key_files, store.key)
+    secrets |= elsewhere | _possible_secrets(displaced, store.key)
+    return Live(
+        config, reader, replace(state, entries=entries), look, gone, secrets, set(elsewhere), store.key
+    )
+
+
+def _possible_secrets(files: Iterable[Path], key: bytes) -> dict[str, str]:
+    placeholder, found = maker(key), dict[str, str]()
+    for file in files:
         with suppress(OSError, KnowngoodError, formats.Unparsable):
-            secrets.update((placeholder(text), text) for text in _candidates(file))
-    return Live(config, reader, replace(state, entries=entries), look, gone, secrets)
+            found.update((placeholder(text), text) for text in _candidates(file))
+    return found
 
 
 def _candidates(file: Path) -> Iterator[str]:

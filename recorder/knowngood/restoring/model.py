@@ -61,6 +61,9 @@ class Repair:
     owner: Owner | None = None
     # The parts that cannot come back. The rest of the path does.
     problems: list[Problem] = field(default_factory=list)
+    # As placeholders: the secrets that its steps take out of the path, and those that they write.
+    secrets_dropped: set[str] = field(default_factory=set)
+    secrets_written: set[str] = field(default_factory=set)
 
     def keep(self, key: str, why: str, *, is_secret: bool = False) -> None:
         self.kept.setdefault(key or why, Kept(self.path, key, why, is_secret))

@@ -21,7 +21,15 @@ def name_the_rest(reader: Reader, scope: Scope, result: Plan) -> None:
     result.problems = [problem for problem in result.problems if problem.path not in mended]
 
     reverted = {(change.path, change.key, change.aspect) for change in result.changes}
-    for change in _unnamed([change for change in left if scope.covers(change)], result):
+    # The next item takes the index of one that was removed or put back.
+    shifted = {(each.path, each.key) for each in result.changes if each.kind != "changed"}
+    left = [
+        change
+        for change in left
+        if scope.covers(change)
+        and (WHOLE in scope.keys(change.path) or (change.path, change.key) not in shifted)
+    ]
+    for change in _unnamed(left, result):
         if (change.path, change.key, change.aspect) in reverted and WHOLE in scope.keys(change.path):
             hint = "If the agent wrote it again, stop the agent and run this again."
             result.problems.append(Problem(change.path, f"{change.key or 'it'} still differs", hint))

@@ -19,6 +19,7 @@ from knowngood.restoring.content import (
     held_tables,
     is_held,
     original,
+    text_of,
     why_not_held,
     with_text,
 )
@@ -34,13 +35,15 @@ from knowngood.restoring.steps import (
     Put,
     SetAccess,
     has_side_files,
+    read_node,
     require_not_in_use,
     stamp_here,
 )
 from knowngood.restoring.tables import edit_rows, pinned_to_rowids, with_settled_rows
 from knowngood.restoring.targets import Targets
 from knowngood.restoring.texts import merged_text, whole_text
-from knowngood.state import Entry, State
+from knowngood.state import INTACT, Entry, State
+from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 _REMADE = "the damaged database is made again; restart the agent"
 
@@ -66,9 +69,10 @@ class PathPlanner:
             raise KnowngoodError(
                 "the file is newer than the snapshot", "Address the file, to remove it whole."
             )
-        elif not self._is_spared_memory():
+        elif not self._is_spared_memory() and (now.link or not self._must_stay()):
             require_not_in_use(place)
             self._revert_all()
+            self._repair.secrets_dropped = set() if now.link else set(now.secrets)
             self._repair.steps.append(Put(place, None, self._stamp(place)))
             self._targets.cleared.add(place)
 
@@ -91,6 +95,8 @@ class PathPlanner:
         why = why_not_held(was)
         if now is None and was.policy == "fingerprint" and not self._case.secrets.may_blank:
             raise KnowngoodError(f"it is gone, and {why}", "Make it again by hand, or sign in again.")
+        if now is None and was.policy != "fingerprint":
+            raise KnowngoodError(f"it is gone, and not recoverable: {why}", "Copy it from a backup.")
         self._keep_all(why if now else f"it is gone, and {why}")
 
     def _mend_link(self, was: Entry, now: Entry | None) -> None:
@@ -193,6 +199,12 @@ class PathPlanner:
 
     def _put(self, state: State, access: Entry, target: Path) -> None:
         data, notes = original(state, self._live.reader.history.repository, self._path, self._case.secrets)
+        live, entry = self._case.live.entries.get(self._path), state.entries[self._path]
+        parts = [] if entry.policy == "lfs" else [part for part in entry.parts if part != INTACT]
+        written = {each for part in parts for each in PLACEHOLDER.findall(text_of(state, self._path, part))}
+        self._repair.secrets_written = written
+        if live and live.link in (None, entry.link):
+            self._repair.secrets_dropped = set(live.secrets) - written
         self._put_bytes(data, notes, access, target)
 
     def _put_bytes(self, data: bytes, notes: list[str], access: Entry, target: Path) -> None:
@@ -202,9 +214,25 @@ class PathPlanner:
             self._clear_side_files(target)
             if access.wal:
                 data = in_wal_mode(data)
-        self._repair.steps.append(
-            Put(target, Node(data, _mode(access), owner_of(access)), self._stamp(target))
-        )
+        node, stamp = Node(data, _mode(access), owner_of(access)), self._stamp(target)
+        there = read_node(target) if stamp and self._repair.problems else None
+        if there and (there.data, there.mode) == (node.data, node.mode):
+            # All that can come back is back already.
+            self._repair.changes.clear()
+        else:
+            self._repair.steps.append(Put(target, node, stamp, self._keeps_hard_links(access)))
+
+    def _keeps_hard_links(self, access: Entry) -> bool:
+        """Not if its other names were files of their own, or may have been: they would be overwritten."""
+        files, recorded = self._live.look.files, self._case.recorded.entries
+        found, was = files.get(self._path), recorded.get(self._path, access)
+        if found is None or found.status.st_nlink < 2:
+            return True
+        names = {
+            path: each.real for path, each in files.items() if os.path.samestat(each.status, found.status)
+        }
+        agree = all(recorded[path].parts == was.parts for path in names if path in recorded)
+        return agree and (was.hard_linked or len(set(names.values())) == found.status.st_nlink)
 
     def _clear_side_files(self, target: Path) -> None:
         """SQLite would play an old log or journal into the new file."""
@@ -253,6 +281,13 @@ class PathPlanner:
             return False
         self._repair.keep("", MEMORY)
         return True
+
+    def _must_stay(self) -> bool:
+        for change in self._case.findings.changes:
+            if reason := self._case.must_stay(change):
+                reason.note(change, self._repair)
+                return True
+        return False
 
     def _keep_all(self, why: str) -> None:
         for change in self._repair.basis:

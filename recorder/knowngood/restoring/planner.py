@@ -4,33 +4,48 @@ import os
 from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property
-from pathlib import Path
+from itertools import filterfalse
 
-from knowngood import jsontext
 from knowngood.compare.pair import Findings
 from knowngood.compare.states import compare_states
 from knowngood.errors import KnowngoodError
-from knowngood.files import is_within
-from knowngood.policy.resolve import Policies
+from knowngood.files import is_within, way_to
 from knowngood.readers.sqlite.connect import MAGIC
+from knowngood.reading.addresses import Address
 from knowngood.reading.reader import Revision
 from knowngood.recording.capture import HEAD_BYTES
 from knowngood.records import Change, Receipt, Snapshot
 from knowngood.restoring.authorship import CHANGED_AGAIN, OwnChanges
 from knowngood.restoring.case import Case
+from knowngood.restoring.choice import Reason
 from knowngood.restoring.content import HELD, is_held, why_not, why_not_held
+from knowngood.restoring.credentials import Pairing
+from knowngood.restoring.endpoints import Leaf, Move, find_moves
 from knowngood.restoring.guard import refusing
 from knowngood.restoring.jobs import is_run_clock
 from knowngood.restoring.live import Live
 from knowngood.restoring.model import Plan, Repair, Request
+from knowngood.restoring.only_copies import (
+    MOVED_MEMORY,
+    ONLY_SECRET,
+    displaced_memory,
+    holds_memory,
+    last_secrets,
+    may_stay_for_secret,
+    set_aside,
+)
 from knowngood.restoring.paths import PathPlanner, owner_of
 from knowngood.restoring.remains import is_damage
 from knowngood.restoring.scope import Scope
 from knowngood.restoring.secrets import Secrets
-from knowngood.restoring.steps import Put, Step
+from knowngood.restoring.steps import Put, Step, is_written_in_place
 from knowngood.restoring.targets import Targets
+from knowngood.restoring.unrecorded import NOT_LOOKED_AT, PURGED, Unrecorded, is_ignored
 from knowngood.state import Entry, State, split_path
-from knowngood.store import tree
+from knowngood.values import is_rotation
+from knowngood_filters.pointer import overlap, parse_key
+
+_RESTORED_ALREADY = "{} was restored already. For the item that has its index now, end the address in /=TEXT"
 
 
 class Planner:
@@ -44,24 +59,37 @@ class Planner:
         self.recorded = self._reader.state(self._revision)
         self._now = _without_planted_folders(live.state, self.recorded)
         self._secrets = Secrets(live.secrets, request.blank_secrets)
+        self._last_secrets: set[str] = set()
+        self._unrecorded = Unrecorded(live, snapshot, self.recorded)
         self.targets = Targets(live.config, self.recorded, self._secrets)
 
     def plan(self) -> Plan:
+        plan = self._draft()
+        # Only a whole plan shows which secrets would be left in no file.
+        if last := last_secrets(plan.repairs, self._live):
+            self._last_secrets = last
+            plan = self._draft()
+            set_aside(plan.repairs, self._live)
+        return plan
+
+    def _draft(self) -> Plan:
         number = self._snapshot.snapshot
         tags = (mark.tag for mark in self._reader.marks if mark.snapshot == number and not mark.revoked)
         plan = Plan(number, self._snapshot.time, tag=next(tags, None))
-        written: set[Path] = set()
+        plan.notes = [_RESTORED_ALREADY.format(address) for address in self._scope.done]
+        self.targets.cleared.clear()
+        written: set[object] = set()
         relinked: list[str] = []
-        for path in self._paths:
+        for path in sorted({*self._paths, *(each.path for each in self._pairing.also)}, key=self._order):
             if any(is_within(path, link) for link in relinked):
                 continue
             with refusing(path, plan.problems):
                 repair = self._repair(path)
                 # Two paths can lead to one file.
                 repair.steps = [
-                    step for step in repair.steps if step.target not in written or self._refills(step)
+                    step for step in repair.steps if _file(step) not in written or self._refills(step)
                 ]
-                written.update(step.target for step in repair.steps)
+                written.update(map(_file, repair.steps))
                 relinked += [path] if repair.relinks else []
                 if repair.steps:
                     entry = self.recorded.entries.get(path)
@@ -74,19 +102,24 @@ class Planner:
     def _refills(self, step: Step) -> bool:
         return isinstance(step, Put) and step.node is not None and step.target in self.targets.cleared
 
-    @cached_property
-    def _paths(self) -> list[str]:
+    def _order(self, path: str) -> tuple[bool, list[str]]:
         """What was added comes first, since it may stand in the way of what comes back."""
+        return path in self.recorded.entries, path.split("/")
+
+    @cached_property
+    def _differing(self) -> list[str]:
         old, new = self.recorded.entries, self._now.entries
-        differing = (
+        return [
             path
             for path in {*old, *new}
-            if self._scope.keys(path)
-            and (not self._request.spans or path in self._own_changes)
-            and split_path(path)[0] in self.recorded.sources.keys() & self._now.sources.keys()
+            if split_path(path)[0] in self.recorded.sources.keys() & self._now.sources.keys()
             and (old.get(path) != new.get(path) or self._live.problems_at(path))
-        )
-        return sorted(differing, key=lambda path: (path in old, path.split("/")))
+        ]
+
+    @cached_property
+    def _paths(self) -> set[str]:
+        addressed = filter(self._scope.keys, self._differing)
+        return {path for path in addressed if not self._request.spans or path in self._own_changes}
 
     @cached_property
     def _findings(self) -> dict[str, Findings]:
@@ -100,7 +133,7 @@ class Planner:
             path: compare_states(
                 self.recorded, now, [path], self._live.look.policies, insisted, itemized=True
             )
-            for path in self._paths
+            for path in {*self._paths, *(each.path for each in self._pairing.also)}
         }
         return {
             path: Findings([change for change in changes if change.path == path], receipts)
@@ -145,7 +178,9 @@ class Planner:
         is_damaged = self._is_damaged(path, was, now)
         if was and not is_held(was) and any(map(is_damage, self._live.problems_at(path))):
             repair.keep("", why_not_held(was))
-        elif not is_damaged and not findings.changes and not (self._request.exact and findings.receipts):
+        elif not (is_damaged or findings.changes or self._is_missed(path)) and not (
+            self._request.exact and findings.receipts
+        ):
             repair.noise = sum(
                 receipt.rule not in ("summary", "unclassified") for receipt in findings.receipts
             )
@@ -158,12 +193,13 @@ class Planner:
                 live=self._now,
                 findings=findings,
                 receipts=self._receipts.get(path, []),
-                keys=self._scope.keys(path),
+                keys=self._scope.keys(path) + [each.key for each in self._pairing.also if each.path == path],
                 with_memory=self._with_memory(path, was or now),
                 exact=self._request.exact,
-                secrets=self._secrets,
+                secrets=replace(self._secrets, leaving=self._pairing.leaving.get(path, ())),
                 repair=repair,
                 others=others,
+                must_stay=self._must_stay,
             )
             planner = PathPlanner(case, self._live, self.targets, is_damaged=is_damaged)
             if was:
@@ -171,6 +207,64 @@ class Planner:
             elif now:
                 planner.added(now)
         return repair
+
+    def _must_stay(self, change: Change) -> Reason | None:
+        if reason := self._pairing.why_held(change):
+            return reason
+        if change.new is None or self._scope.names(change):
+            return None
+        path, table = change.path, parse_key(change.key)[:1]
+        was = self.recorded.entries.get(path)
+        is_unknown = was is None or (was.kind == "database" and not was.tables.keys() & table)
+        if is_unknown and self._unrecorded.was_purged(Address(path, table)):
+            return Reason(PURGED)
+        secrets = self._last_secrets.difference(self._pairing.leaving.get(path, ()) if was else ())
+        if may_stay_for_secret(change, secrets) and not is_rotation(change.old, change.new):
+            return Reason(ONLY_SECRET, is_secret=True)
+        if not self._with_memory(path, None) and holds_memory(change, self._displaced_memory):
+            return Reason(MOVED_MEMORY)
+        return None
+
+    @cached_property
+    def _changes_since(self) -> list[tuple[int, Change]]:
+        return self._reader.history.index.changes(self._revision.number)
+
+    @cached_property
+    def _displaced_memory(self) -> set[str]:
+        pending = self._reader.unrecorded(self._revision, self._reader.live).changes
+        net = (change for changes, _ in self._findings.values() for change in changes)
+        return displaced_memory([*(change for _, change in self._changes_since), *pending, *net], self._now)
+
+    @cached_property
+    def _pairing(self) -> Pairing:
+        def was_mixed(move: Move) -> bool:
+            paths = (move.endpoint.path, move.credential.path)
+            numbers = {number for number, change in self._changes_since if change.path in paths}
+            return any(move.was_mixed(self.recorded, self._reader.history.state(each)) for each in numbers)
+
+        def goes_back(leaf: Leaf) -> bool:
+            return leaf.path in self._paths and any(
+                overlap(key, leaf.key) for key in self._scope.keys(leaf.path)
+            )
+
+        moves = find_moves(self.recorded, self._now, self._differing)
+        return Pairing.of(filterfalse(was_mixed, moves), goes_back, self._secrets)
+
+    def _is_missed(self, path: str) -> bool:
+        """Whether it is gone, and the agent will want it although the record holds nothing of it."""
+        was = self.recorded.entries.get(path)
+        if was is None or path in self._now.entries or is_held(was):
+            return False
+        is_asset = was.policy == "unclassified" or (was.policy == "summarize" and was.shape == "binary")
+        return was.policy == "local" or (is_asset and not self._returning.isdisjoint(way_to(path)))
+
+    @cached_property
+    def _returning(self) -> set[str]:
+        """The folders, below a source's own, that are gone and have a file that comes back."""
+        standing = {folder for path in self._now.entries for folder in way_to(path)}
+        held = (path for path in self._paths if path in self.recorded.entries)
+        folders = {os.path.dirname(path) for path in held if is_held(self.recorded.entries[path])}
+        return folders - standing - self.recorded.sources.keys()
 
     def _is_damaged(self, path: str, was: Entry | None, now: Entry | None) -> bool:
         """Whether it is a corrupt database that can be made again. All else that is unread is refused."""
@@ -186,13 +280,11 @@ class Planner:
     def _untouchable(self, path: str, was: Entry | None, now: Entry | None) -> str | None:
         source, name = split_path(path)
         if was is None:
-            unread = any(is_within(path, each) for each in self._unread_then)
-            is_ignored = _is_ignored(self._policies_then[source], name)
-            return "the snapshot did not look at it" if unread or is_ignored else None
+            return NOT_LOOKED_AT if self._unrecorded.was_passed_over(path) else None
         if not is_held(was) or (now and (now.kind == "database" or now.link != was.link)):
             return None
         policies = self._live.look.policies[source]
-        if _is_ignored(policies, name):
+        if is_ignored(policies, name):
             return why_not("ignore")
         if now is None or now.policy in HELD:
             return None
@@ -231,20 +323,13 @@ class Planner:
             if "/" in address.path and not any(is_within(path, address.path) for path in mixed)
         }
 
-    @cached_property
-    def _policies_then(self) -> dict[str, Policies]:
-        return self._reader.policies(self._revision)
 
-    @cached_property
-    def _unread_then(self) -> list[str]:
-        history = self._reader.history
-        lines = history.repository.read(history.index.commit(self._revision.number), tree.PROBLEMS)
-        return [problem["path"] for problem in jsontext.load_lines(lines or b"")]
-
-
-def _is_ignored(policies: Policies, name: str) -> bool:
-    folders = (str(folder) for folder in Path(name).parents if folder.name)
-    return bool(policies.ignored(name) or any(policies.for_folder(folder, ()) for folder in folders))
+def _file(step: Step) -> object:
+    """What a step writes. Hard links are one file, where they are kept."""
+    if isinstance(step, Put) and is_written_in_place(step):
+        status = step.target.stat()
+        return status.st_dev, status.st_ino
+    return step.target
 
 
 def _without_planted_folders(live: State, recorded: State) -> State:

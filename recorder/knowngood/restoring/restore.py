@@ -1,6 +1,7 @@
 """A restore from end to end: snapshot → plan → write → snapshot → name what still differs."""
 
 from contextlib import suppress
+from functools import partial
 
 from knowngood.config.model import Config
 from knowngood.errors import KnowngoodError, UsageError
@@ -14,7 +15,7 @@ from knowngood.restoring.live import Live, look_at
 from knowngood.restoring.model import Plan, Request
 from knowngood.restoring.outcome import name_the_rest
 from knowngood.restoring.planner import Planner
-from knowngood.restoring.scope import Scope, parse_scope
+from knowngood.restoring.scope import Scope, parse_scope, was_just_restored
 from knowngood.restoring.snapshots import snapshot_after, snapshot_before, stopped_restoring_last
 from knowngood.restoring.steps import changed_since_plan
 from knowngood.restoring.undo_log import UndoLog, copy_for, last_log
@@ -26,7 +27,7 @@ def preview(config: Config, request: Request) -> Plan:
     with reading(config) as store:
         snapshot, log = _begin(config, store, request, request.rev)
         live = _look(config, store, log)
-        scope = parse_scope(request.addresses, store.history.state(snapshot.snapshot), live.state)
+        scope = _scope(request, snapshot, live)
         return Planner(live, snapshot, request, scope, log.gone).plan()
 
 
@@ -38,7 +39,7 @@ def restore(config: Config, request: Request, agreed: Plan | None = None) -> Pla
         log.mend_databases()
         snapshot_before(config, store, result, request.rev)
         live = _look(config, store, log)
-        scope = parse_scope(request.addresses, store.history.state(snapshot.snapshot), live.state)
+        scope = _scope(request, snapshot, live)
         _apply(Planner(live, snapshot, request, scope, log.gone), _stale(live), agreed, log, result)
 
         # What lies behind a link can be seen only now that the link is back.
@@ -76,6 +77,11 @@ def _begin(config: Config, store: Store, request: Request, rev: str) -> tuple[Sn
     return snapshot, UndoLog(store.key, snapshot.snapshot, "last" if request.rev == "last" else rev)
 
 
+def _scope(request: Request, snapshot: Snapshot, live: Live) -> Scope:
+    recorded = live.reader.history.state(snapshot.snapshot)
+    return parse_scope(request.addresses, recorded, live.state, done=partial(was_just_restored, live.reader))
+
+
 def _look(config: Config, store: Store, log: UndoLog) -> Live:
     live = look_at(config, store, map(copy_for, log.record_files()))
     log.gone = sorted({*log.gone, *live.gone})
@@ -92,6 +98,7 @@ def _apply(planner: Planner, stale: set[str], agreed: Plan | None, log: UndoLog,
     plan = planner.plan()
     result.tag = plan.tag
     result.problems += plan.problems
+    result.notes += plan.notes
     shown = {
         repair.path: repair.basis for repair in (agreed or plan).repairs if repair.changes or repair.steps
     }

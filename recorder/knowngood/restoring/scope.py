@@ -1,21 +1,22 @@
 """What a restore's addresses cover."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
 
 from knowngood import words
-from knowngood.compare.databases import whole_database
-from knowngood.compare.pair import Pair
 from knowngood.errors import UsageError
 from knowngood.files import is_within
 from knowngood.reading.addresses import Address, by_identity, parse_address
+from knowngood.reading.reader import Reader, Revision
 from knowngood.records import Change
 from knowngood.restoring.choice import WHOLE
-from knowngood.restoring.content import text_of
-from knowngood.restoring.texts import parsed
+from knowngood.restoring.content import document_of
+from knowngood.restoring.snapshots import is_after_restore
 from knowngood.state import KEPT, State
-from knowngood_filters.identity import ABSENT, descend
-from knowngood_filters.model import Key, Value
+from knowngood_filters.identity import ABSENT, descend, embedded
+from knowngood_filters.model import Document, Key, Value
 from knowngood_filters.pointer import overlap, parse_key
 
 
@@ -24,20 +25,51 @@ class Scope:
     """With no address it covers everything."""
 
     addresses: tuple[Address, ...] = ()
+    # Those that were given too, and need nothing more.
+    done: tuple[Address, ...] = ()
 
     def keys(self, path: str) -> list[Key]:
         """Empty if the path is outside."""
-        if not self.addresses:
+        if not self.addresses and not self.done:
             return [WHOLE]
         return [address.key for address in self.addresses if is_within(path, address.path)]
+
+    def names(self, change: Change) -> bool:
+        """Whether an address is that very change's, and not only above it."""
+        own = Address(change.path, parse_key(change.key))
+        return any(each.path == own.path and each.key[: len(own.key)] == own.key for each in self.addresses)
 
     def covers(self, change: Change) -> bool:
         own = parse_key(change.key)
         return any(key == WHOLE or (own and overlap(key, own)) for key in self.keys(change.path))
 
 
-def parse_scope(texts: Sequence[str], *states: State) -> Scope:
-    return Scope(tuple(_with_known_key(parse_address(text, *states), states) for text in texts))
+def parse_scope(texts: Sequence[str], *states: State, done: Callable[[Address], bool] | None = None) -> Scope:
+    """An address that is `done` covers nothing."""
+    addresses = [parse_address(text, *states) for text in texts]
+    over = tuple(filter(done, addresses)) if done else ()
+    return Scope(tuple(_with_known_key(each, states) for each in addresses if each not in over), over)
+
+
+def was_just_restored(reader: Reader, address: Address) -> bool:
+    """Whether it is an index from which a restore has taken an item, in a list that has not changed since.
+
+    The index now names the next item, and a second run must not take that too.
+    """
+    if not (address.key and address.key[-1].isdecimal()):
+        return False
+
+    def is_in_list(key: str) -> bool:
+        return bool(key) and overlap(parse_key(key), address.key[:-1])
+
+    pending = reader.unrecorded(Revision(reader.last.snapshot), reader.live).changes
+    if any(each.path == address.path and is_in_list(each.key) for each in pending):
+        return False
+    changes = reader.history.index.changes_of(address.path, reader.last.snapshot, is_in_list)
+    for snapshot, last in groupby(changes, key=itemgetter(0)):
+        removed = (parse_key(change.key) for _, change in last if change.kind == "removed")
+        return is_after_restore(snapshot) and address.key in removed
+    return False
 
 
 def _with_known_key(address: Address, states: Sequence[State]) -> Address:
@@ -45,9 +77,10 @@ def _with_known_key(address: Address, states: Sequence[State]) -> Address:
     if not address.key:
         return address
     for state in states:
-        value = _value(state, address.path)
-        if descend(value, address.key) is not ABSENT:
-            return Address(address.path, by_identity(address.key, value))
+        value = (document_of(state, address.path) or Document()).value
+        key = _with_index(address.key, value)
+        if descend(value, key) is not ABSENT:
+            return Address(address.path, by_identity(key, value))
     entries = (entry for state in states if (entry := state.entries.get(address.path)))
     if any((entry.tables.get(address.key[0]) or entry).policy not in KEPT for entry in entries):
         return address
@@ -57,9 +90,8 @@ def _with_known_key(address: Address, states: Sequence[State]) -> Address:
     )
 
 
-def _value(state: State, path: str) -> Value:
-    entry = state.entries.get(path)
-    if entry and entry.kind == "database":
-        return whole_database(Pair(path, state, state, None), state)
-    document = entry and parsed(text_of(state, path), entry.format or "text")
-    return document and document.value
+def _with_index(key: Key, value: Value) -> Key:
+    """A last segment of `=TEXT` names the list item with that text."""
+    items = embedded(descend(value, key[:-1]))
+    texts = [f"={item}" for item in items] if isinstance(items, list) else []
+    return (*key[:-1], str(texts.index(key[-1]))) if key[-1] in texts else key

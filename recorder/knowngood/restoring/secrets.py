@@ -1,7 +1,7 @@
 """Which live secret stands in for each placeholder: the one at the same place, else the same fingerprint."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from knowngood import words
@@ -19,7 +19,8 @@ BLANKED = "the secret is no longer on this machine: it was left empty, so enter 
 # Gives None for a text that is broken.
 Parse = Callable[[str], Document | None]
 
-_HINT = "Put the secret back in a live file, or go on with it empty: --blank-secrets"
+LOST = "no live file holds its secret"
+LOST_HINT = "Enter it again, or put it in a live file and run this again. --blank-secrets leaves it empty."
 # In prose, a secret's place is the words that lead up to it on its line.
 _LEAD_WORDS = 3
 _MOST_NAMED = 20
@@ -30,14 +31,26 @@ class Secrets:
     # Placeholder → secret.
     known: Mapping[str, str] = field(repr=False)
     may_blank: bool
+    # The live ones that belong to another endpoint, and so stand in for no recorded one.
+    leaving: Collection[str] = ()
+    # The lost ones that the user has been told of.
+    named_lost: set[str] = field(default_factory=set)
+
+    def is_lost(self, text: str) -> bool:
+        """Whether the text needs a secret that no live file holds."""
+        return not self.may_blank and any(each not in self.known for each in PLACEHOLDER.findall(text))
+
+    def is_leaving(self, text: str) -> bool:
+        return any(each in self.leaving for each in PLACEHOLDER.findall(text))
 
     def required(self, placeholder: str) -> str:
         if placeholder not in self.known:
-            raise KnowngoodError("it needs a secret that is no longer on this machine", _HINT)
+            raise KnowngoodError("it needs a secret that is no longer on this machine", LOST_HINT)
         return self.known[placeholder]
 
     def __call__(self, placeholder: str) -> str:
-        return self.known.get(placeholder, "") if self.may_blank else self.required(placeholder)
+        may_blank = self.may_blank or placeholder in self.named_lost
+        return self.known.get(placeholder, "") if may_blank else self.required(placeholder)
 
 
 @dataclass
@@ -46,7 +59,8 @@ class Filling:
 
     secrets: Secrets
     rotated: list[str] = field(default_factory=list)
-    missing: list[str] = field(default_factory=list)
+    # The placeholder at each place whose secret is lost.
+    missing: dict[str, set[str]] = field(default_factory=dict)
 
     def follow(self, text: str, live: Sequence[str], parse: Parse, prefix: Key = ()) -> str:
         """The text with the placeholders that `live` has at the same places. Its last version wins."""
@@ -55,22 +69,32 @@ class Filling:
             return text
         chosen = dict(tagged.originals)
         for version in live:
-            chosen.update(pair for pair in tagged.match(version) if pair[1] in self.secrets.known)
+            for tag, found in tagged.match(version):
+                if found in self.secrets.known and found not in self.secrets.leaving:
+                    chosen[tag] = found
         for tag, site in tagged.sites(prefix):
             if chosen[tag] != tagged.originals[tag]:
                 self.rotated.append(site)
             elif chosen[tag] not in self.secrets.known:
-                self.missing.append(site)
+                self.missing.setdefault(site, set()).add(chosen[tag])
         return PLACEHOLDER.sub(lambda tag: chosen[tag[0]], tagged.text)
 
+    def require_all(self) -> None:
+        if self.missing and not self.secrets.may_blank:
+            raise KnowngoodError(self._what_is_missing(), LOST_HINT)
+
+    def _what_is_missing(self) -> str:
+        sites = list(self.missing)
+        more = f" and {len(sites) - _MOST_NAMED} more" if len(sites) > _MOST_NAMED else ""
+        return f"no live file holds the secret for {words.visible(', '.join(sites[:_MOST_NAMED]))}{more}"
+
     def settle(self, repair: Repair) -> None:
-        """Names what stays rotated or is left empty. Raises if a secret is missing and may not be."""
-        missing = list(dict.fromkeys(self.missing))
-        if missing and not self.secrets.may_blank:
-            more = f" and {len(missing) - _MOST_NAMED} more" if len(missing) > _MOST_NAMED else ""
-            named = words.visible(", ".join(missing[:_MOST_NAMED])) + more
-            raise KnowngoodError(f"no live file holds the secret for {named}", _HINT)
-        for why, sites in ((ROTATED, self.rotated), (BLANKED, missing)):
+        """Names each secret that stays rotated, and each that cannot come back."""
+        blanked = list(self.missing) if self.secrets.may_blank else []
+        if self.missing and not blanked:
+            repair.refuse("", self._what_is_missing(), LOST_HINT)
+            self.secrets.named_lost.update(*self.missing.values())
+        for why, sites in ((ROTATED, self.rotated), (BLANKED, blanked)):
             for site in sites:
                 key, said = (site, why) if site.startswith("/") else ("", f"{site}: {why}")
                 repair.keep(key, said, is_secret=True)

@@ -4,6 +4,7 @@ from knowngood.config.model import Config
 from knowngood.reading.reader import Reader
 from knowngood.recording.commit import Cause
 from knowngood.recording.snapshot import run_snapshot
+from knowngood.records import Snapshot
 from knowngood.restoring.model import Plan
 from knowngood.store.store import Store
 
@@ -27,6 +28,10 @@ def snapshot_after(config: Config, store: Store, plan: Plan) -> None:
     plan.applied, plan.after, plan.mirrors = True, result.snapshot, result.mirrors
     plan.unread = {each.path for each in result.problems} - {each.path for each in plan.problems}
     plan.problems += [problem for problem in result.problems if problem.path in plan.unread]
+
+
+def is_after_restore(snapshot: Snapshot) -> bool:
+    return snapshot.trigger == "restore" and (snapshot.reason or "").startswith("after restoring")
 
 
 def _cause(when: str, plan: Plan) -> Cause:

@@ -14,7 +14,7 @@ from knowngood.errors import KnowngoodError
 from knowngood.files import sync_folder
 from knowngood.readers.sqlite.connect import is_database
 from knowngood.readers.sqlite.write import RowEdit, apply_rows
-from knowngood.recording.scan import UNDO_FOLDER
+from knowngood.recording.scan import DRAFT
 from knowngood.recording.stamps import Stamp, stamp_of
 from knowngood.restoring import attributes
 
@@ -188,7 +188,7 @@ def _overwrite(target: Path, node: Node) -> list[str]:
 
 def draft_beside(target: Path) -> Path:
     """For a target on another file system than its source. No scan looks at this name."""
-    return target.with_name(UNDO_FOLDER + ".draft")
+    return target.with_name(DRAFT)
 
 
 def _swap_in(step: Put, node: Node, draft: Path) -> list[str]:

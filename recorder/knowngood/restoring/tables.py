@@ -24,11 +24,12 @@ from knowngood.restoring.content import HELD, held_tables, lines_of, why_not, wi
 from knowngood.restoring.dropped import dropped_tables
 from knowngood.restoring.jobs import LastSeen
 from knowngood.restoring.merge import Merge, item_is_gone
-from knowngood.restoring.secrets import Filling
+from knowngood.restoring.secrets import LOST, LOST_HINT, Filling
 from knowngood.restoring.steps import EditRows, changed_since_plan
 from knowngood.state import SCHEMA, State, Table, table_part
 from knowngood_filters.model import Document, Key, Value
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 _SCHEMA_STAYS = "a schema is not changed, but to make a dropped table again"
 _NEW_TABLE = "its table is newer than the snapshot and may need the row; address the table to empty it"
@@ -152,6 +153,8 @@ def edit_rows(case: Case, target: Path) -> EditRows:
         if change.kind == "removed" and parse_key(change.key) in returning:
             return None
         why = _excuse(case, change, tables)
+        if not why and change.kind == "removed" and case.secrets.is_lost(str(change.old)):
+            return common(change) or Reason(LOST, hint=LOST_HINT)
         return Reason(why) if why else common(change)
 
     choice = case.choose(excuse)
@@ -168,6 +171,9 @@ def edit_rows(case: Case, target: Path) -> EditRows:
                 line = line and _settled_line(line, now, live, key, last_seen, filling)
                 lines.append((table, live, now, line))
     filling.settle(case.repair)
+    taken = {each for _, _, now, _ in lines for each in PLACEHOLDER.findall(now or "")}
+    written = {each for _, _, _, line in lines for each in PLACEHOLDER.findall(line or "")}
+    case.repair.secrets_dropped, case.repair.secrets_written = taken - written, written
     edits = (_edit(table, rows, now, line, case.secrets) for table, rows, now, line in lines)
     create = {
         name: [statement.sql for statement in statements]

@@ -86,7 +86,7 @@ class Targets:
         return target
 
     def _trusted_links(self) -> dict[Path, str]:
-        """Those that the snapshot recorded, and those on the way to a source."""
+        """Those that the snapshot recorded, the rest of their chains, and those on the way to a source."""
         links = {
             _unlinked_above(link): os.readlink(link)
             for source in self._sources.values()
@@ -97,7 +97,10 @@ class Targets:
             if entry.link is not None and split_path(path)[0] in self._sources:
                 try:
                     start, names = self._start(path)
-                    links[_unlinked_above(start.joinpath(*names))] = self.link_text(entry.link)
+                    place, text = _unlinked_above(start.joinpath(*names)), self.link_text(entry.link)
+                    links[place] = text
+                    if entry.real and os.path.realpath(place.parent / text) == self.link_text(entry.real):
+                        links = _links_on_the_way(place.parent / text) | links
                 except KnowngoodError:
                     continue  # It is refused when its own turn comes.
         return links
@@ -113,6 +116,18 @@ class Targets:
             *source.path.parents,
             *([] if self._recorded.sources[source.name].get("is_file") else [source.path]),
         ]
+
+
+def _links_on_the_way(path: Path) -> dict[Path, str]:
+    links: dict[Path, str] = {}
+    ahead = [path]
+    while ahead:
+        here = ahead.pop()
+        for link in (_unlinked_above(each) for each in (here, *here.parents) if each.is_symlink()):
+            if link not in links:
+                links[link] = os.readlink(link)
+                ahead.append(link.parent / links[link])
+    return links
 
 
 def _unlinked_above(path: Path) -> Path:

@@ -7,31 +7,25 @@ from itertools import zip_longest
 
 from knowngood.errors import KnowngoodError
 from knowngood.readers import formats
-from knowngood.readers.edit import set_key
+from knowngood.readers.edit import delete_key, set_key
 from knowngood.readers.formats import Format
 from knowngood.readers.layout import same
 from knowngood.records import Change
 from knowngood.restoring.case import Case
 from knowngood.restoring.choice import Choice
-from knowngood.restoring.content import is_held, text_of
+from knowngood.restoring.content import is_held, parsed, text_of
 from knowngood.restoring.secrets import Filling
 from knowngood.restoring.spelling import spelled_as_in
 from knowngood.state import CONTENT, INTACT, State
 from knowngood_filters.alignment import gaps, matches
 from knowngood_filters.diff import differences
-from knowngood_filters.identity import locate
+from knowngood_filters.identity import descend, locate
 from knowngood_filters.model import Document, Value
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.secrets.placeholder import PLACEHOLDER, is_placeholder
 
 # Each edit parses the file again.
 _MOST_REPLAYED = 10
-
-
-def parsed(text: str, format: Format) -> Document | None:
-    try:
-        return formats.parse(text, format)
-    except formats.Unparsable:
-        return None
 
 
 def followed(filling: Filling, text: str, format: Format, live: State, path: str) -> str:
@@ -82,7 +76,25 @@ def _text_to_edit(old_text: str, live_text: str, format: Format, choice: Choice)
 def _settled(case: Case, text: str, format: Format, rotated: Sequence[str] = ()) -> str:
     filling = Filling(case.secrets, list(rotated))
     text = followed(filling, text, format, case.live, case.path)
+    if filling.missing and not case.secrets.may_blank:
+        text = _without_lost_secrets(text, format, filling)
     filling.settle(case.repair)
+    return text
+
+
+def _without_lost_secrets(text: str, format: Format, filling: Filling) -> str:
+    """A key whose whole value is lost is left out, since an empty password may let everyone in."""
+    for site in filling.missing:
+        document, key = parsed(text, format), parse_key(site)
+        path = document and site.startswith("/") and locate(document.value, key)
+        if document and path and len(path) == len(key) and isinstance(path[-1], str):
+            with suppress(KnowngoodError):
+                text = (
+                    delete_key(text, format, path) if is_placeholder(descend(document.value, key)) else text
+                )
+    left = parsed(text, format)
+    if left and not left.value and not PLACEHOLDER.sub("", "".join(left.lines)).strip():
+        filling.require_all()
     return text
 
 

@@ -30,7 +30,7 @@ from knowngood.restoring.steps import (
     require_not_in_use,
     stamp_here,
 )
-from knowngood.restoring.undo_log import UndoLog, copy_for, forget, last_log, remove_empty
+from knowngood.restoring.undo_log import UndoLog, copy_for, forget, last_log, remove_empty, was_cut_short
 from knowngood.store.store import reading, writing
 
 
@@ -111,7 +111,7 @@ def _node_back(target: Path, record: Json, copy: Path) -> Put | None:
     stamp, now = stamp_here(target), read_node(target)
     if digest(now) == record["was"]:
         return None
-    if digest(now) != record["became"]:
+    if digest(now) != record["became"] and not _may_be_torn(record, copy):
         raise _changed_since(
             *([f"What the restore displaced is in {with_tilde(copy)}."] if record["was"] else [])
         )
@@ -122,6 +122,11 @@ def _node_back(target: Path, record: Json, copy: Path) -> Put | None:
     if digest(node) != record["was"]:
         raise KnowngoodError(f"its copy, {with_tilde(copy)}, was altered", "It was left as it is.")
     return Put(target, replace(node, owner=tuple(record["node"]["owner"])), stamp)
+
+
+def _may_be_torn(record: Json, copy: Path) -> bool:
+    """Whether the restore was killed while it wrote this file in place."""
+    return bool(record.get("in_place")) and was_cut_short(copy)
 
 
 def _access_back(target: Path, access: Json) -> SetAccess | None:

@@ -153,6 +153,12 @@ def copy_for(file: Path) -> Path:
     return file.with_suffix(".copy")
 
 
+def was_cut_short(file: Path) -> bool:
+    """Whether the file is of the last step that a restore began before it was killed."""
+    is_last = file.stem == max(each.stem for each in _record_files(file.parent))
+    return is_last and (file.parent / _UNFINISHED).exists()
+
+
 def forget(file: Path) -> None:
     file.unlink(missing_ok=True)
     copy_for(file).unlink(missing_ok=True)

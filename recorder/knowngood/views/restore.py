@@ -31,6 +31,7 @@ def plan_view(plan: Plan) -> Lines:
         )
     yield from _kept(plan.kept)
     yield from _problems(plan.problems, plan.unread)
+    yield from map(line, plan.notes)
 
 
 def outcome_view(result: Plan, agreed: Plan | None) -> Lines:
@@ -41,7 +42,7 @@ def outcome_view(result: Plan, agreed: Plan | None) -> Lines:
         said = set(agreed.kept)
         yield from _kept([kept for kept in result.kept if kept not in said])
         yield from _problems([each for each in result.problems if each not in agreed.problems], result.unread)
-    yield from map(line, result.notes)
+        yield from (line(note) for note in result.notes if note not in agreed.notes)
     for mirror in result.mirrors:
         if mirror.in_trouble:
             yield line((f"Mirror {mirror.name} is {mirror.state}", "red"), f": {mirror.why}. {mirror.hint}")
