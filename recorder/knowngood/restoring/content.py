@@ -14,7 +14,7 @@ from knowngood.readers.unredact import SecretFor, unredact
 from knowngood.restoring.remains import Remains
 from knowngood.state import CONTENT, INTACT, SCHEMA, Entry, State, table_part
 from knowngood_filters.model import Document
-from knowngood_filters.secrets.placeholder import fill
+from knowngood_filters.secrets.placeholder import PLACEHOLDER, fill
 from knowngood_mirror import lfs
 from knowngood_mirror.repository import Repository, blob_id
 
@@ -74,6 +74,13 @@ def document_of(state: State, path: str) -> Document | None:
     if entry is None or entry.policy == "lfs":
         return None
     return parsed(text_of(state, path, INTACT if INTACT in entry.parts else CONTENT), entry.format or "text")
+
+
+def placeholders_in(state: State, path: str) -> set[str]:
+    """Those of the secrets that stand in a held file or database."""
+    entry = state.entries.get(path)
+    parts = entry.parts.keys() - {INTACT} if entry and entry.policy != "lfs" and is_held(entry) else ()
+    return {each for part in parts for each in PLACEHOLDER.findall(text_of(state, path, part))}
 
 
 def with_text(state: State, path: str, text: str) -> State:

@@ -10,7 +10,7 @@ from knowngood.state import State, split_path
 from knowngood_filters.identity import ABSENT, embedded, item_segments
 from knowngood_filters.model import Document, Key, Value
 from knowngood_filters.pairing import pair_items
-from knowngood_filters.secrets.placeholder import PLACEHOLDER
+from knowngood_filters.secrets.placeholder import PLACEHOLDER, is_placeholder
 from knowngood_filters.vocabulary import words
 
 _URL = re.compile(r"\b[a-z][a-z0-9+.-]*://[^\s\"'`)]+", re.IGNORECASE)
@@ -166,6 +166,12 @@ def _paired(path: str, old: Value, new: Value, key: Key, names: Key) -> Iterator
         for i, j in pair_items(old, new, item_segments(old), segments):
             flag = new[j - 1] if j and isinstance(new[j - 1], str) and new[j - 1].startswith("-") else None
             own = (flag,) if flag else () if segments[j].isdecimal() else (segments[j],)
+            # A flag says where the secret after it goes.
+            own = ("endpoint",) if _is_flag_of_secret(old, i) and _is_flag_of_secret(new, j) else own
             yield from _paired(path, old[i], new[j], (*key, segments[j]), (*names, *own))
     elif key:
         yield Leaf(path, key, names, old, new)
+
+
+def _is_flag_of_secret(items: list[Value], index: int) -> bool:
+    return str(items[index]).startswith("-") and any(map(is_placeholder, items[index + 1 : index + 2]))

@@ -9,7 +9,7 @@ from knowngood import jsontext
 from knowngood.files import with_tilde
 from knowngood.recording.scan import SECRETS_FOLDER
 from knowngood.records import Change
-from knowngood.restoring.content import document_of
+from knowngood.restoring.content import document_of, placeholders_in
 from knowngood.restoring.live import Live
 from knowngood.restoring.model import Repair
 from knowngood.restoring.steps import Node, Put
@@ -32,8 +32,9 @@ def last_secrets(repairs: Collection[Repair], live: Live) -> set[str]:
     if not dropped:
         return set()
     staying = live.elsewhere.union(*(each.secrets_written for each in repairs))
-    for path, entry in live.state.entries.items():
-        staying.update(secret for secret in entry.secrets if (real.get(path), secret) not in dropped)
+    for path in live.state.entries:
+        held = placeholders_in(live.state, path)
+        staying.update(secret for secret in held if (real.get(path), secret) not in dropped)
     return {secret for _, secret in dropped if secret in live.secrets} - staying
 
 

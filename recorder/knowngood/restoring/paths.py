@@ -19,7 +19,7 @@ from knowngood.restoring.content import (
     held_tables,
     is_held,
     original,
-    text_of,
+    placeholders_in,
     why_not_held,
     with_text,
 )
@@ -42,8 +42,7 @@ from knowngood.restoring.steps import (
 from knowngood.restoring.tables import edit_rows, pinned_to_rowids, with_settled_rows
 from knowngood.restoring.targets import Targets
 from knowngood.restoring.texts import merged_text, whole_text
-from knowngood.state import INTACT, Entry, State
-from knowngood_filters.secrets.placeholder import PLACEHOLDER
+from knowngood.state import Entry, State
 
 _REMADE = "the damaged database is made again; restart the agent"
 
@@ -72,7 +71,7 @@ class PathPlanner:
         elif not self._is_spared_memory() and (now.link or not self._must_stay()):
             require_not_in_use(place)
             self._revert_all()
-            self._repair.secrets_dropped = set() if now.link else set(now.secrets)
+            self._repair.secrets_dropped = set() if now.link else placeholders_in(self._case.live, self._path)
             self._repair.steps.append(Put(place, None, self._stamp(place)))
             self._targets.cleared.add(place)
 
@@ -156,7 +155,7 @@ class PathPlanner:
         elif now and now.kind == "database" and not self._can_lose(now, target):
             self._keep_all("a database took its place, and is in use or holds more than the record does")
             return
-        elif not self._is_spared_memory():
+        elif not self._is_spared_memory() and not (now and not now.damaged and self._must_stay()):
             self._replace(was, target)
             return
         is_rewritten = any(isinstance(step, Put) for step in self._repair.steps)
@@ -200,11 +199,9 @@ class PathPlanner:
     def _put(self, state: State, access: Entry, target: Path) -> None:
         data, notes = original(state, self._live.reader.history.repository, self._path, self._case.secrets)
         live, entry = self._case.live.entries.get(self._path), state.entries[self._path]
-        parts = [] if entry.policy == "lfs" else [part for part in entry.parts if part != INTACT]
-        written = {each for part in parts for each in PLACEHOLDER.findall(text_of(state, self._path, part))}
-        self._repair.secrets_written = written
+        self._repair.secrets_written = written = placeholders_in(state, self._path)
         if live and live.link in (None, entry.link):
-            self._repair.secrets_dropped = set(live.secrets) - written
+            self._repair.secrets_dropped = placeholders_in(self._case.live, self._path) - written
         self._put_bytes(data, notes, access, target)
 
     def _put_bytes(self, data: bytes, notes: list[str], access: Entry, target: Path) -> None:

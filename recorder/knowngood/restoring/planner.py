@@ -3,47 +3,38 @@
 import os
 from collections.abc import Collection
 from dataclasses import replace
-from functools import cached_property
-from itertools import filterfalse
+from functools import cached_property, partial
 
 from knowngood.compare.pair import Findings
 from knowngood.compare.states import compare_states
 from knowngood.errors import KnowngoodError
 from knowngood.files import is_within, way_to
 from knowngood.readers.sqlite.connect import MAGIC
-from knowngood.reading.addresses import Address
 from knowngood.reading.reader import Revision
 from knowngood.recording.capture import HEAD_BYTES
 from knowngood.records import Change, Receipt, Snapshot
 from knowngood.restoring.authorship import CHANGED_AGAIN, OwnChanges
 from knowngood.restoring.case import Case
-from knowngood.restoring.choice import Reason
 from knowngood.restoring.content import HELD, is_held, why_not, why_not_held
-from knowngood.restoring.credentials import Pairing
-from knowngood.restoring.endpoints import Leaf, Move, find_moves
+from knowngood.restoring.endpoints import Leaf, find_moves
 from knowngood.restoring.guard import refusing
 from knowngood.restoring.jobs import is_run_clock
 from knowngood.restoring.live import Live
 from knowngood.restoring.model import Plan, Repair, Request
 from knowngood.restoring.only_copies import (
-    MOVED_MEMORY,
-    ONLY_SECRET,
-    displaced_memory,
-    holds_memory,
     last_secrets,
-    may_stay_for_secret,
     set_aside,
 )
 from knowngood.restoring.paths import PathPlanner, owner_of
+from knowngood.restoring.protection import Protection
 from knowngood.restoring.remains import is_damage
 from knowngood.restoring.scope import Scope
 from knowngood.restoring.secrets import Secrets
 from knowngood.restoring.steps import Put, Step, is_written_in_place
 from knowngood.restoring.targets import Targets
-from knowngood.restoring.unrecorded import NOT_LOOKED_AT, PURGED, Unrecorded, is_ignored
+from knowngood.restoring.unrecorded import NOT_LOOKED_AT, Unrecorded, is_ignored
 from knowngood.state import Entry, State, split_path
-from knowngood.values import is_rotation
-from knowngood_filters.pointer import overlap, parse_key
+from knowngood_filters.pointer import overlap
 
 _RESTORED_ALREADY = "{} was restored already. For the item that has its index now, end the address in /=TEXT"
 
@@ -59,15 +50,17 @@ class Planner:
         self.recorded = self._reader.state(self._revision)
         self._now = _without_planted_folders(live.state, self.recorded)
         self._secrets = Secrets(live.secrets, request.blank_secrets)
-        self._last_secrets: set[str] = set()
         self._unrecorded = Unrecorded(live, snapshot, self.recorded)
         self.targets = Targets(live.config, self.recorded, self._secrets)
+        moves = find_moves(self.recorded, self._now, self._differing)
+        self._protection = Protection(live, self._revision, scope, self._unrecorded)
+        self._protection.pair(moves, self._goes_back, self._secrets)
 
     def plan(self) -> Plan:
         plan = self._draft()
         # Only a whole plan shows which secrets would be left in no file.
         if last := last_secrets(plan.repairs, self._live):
-            self._last_secrets = last
+            self._protection.last_secrets = last
             plan = self._draft()
             set_aside(plan.repairs, self._live)
         return plan
@@ -80,7 +73,9 @@ class Planner:
         self.targets.cleared.clear()
         written: set[object] = set()
         relinked: list[str] = []
-        for path in sorted({*self._paths, *(each.path for each in self._pairing.also)}, key=self._order):
+        for path in sorted(
+            {*self._paths, *(each.path for each in self._protection.pairing.also)}, key=self._order
+        ):
             if any(is_within(path, link) for link in relinked):
                 continue
             with refusing(path, plan.problems):
@@ -133,7 +128,7 @@ class Planner:
             path: compare_states(
                 self.recorded, now, [path], self._live.look.policies, insisted, itemized=True
             )
-            for path in {*self._paths, *(each.path for each in self._pairing.also)}
+            for path in {*self._paths, *(each.path for each in self._protection.pairing.also)}
         }
         return {
             path: Findings([change for change in changes if change.path == path], receipts)
@@ -193,13 +188,14 @@ class Planner:
                 live=self._now,
                 findings=findings,
                 receipts=self._receipts.get(path, []),
-                keys=self._scope.keys(path) + [each.key for each in self._pairing.also if each.path == path],
+                keys=self._scope.keys(path)
+                + [each.key for each in self._protection.pairing.also if each.path == path],
                 with_memory=self._with_memory(path, was or now),
                 exact=self._request.exact,
-                secrets=replace(self._secrets, leaving=self._pairing.leaving.get(path, ())),
+                secrets=replace(self._secrets, leaving=self._protection.pairing.leaving.get(path, ())),
                 repair=repair,
                 others=others,
-                must_stay=self._must_stay,
+                must_stay=partial(self._protection.why_stays, with_memory=self._with_memory(path, None)),
             )
             planner = PathPlanner(case, self._live, self.targets, is_damaged=is_damaged)
             if was:
@@ -208,47 +204,8 @@ class Planner:
                 planner.added(now)
         return repair
 
-    def _must_stay(self, change: Change) -> Reason | None:
-        if reason := self._pairing.why_held(change):
-            return reason
-        if change.new is None or self._scope.names(change):
-            return None
-        path, table = change.path, parse_key(change.key)[:1]
-        was = self.recorded.entries.get(path)
-        is_unknown = was is None or (was.kind == "database" and not was.tables.keys() & table)
-        if is_unknown and self._unrecorded.was_purged(Address(path, table)):
-            return Reason(PURGED)
-        secrets = self._last_secrets.difference(self._pairing.leaving.get(path, ()) if was else ())
-        if may_stay_for_secret(change, secrets) and not is_rotation(change.old, change.new):
-            return Reason(ONLY_SECRET, is_secret=True)
-        if not self._with_memory(path, None) and holds_memory(change, self._displaced_memory):
-            return Reason(MOVED_MEMORY)
-        return None
-
-    @cached_property
-    def _changes_since(self) -> list[tuple[int, Change]]:
-        return self._reader.history.index.changes(self._revision.number)
-
-    @cached_property
-    def _displaced_memory(self) -> set[str]:
-        pending = self._reader.unrecorded(self._revision, self._reader.live).changes
-        net = (change for changes, _ in self._findings.values() for change in changes)
-        return displaced_memory([*(change for _, change in self._changes_since), *pending, *net], self._now)
-
-    @cached_property
-    def _pairing(self) -> Pairing:
-        def was_mixed(move: Move) -> bool:
-            paths = (move.endpoint.path, move.credential.path)
-            numbers = {number for number, change in self._changes_since if change.path in paths}
-            return any(move.was_mixed(self.recorded, self._reader.history.state(each)) for each in numbers)
-
-        def goes_back(leaf: Leaf) -> bool:
-            return leaf.path in self._paths and any(
-                overlap(key, leaf.key) for key in self._scope.keys(leaf.path)
-            )
-
-        moves = find_moves(self.recorded, self._now, self._differing)
-        return Pairing.of(filterfalse(was_mixed, moves), goes_back, self._secrets)
+    def _goes_back(self, leaf: Leaf) -> bool:
+        return leaf.path in self._paths and any(overlap(key, leaf.key) for key in self._scope.keys(leaf.path))
 
     def _is_missed(self, path: str) -> bool:
         """Whether it is gone, and the agent will want it although the record holds nothing of it."""

@@ -89,12 +89,15 @@ def test_a_secret_is_not_given_to_another_flag(home):
     assert load(home, "mcp.json") == {"args": ["--admin-token", ROTATED]}
 
 
-def test_a_lost_secret_refuses_its_file_and_the_rest_goes_on(home):
+def test_a_lost_secret_is_left_out_and_the_rest_goes_on(home):
     record(home, {"config.json": {"apiKey": KEY, "maxTokens": 8192}, "AGENTS.md": "good\n"})
     home.write({"config.json": {"maxTokens": 1}, "AGENTS.md": "bad\n"})
     [problem] = restore("1", exit=3)["problems"]
     assert (problem["path"], "/apiKey" in problem["error"]) == ("bot/config.json", True)
-    assert (load(home, "config.json"), (home.bot / "AGENTS.md").read_text()) == ({"maxTokens": 1}, "good\n")
+    assert (load(home, "config.json"), (home.bot / "AGENTS.md").read_text()) == (
+        {"maxTokens": 8192},
+        "good\n",
+    )
     assert kept(restore("1", "--blank-secrets")) == ["bot/config.json#/apiKey"]
     assert load(home, "config.json") == {"apiKey": "", "maxTokens": 8192}
 

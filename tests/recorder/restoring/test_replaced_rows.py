@@ -122,8 +122,8 @@ def test_a_removed_row_does_not_come_back_with_the_secret_of_a_row_that_took_its
     changes = {(each["key"], each["kind"]) for each in home.json("diff", "last")["changes"]}
     assert changes == {("/tools/4", "added"), ("/tools/4#2", "removed")}
     edited = tools(path)
-    [problem] = home.json("restore", "last", "--yes", exit=3)["problems"]
-    assert "no live file holds the secret" in problem["error"]
+    problems = home.json("restore", "last", "--yes", exit=3)["problems"]
+    assert ["no live file holds" in problem["error"] for problem in problems] == [True, True]
     assert tools(path) == edited
     home.json("restore", "last", "--yes", "--blank-secrets")
     assert tools(path) == [(1, "alpha", first), (4, "beta", ""), (7, "gamma", third)]
