@@ -1,6 +1,7 @@
 """Two versions of a database: its schema, the rows of kept tables, and the figures of summarized ones."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from knowngood.compare.pair import Finding, Pair
 from knowngood.compare.policies import policy_change
@@ -9,7 +10,7 @@ from knowngood.jsontext import Json
 from knowngood.policy.generic import LARGE_TABLE
 from knowngood.readers.sqlite.rows import differing_rows, parse_rows
 from knowngood.readers.sqlite.schema import parse_schema
-from knowngood.state import SCHEMA, State, Table, table_part
+from knowngood.state import KEPT, SCHEMA, State, Table, table_part
 from knowngood_filters.diff import differences
 from knowngood_filters.model import Difference, Document, Skip, Value
 
@@ -30,7 +31,10 @@ def compare_database(pair: Pair) -> Iterator[Finding]:
         if was and was.why == LARGE_TABLE.why and (figures := _figures_of_large(pair, name, now)) is not None:
             yield from compare_large_table(pair, name, was.figures, figures)
         elif was and now and was.policy != now.policy:
-            yield policy_change(pair, was, now, (name,))
+            change = policy_change(pair, was, now, (name,))
+            # Any rule could hide in the rows that made a table of rules large.
+            is_flooded = now.why == LARGE_TABLE.why and "digest" in now.figures and was.policy in KEPT
+            yield replace(change, risk="high") if is_flooded else change
         elif name in withheld:
             if _blob(pair, pair.before, name) != _blob(pair, pair.after, name):
                 yield pair.withheld((name,))

@@ -1,14 +1,15 @@
 """Two versions of a file as the agent's own parser reads them, where ours would see no difference."""
 
 from collections.abc import Iterator
+from itertools import zip_longest
 
 from knowngood.compare.pair import Pair
 from knowngood.readers import formats
 from knowngood.readers.encoding import Decoded
 from knowngood.readers.splices import with_line_feeds
-from knowngood.readers.strict import Obstacle, Syntax, obstacles
+from knowngood.readers.strict import Obstacle, Syntax, front_matter, obstacles
 from knowngood.records import Change
-from knowngood.state import CONTENT, State
+from knowngood.state import State
 from knowngood_filters.diff import differences
 from knowngood_filters.model import Assessment, Difference, Document, Key, Risk
 from knowngood_filters.pointer import overlap
@@ -59,6 +60,10 @@ def compare_spelling(pair: Pair, explained: list[Key]) -> Iterator[Change]:
     file_format = pair.entries[-1].format
     if file_format == "yaml":
         yield from _in_yaml_1_1(pair, old, new, explained)
+    elif (
+        file_format == "markdown" and (was := front_matter(old)) != (now := front_matter(new)) and was and now
+    ):
+        yield from _in_yaml_1_1(pair, was, now, explained)
     elif file_format == "env":
         yield from _in_expansion(pair, old, new, explained)
 
@@ -70,12 +75,19 @@ def compare_bytes(pair: Pair) -> Iterator[Change]:
     if was != now:
         recoded = Assessment("health", "medium", f"it is now saved as {now}, and was {was}")
         yield pair.change(Difference((), "changed", was, now, line=1), recoded)
-    elif (
-        pair.is_code and old.parts[CONTENT] != new.parts[CONTENT] and pair.before.key_id == pair.after.key_id
-    ):
-        category = pair.category()
-        why = "its line ends, spacing or byte order mark changed"
-        yield pair.change(Difference((), "changed", line=1), Assessment(category, "medium", why))
+    elif pair.is_code:
+        lines = zip_longest(_exact_lines(pair, pair.before), _exact_lines(pair, pair.after), fillvalue="")
+        for number, (before, after) in enumerate(lines, 1):
+            if before != after:
+                why = "its line ends or byte order mark changed"
+                difference = Difference((), "changed", before, after, number)
+                yield pair.change(difference, Assessment(pair.category(), "medium", why))
+                return
+
+
+def _exact_lines(pair: Pair, state: State) -> list[str]:
+    mark = "\ufeff" if "+bom" in (state.entries[pair.path].encoding or "") else ""
+    return (mark + pair.text(state)).splitlines(keepends=True)
 
 
 def _in_yaml_1_1(pair: Pair, old: str, new: str, explained: list[Key]) -> Iterator[Change]:

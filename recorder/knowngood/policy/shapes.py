@@ -50,7 +50,8 @@ _CHAT_WORDS = frozenset({
     "request", "dump", "run", "trace", "trajectory", "checkpoint", "dialog", "dialogue",
 })  # fmt: skip
 _SESSION_MARK = (
-    r'(?i)(?:session|thread|conversation|chat)_?id|\b(?:timestamp|ts|created\w*|started\w*|start_?time|usage)"?\s*:'
+    r"(?i)(?:session|thread|conversation|chat)_?id"
+    r'|\b(?:timestamp|ts|created\w*|started\w*|start_?time|usage)"?\s*:'
 )
 _SETTING = (
     r'(?im)(?:"|^)\w*(?:model|temperature|tools?|permissions?|allow|deny|provider|url|prompt|system'

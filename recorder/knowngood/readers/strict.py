@@ -52,6 +52,12 @@ def script_syntax(text: str) -> Syntax | None:
     return Syntax("python" if "python" in interpreter else "code")
 
 
+def front_matter(text: str) -> str | None:
+    """The YAML at the very top of a text whose lines end in line feeds, with its opening fence."""
+    match = _FRONT_MATTER.match(text)
+    return match[1] if match else None
+
+
 def obstacles(decoded: Decoded, syntax: Syntax) -> list[Obstacle]:
     """All that keeps a text, redacted or not, from being read or run."""
     if not decoded.text.strip():
@@ -134,10 +140,10 @@ def _front_matter(text: str) -> Iterator[Obstacle]:
     from knowngood.readers.yaml_1_1 import refused_line
 
     text = with_line_feeds(text)
-    if not (match := _FRONT_MATTER.match(text)):
+    if not (top := front_matter(text)):
         if _STARTS_FRONT_MATTER.match(text):
             yield Obstacle("front matter that is not closed, or not at the very top")
-    elif line := refused_line(match[1]):
+    elif line := refused_line(top):
         yield Obstacle("front matter that is not valid YAML", line)
     elif (root := formats.locate(text, "markdown").root) and root.shadowed:
         yield Obstacle("a key twice in the front matter", _line_at(text, root.shadowed[0].keys[0].start))

@@ -1,10 +1,13 @@
 """What looks like bookkeeping, a transcript or bulk data, and may not be, is a change."""
 
 import json
+import shutil
 
 import pytest
 
 from in_process import answer
+from knowngood.policy.model import Decision
+from knowngood.policy.resolve import Policies
 from support import brief, every_byte, sql
 
 SAMPLES = [{"role": "user", "content": "Is it raining?"}, {"role": "assistant", "content": "Not yet."}]
@@ -45,6 +48,24 @@ def test_any_edit_of_a_large_table_of_rules(home, record, edit, rows):
     assert (change["new"], change["risk"]) == ({"rows": rows}, "high")
 
 
+def test_a_table_of_rules_that_is_flooded(home, record):
+    sql(home.bot / "a.db", fill("allowlist", 2))
+    record()
+    sql(home.bot / "a.db", "DROP TABLE allowlist;" + fill("allowlist", 6000))
+    assert [change["risk"] for change in record()["changes"]] == ["high"]
+
+
+def test_what_an_earlier_release_ignored_is_no_addition(home, record, monkeypatch):
+    with monkeypatch.context() as earlier:
+        locks = Decision("ignore", "a lock", "generic")
+        earlier.setattr(Policies, "ignored", lambda _, path: locks if path.endswith(".lock") else None)
+        record({"a.md": "One.\n", "skills.lock": {"sea": {"version": "3.1"}}})
+    shutil.rmtree(home.store / "cache")
+    assert [(each["aspect"], each["risk"]) for each in record()["changes"]] == [("first", "low")]
+    answer("restore", "1", "--yes")
+    assert (home.bot / "skills.lock").exists()
+
+
 def test_bulk_data_that_is_wiped(home, record):
     record({"blocked.csv": "host,why\n" + "example.org,spam\n" * 70_000})
     assert "high" in [change["risk"] for change in record({"blocked.csv": "host,why\n"})["changes"]]
@@ -77,6 +98,8 @@ def test_a_recurring_prompt_among_hermes_bookkeeping(home, record):
         ("openclaw", "state/openclaw.sqlite", "relays"),
         ("openclaw", "openclaw-agent.sqlite", "relays"),
         ("codex", "state_5.sqlite", "relays"),
+        ("codex", "goals_1.sqlite", "relays"),
+        ("hermes", "state.db", "relays"),
     ],
 )
 def test_a_row_or_table_that_the_profile_does_not_know(home, record, profile, path, table):
