@@ -30,6 +30,7 @@ class Unrecorded:
         return (
             any(is_within(path, each) for each in self._unread)
             or is_ignored(self._policies[source], name)
+            or not self._recorded.ignored_by_profile().isdisjoint(way_to(path))
             or any(is_within(name, place) for place in now.keys() - then.keys())
             or self._is_older(path)
         )
