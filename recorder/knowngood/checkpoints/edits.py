@@ -26,6 +26,8 @@ class Edit(Record):
     bits: int | None = None
     bits_after: int | None = None
     owner: tuple[int, int] | None = None
+    # If `path` is redacted, the digest of a private copy of the real one.
+    real_path: str | None = None
     # The path whose file may have been moved here.
     origin: str | None = None
     # Whether the file was written to, and not replaced by another.

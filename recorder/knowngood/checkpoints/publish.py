@@ -28,6 +28,8 @@ from knowngood.recording.commit import Cause, commit_note
 from knowngood.recording.deliver import deliver_all
 from knowngood.recording.snapshot import run_snapshot
 from knowngood.records import riskiest_first
+from knowngood.store import layout
+from knowngood.store.cache import cached_secrets
 from knowngood.store.public import public_changes
 from knowngood.store.store import Store, writing
 from knowngood.store.version import require_known_store
@@ -233,7 +235,9 @@ def _note_settings(config: Config, store: Store, tasks: Tasks) -> None:
         settings = {
             "basis": basis,
             "patterns": sorted({pattern for source in config.sources for pattern in source.secret_patterns}),
-            "secrets": sorted({secret for entry in entries for secret in entry.secrets}),
+            "secrets": sorted(
+                cached_secrets(config.store / layout.FILE_CACHE).union(*(entry.secrets for entry in entries))
+            ),
             "mirrors": [str(mirror.folder.resolve()) for mirror in config.mirrors if mirror.folder],
             "task_from_prompt": config.checkpoints.task_from_prompt,
         }

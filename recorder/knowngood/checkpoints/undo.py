@@ -4,7 +4,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from knowngood.checkpoints.catalog import Catalog
-from knowngood.checkpoints.edits import by_path
+from knowngood.checkpoints.copies import Copies
+from knowngood.checkpoints.details import Details
+from knowngood.checkpoints.edits import Edit, by_path
+from knowngood.checkpoints.listing import Listing
 from knowngood.checkpoints.model import NO_WORK_TREE, Checkpoint
 from knowngood.checkpoints.publish import mark_undone
 from knowngood.checkpoints.spool import Tasks
@@ -16,6 +19,8 @@ from knowngood.records import Problem
 from knowngood.restoring.guard import refusing
 from knowngood.restoring.model import Plan, Request
 from knowngood.restoring.restore import preview, restore
+from knowngood.restoring.steps import has_side_files
+from knowngood.state import split_path
 
 # What a problem with all of the runtime state goes by.
 _RUNTIME = "the runtime state"
@@ -93,7 +98,9 @@ def plan_undo(config: Config, catalog: Catalog, task: Checkpoint) -> Undo:
     undo = Undo(task, files)
     is_runtime_due = task.undone is None or set(task.not_undone) - {*chains, *edited, task.folder}
     if is_runtime_due and (spans := own_spans(task, catalog)):
-        request = Request(str(spans[0][0]), memory=True, spans=spans)
+        changed = {change.path for span in spans for _, change in catalog.history.index.changes(*span)}
+        without = _in_work_tree(config, changed, files.top, details, chains)
+        request = Request(str(spans[0][0]), memory=True, spans=spans, without=without)
         with refusing(_RUNTIME, undo.runtime.problems):
             undo = replace(undo, request=request, runtime=preview(config, request))
     return undo
@@ -118,10 +125,35 @@ def own_spans(task: Checkpoint, catalog: Catalog) -> tuple[tuple[int, int], ...]
     """The pairs of snapshots around its runtime changes, less those of tasks that ran meanwhile."""
     own = _snapshots_of(task)
     for other in catalog.begun_during(task) if own else ():
-        if other.updated <= task.updated:
+        # One in the same folder is a step of this one, unless both are agents' sessions.
+        is_apart = other.folder != task.folder or other.trigger == task.trigger == "hook"
+        if is_apart and other.updated <= task.updated:
             own -= _snapshots_of(other)
     firsts, lasts = (sorted(each for each in own if each + step not in own) for step in (-1, 1))
     return tuple((first - 1, last) for first, last in zip(firsts, lasts, strict=True))
+
+
+def _in_work_tree(
+    config: Config, paths: set[str], top: Path, details: Details | None, chains: dict[str, list[Edit]]
+) -> frozenset[str]:
+    """Those runtime files that the work tree's record speaks for, as it alone knows what was only pulled."""
+    left = details and details.left and Listing.load(Copies(Tasks(config.store)), details.left.listing)
+    if not left:
+        return frozenset()
+    sources, covered = {source.name: source.path for source in config.sources}, set()
+    for path in paths:
+        name, inner = split_path(path)
+        if (source := sources.get(name)) is None:
+            continue
+        file = source if source.is_file() else source / inner
+        file = file.parent.resolve() / file.name
+        if file.is_relative_to(top) and not has_side_files(file):
+            relative = str(file.relative_to(top))
+            is_ignored = relative in left.files and left.files[relative].is_ignored
+            is_kept = not any(edit.obstacle for edit in chains.get(relative, ()))
+            if is_kept and not left.is_blind_to(relative) and (relative in chains or not is_ignored):
+                covered.add(path)
+    return frozenset(covered)
 
 
 def _snapshots_of(task: Checkpoint) -> set[int]:

@@ -1,6 +1,7 @@
 """Plans the work tree's part of an undo. The files themselves are written as a restore writes them."""
 
 import os
+import re
 import shlex
 import stat
 from collections.abc import Iterator
@@ -20,6 +21,7 @@ from knowngood.restoring.apply import apply_repairs
 from knowngood.restoring.guard import refusing
 from knowngood.restoring.model import Plan, Repair
 from knowngood.restoring.steps import (
+    SIDE_FILES,
     Node,
     Put,
     SetAccess,
@@ -45,7 +47,9 @@ _LOG_NAME = "worktree"
 
 @dataclass(frozen=True)
 class FileStep:
+    # Redacted.
     path: str
+    target: Path
     # remove, revert or recreate
     action: str
     # None for a folder.
@@ -68,16 +72,17 @@ def plan_files(task: Checkpoint, chains: dict[str, list[Edit]], tasks: Tasks) ->
     for path, chain in chains.items():
         with refusing(path, plan.problems):
             try:
-                status = _status(plan.top, path, going)
+                real = _real_path(chain[0], copies)
+                status = _status(plan.top, real, going)
                 if chain[0].is_folder:
-                    step = _folder_step(chain, status)
+                    step = _folder_step(plan.top / real, chain, status)
                 else:
-                    step = _file_step(plan.top / path, chain, status, copies, key)
+                    step = _file_step(plan.top / real, chain, status, copies, key)
             except Irreversible as error:
                 plan.problems.append(refusal(task, path, error.obstacle))
             else:
                 plan.steps += [step] if step else []
-                going |= {path} if step and step.action == "remove" else set()
+                going |= {real} if step and step.action == "remove" else set()
     _keep_only_copies(task, plan, chains)
     return plan
 
@@ -95,10 +100,10 @@ def apply_files(plan: FilePlan, tasks: Tasks) -> tuple[FilePlan, Path | None]:
     log, result, done = UndoLog(tasks.key(), 0, "task"), Plan(0, ""), FilePlan(plan.top, [], [*plan.problems])
     home, written = private_folder(tasks), set[int]()
     for step in _in_order(plan.steps):
-        result.problems, target = [], plan.top / step.path
+        result.problems = []
         with refusing(step.path, result.problems):
             if step.write is None:
-                if not _mend_folder(target, step):
+                if not _mend_folder(step.target, step):
                     continue
             elif write := _prepared(step.write, written):
                 apply_repairs([Repair(f"{_LOG_NAME}/{step.path}", [write], home=home)], log, result)
@@ -107,6 +112,14 @@ def apply_files(plan: FilePlan, tasks: Tasks) -> tuple[FilePlan, Path | None]:
     log.finish()
     done.steps.sort(key=lambda step: step.path)
     return done, log.folders.get(_LOG_NAME)
+
+
+def _real_path(edit: Edit, copies: Copies) -> str:
+    if edit.real_path is None:
+        return edit.path
+    if (name := copies.get(edit.real_path)) is None:
+        raise Irreversible("redacted")
+    return os.fsdecode(name.data)
 
 
 def _status(top: Path, path: str, going: set[str]) -> os.stat_result | None:
@@ -136,31 +149,34 @@ def _file_step(
         wanted = reverse(edit, wanted, copies, key)
     if wanted == now:
         return None
-    require_not_in_use(target)
+    # A database's log belongs to whoever has the database open.
+    require_not_in_use(target.with_name(re.sub(f"(?<=.)({'|'.join(SIDE_FILES)})$", "", target.name)))
     if wanted is None:
-        return FileStep(first.path, "remove", Put(target, None, stamp))
+        return FileStep(first.path, target, "remove", Put(target, None, stamp))
     if wanted.content is None or (now and now.digest == wanted.digest):
-        return FileStep(first.path, "revert", SetAccess(target, wanted.bits, None))
+        return FileStep(first.path, target, "revert", SetAccess(target, wanted.bits, None))
     owner = first.owner or (status and (status.st_uid, status.st_gid))
     node = Node(
         wanted.content.data, wanted.bits, owner and (owner[0], owner[1]), wanted.content.mode == "link"
     )
     # Another name that the task itself linked to this one must keep its bytes.
     keeps_links = all(edit.in_place for edit in chain)
-    return FileStep(first.path, "revert" if now else "recreate", Put(target, node, stamp, keeps_links))
+    return FileStep(
+        first.path, target, "revert" if now else "recreate", Put(target, node, stamp, keeps_links)
+    )
 
 
-def _folder_step(chain: list[Edit], status: os.stat_result | None) -> FileStep | None:
+def _folder_step(target: Path, chain: list[Edit], status: os.stat_result | None) -> FileStep | None:
     first, last = chain[0], chain[-1]
     bits = stat.S_IMODE(status.st_mode) if status and stat.S_ISDIR(status.st_mode) else None
     if last.obstacle and (bits is None) != (first.before is None):
         raise Irreversible(last.obstacle)
     if first.before is None:
-        return None if bits is None else FileStep(first.path, "remove")
+        return None if bits is None else FileStep(first.path, target, "remove")
     if bits is None and last.after is None:
-        return FileStep(first.path, "recreate", bits=first.bits)
+        return FileStep(first.path, target, "recreate", bits=first.bits)
     is_as_left = bits is not None and bits == last.bits_after
-    return FileStep(first.path, "revert", bits=first.bits) if is_as_left else None
+    return FileStep(first.path, target, "revert", bits=first.bits) if is_as_left else None
 
 
 def _keep_only_copies(task: Checkpoint, plan: FilePlan, chains: dict[str, list[Edit]]) -> None:

@@ -1,5 +1,6 @@
 """What happened in a user's work tree since a baseline. Nothing is written there."""
 
+import os
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,19 +12,16 @@ from knowngood.checkpoints.copies import Copies
 from knowngood.checkpoints.edits import FOLDER, Edit, Obstacle, folders_above
 from knowngood.checkpoints.listing import Listing, take_listing
 from knowngood.checkpoints.model import CodeCommit
+from knowngood.checkpoints.origins import TICK, Origins
 from knowngood.checkpoints.pulled import Pulled
 from knowngood.checkpoints.spool import Tasks
 from knowngood.checkpoints.versions import Content, Version
 from knowngood.checkpoints.walk import is_generated
-from knowngood.readers.encoding import decode
-from knowngood.recording.stamps import last_written
 from knowngood.records import Record
 from knowngood_mirror import moves, worktree
 from knowngood_mirror.errors import GitError
 
 _MOST_COMMITS = 200
-# A file's times come from a clock that can lag by this many seconds.
-_TICK = 0.02
 
 
 @dataclass(frozen=True)
@@ -101,36 +99,36 @@ class Look:
         differing = sorted(
             each for each in paths if _state(then.files.get(each)) != _state(self.now.files.get(each))
         )
+        if not differing:
+            return
         rules_moved = any(path.endswith(".gitignore") for path in differing)
-        # By inode and by digest.
-        origins: dict[int | str, str] = {}
+        origins = Origins(self.top, then.files, differing, began)
+        left = {path: self.now.files[path] for path in differing if path in self.now.files}
+        moves_in = {path: origins.moved_from(path, version) for path, version in left.items()}
+        moved_away = {origin for path, origin in moves_in.items() if not left[path].is_ignored or rules_moved}
         for path in differing:
-            if version := then.files.get(path):
-                origins |= {version.stamp[0]: path, version.digest: path}
-        digests = {version.digest for version in then.files.values()} if differing else set()
-        for path in differing:
-            before, after = then.files.get(path), self.now.files.get(path)
-            origin = after and (origins.get(after.digest) or origins.get(after.stamp[0]))
-            if self.now.is_blind_to(path) or self._is_by_product(path, before, after, rules_moved):
+            before, after = then.files.get(path), left.get(path)
+            is_by_product = path not in moved_away and self._is_by_product(path, before, after, rules_moved)
+            if is_by_product or self.now.is_blind_to(path):
                 continue
-            obstacle: Obstacle | None = None
             if after and then.is_blind_to(path):
-                if after.stamp[3] / 1e9 < began - _TICK:
-                    continue  # it was there all along, under an ignore rule that has gone
-                yield Edit(path, "unseen", after.digest, obstacle="unseen")
+                # One with an older ctime was there all along, under an ignore rule that has gone.
+                if after.stamp[3] / 1e9 >= began - TICK:
+                    yield Edit(path, "unseen", after.digest, obstacle="unseen")
                 continue
-            if after and not before and path.rpartition("/")[2] == ".git":
-                obstacle = "repository"
-            elif after and after.digest not in digests and last_written(after.stamp) < began - _TICK:
-                # Older than the task, yet never seen: it came from elsewhere, and may be nowhere else.
-                obstacle = None if before and before.stamp[0] == after.stamp[0] else "moved"
-            if not with_pulled:
-                before = self._after_pulling(then, path, before, after)
+            before = before if with_pulled else self._after_pulling(then, path, before, after)
             if _state(before) != _state(after):
-                if before and self._copying and not self._content(then, path, before):
-                    obstacle = obstacle or ("unkept" if not after or after.digest != before.digest else None)
-                edit = _edit(path, before, after)
-                yield replace(edit, origin=None if origin == path else origin, obstacle=obstacle)
+                obstacle = self._obstacle(then, path, before, after, origins) if self._copying else None
+                yield replace(_edit(path, before, after), origin=moves_in.get(path), obstacle=obstacle)
+
+    def _obstacle(
+        self, then: Listing, path: str, before: Version | None, after: Version | None, origins: Origins
+    ) -> Obstacle | None:
+        if before and not self._content(then, path, before):
+            return None if after and after.digest == before.digest else "unkept"
+        if after and not before and path.rpartition("/")[2] == ".git":
+            return "repository"
+        return "moved" if after and origins.is_from_elsewhere(path, after) else None
 
     def _is_by_product(
         self, path: str, before: Version | None, after: Version | None, rules_moved: bool
@@ -142,10 +140,7 @@ class Look:
             return True
         if before is None:
             return not rules_moved
-        return (
-            after is not None
-            and decode((self._copies.get(before.digest) or Content(b"\0", "file")).data) is None
-        )
+        return after is not None and self._copies.get(before.digest) is None
 
     def _after_pulling(
         self, then: Listing, path: str, before: Version | None, after: Version | None
@@ -221,9 +216,11 @@ class Look:
                 yield Edit(f"{path}/", before, after, obstacle="repository")
 
     def _redacted(self, edit: Edit) -> Edit:
-        path = self._hide(edit.path)
-        obstacle = edit.obstacle if path == edit.path else "redacted"
-        return replace(edit, path=path, origin=edit.origin and self._hide(edit.origin), obstacle=obstacle)
+        path, real_path = self._hide(edit.path), None
+        if path != edit.path and self._copying:
+            name = Content(os.fsencode(edit.path), "link")
+            self._copies.keep(real_path := name.digest(self._tasks.key()), name)
+        return replace(edit, path=path, real_path=real_path, origin=edit.origin and self._hide(edit.origin))
 
 
 def _state(version: Version | None) -> tuple[str, int] | None:

@@ -20,6 +20,8 @@ class Request:
     exact: bool = False
     # Pairs of snapshot numbers, oldest first. Only what changed within a pair is then taken back.
     spans: tuple[tuple[int, int], ...] = ()
+    # Paths that stay as they are.
+    without: frozenset[str] = frozenset()
 
 
 @dataclass(frozen=True)

@@ -113,7 +113,7 @@ class Planner:
 
     @cached_property
     def _paths(self) -> set[str]:
-        addressed = filter(self._scope.keys, self._differing)
+        addressed = set(filter(self._scope.keys, self._differing)) - self._request.without
         return {path for path in addressed if not self._request.spans or path in self._own_changes}
 
     @cached_property

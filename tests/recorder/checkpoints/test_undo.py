@@ -41,6 +41,8 @@ CASES = {
         "echo s.local > .gitignore; echo s > s.local",
         "git add -f s.local",
     ),
+    "an ignored log is moved out": ("echo '*.log' > .gitignore; echo l > a.log", "mv a.log a.txt"),
+    "a file is moved and made executable": (":", "mv cart.py run; chmod +x run"),
     "an ignore rule is lifted": ("echo s.local > .gitignore; echo s > s.local", ": > .gitignore"),
     "an ignore rule hides the task's files": (
         "echo d > d.txt",
@@ -114,7 +116,7 @@ def test_the_users_edits_before_and_after_are_kept(work):
 
 
 def test_a_conflict_is_named_and_blocks_nothing(work):
-    work.task(f"{EDIT}; echo a > a.txt")
+    work.task(f"echo a > a.txt; {EDIT}")
     replace_in(work.top / "cart.py", "task\n", "mine\n")
     assert work.undo(exit=3) == ["cart.py"]
     assert "a.txt" not in work.tree() and "mine" in (work.top / "cart.py").read_text()
@@ -165,9 +167,10 @@ def test_a_new_clone_is_named_and_stays(work):
     assert work.undo(exit=3) == ["lib/.git/"] and "lib/util.py" in work.tree()
 
 
-def test_a_file_from_elsewhere_stays(work):
-    work.sh("echo only > ../thesis.md; touch -d 2020-01-01 ../thesis.md")
-    work.task("mv ../thesis.md .")
+@pytest.mark.parametrize("then", [":", "echo more >> thesis.md"])
+def test_a_file_from_elsewhere_stays(work, then):
+    work.sh("echo only > ../thesis.md; sleep 0.05")
+    work.task(f"mv ../thesis.md .; {then}")
     assert work.undo(exit=3) == ["thesis.md"] and "thesis.md" in work.tree()
 
 
@@ -253,7 +256,7 @@ def random_script(chance):
     return "; ".join(f"({line}) 2>/dev/null || :" for line in lines)
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("UNDO_SEEDS", "12"))))
+@pytest.mark.parametrize("seed", range(12))
 def test_any_task_is_taken_back(work, seed, monkeypatch):
     chance = random.Random(seed)
     monkeypatch.setattr(listing, "_SMALL_FILES", 2000 * (seed % 2))
@@ -263,8 +266,8 @@ def test_any_task_is_taken_back(work, seed, monkeypatch):
     left, ignored = work.tree(), git(work.top, "ls-files", "--others", "--ignored", "--exclude-standard")
     assert work.undo() == []
     now = work.tree()
-    # An ignored file that is new or binary passes for a build's output, and is left alone.
-    by_products = {path for path in ignored.split() if path not in found or "\\x00" in repr(found[path])}
+    # A new file that is ignored passes for a build's output, and is left alone.
+    by_products = {path for path in ignored.split() if not found.get(path, ("", False))[1]}
     wrong = {path for path in {*found, *now} if found.get(path) != now.get(path)}
     assert {
         path for path in wrong if not any(f"{each}/".startswith(f"{path}/") for each in by_products)

@@ -101,3 +101,21 @@ def test_an_edit_that_was_recorded_as_a_patch_is_undone(work, home):
     replace_in(work.top / "cart.py", "line 2\n", "mine\n")
     work.undo()
     assert (work.top / "cart.py").read_text() == CART.replace("line 2\n", "mine\n")
+
+
+def test_a_secret_in_a_files_name_is_hidden_and_the_file_is_undone(work, home):
+    secret = "Heron5Dock91Plum"
+    record(home, {".env": f"WEBHOOK_SECRET={secret}\n"})
+    found = work.tree()
+    work.task('name=$(cut -d= -f2 ../bot/.env); mkdir $name; echo x > "$name/$name.json"')
+    assert secret not in work.shown("diff") + work.shown("undo", "--yes")
+    assert (work.tree(), home.leaks(secret)) == (found, [])
+
+
+def test_instructions_in_the_work_tree_that_were_only_pulled_stay(work, home):
+    home.configure(f'[sources.shop]\npath = "{work.top}"\nprofile = "project"')
+    work.sh("seq 9 > AGENTS.md; git add .; git commit -qm a; git switch -qc b; sed -i s/1/pulled/ AGENTS.md")
+    work.sh("git commit -qam b; git switch -q main")
+    work.task("git merge -q b; echo task >> AGENTS.md")
+    assert checkpoints(home)[0].runtime and work.undo() == []
+    assert (work.top / "AGENTS.md").read_text().split() == ["pulled", *"23456789"]
