@@ -23,6 +23,12 @@ SECRET = [
     ("ledger sync -p {}", "m4rten&Pier!"),
     ("ledger sync -p {}", "Marten@2031"),
     ("ledger sync -p {}", "xkqzvbnwjdpf"),
+    ("ledger sync -p {}", "m(4]Zq<2/Lm"),
+    ("ledger sync -p {}", "Möwe4Pier73"),
+    ("ledger sync -s {}", "marten4pier73"),
+    ("ledger sync -k {}", "3f2504e0-4f89-41d3-9a0c-0305e82c3301"),
+    ("ledger sync -t {}", "9f3c1a7be25d48c06a1f9e37b5d2c8409f3c1a7b"),
+    ("lftp -u bob,{} host", WORDS),
     ("ledger sync -p{}", WORDS),
     ("ledger sync -p={}", WORDS),
     ("ledger sync -x {}", WORDS),
@@ -43,7 +49,13 @@ SECRET = [
     ("xfreerdp -f /u:bob /p:{}", WORDS),
 ]
 # With no option and no telling word, only its place shows that it is a command.
-BARE = [("ledger open books {}", WORDS), ("notify send {}", TOKEN), ("echo {} | ledger open", WORDS)]
+BARE = [
+    ("ledger unlock {}", "marten73"),
+    ("broker add_user bob {}", "marten73"),
+    ("ledger open books {}", WORDS),
+    ("notify send {}", TOKEN),
+    ("echo {} | ledger open", WORDS),
+]
 
 ORDINARY = [
     "pytest -k test_login_v2 -p no:cacheprovider",
@@ -76,6 +88,10 @@ ORDINARY = [
     "openssl enc -d -aes-256-cbc -pbkdf2 -in books.enc -k $BOOKS_PASS",
     "gh auth login -p https -h github.com",
     "tmux new -s session1 -t worker01",
+    "grep -P '^[A-Z]{3}-[0-9]+x' notes",
+    "pytest -k 'test_Parse[Py3]'",
+    "gh secret list --repo shop2031",
+    "docker build -t shop:2031.1 .",
     "cargo test -p serde_json",
 ]
 
@@ -88,7 +104,7 @@ PLACES = {
     "script": lambda line: (f"#!/bin/sh\nset -e\n{line}\n", "text"),
     "note": lambda line: (f"Open it with `{line}`, then wait.\n", "markdown"),
     "rule": lambda line: (
-        f'prefix_rule(pattern={json.dumps(shlex.split(line))}, decision="allow")\n',
+        f'prefix_rule(pattern={shlex.split(line)}, decision="allow")\n',
         "text",
     ),
 }

@@ -5,12 +5,12 @@ made-up it must look depends on what the words before it say.
 """
 
 from collections.abc import Iterator, Sequence
-from enum import Enum, auto
+from enum import IntEnum, auto
 from functools import lru_cache
 
 from knowngood_filters.secrets import vocabulary as known
 from knowngood_filters.secrets.environment import is_plain_value
-from knowngood_filters.secrets.names import Sense, describes, sense_of
+from knowngood_filters.secrets.names import Sense, describes, plain, sense_of
 from knowngood_filters.secrets.patterns import END, START, Pattern, regex
 from knowngood_filters.secrets.randomness import UUID, is_wordy, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
@@ -18,12 +18,14 @@ from knowngood_filters.secrets.values import is_path, is_reference
 from knowngood_filters.vocabulary import words
 
 
-class _Hint(Enum):
+class _Hint(IntEnum):
     """What the words before an argument say of it."""
 
     SETTING = auto()  # --model X
     NONE = auto()  # X, -n X
+    TOKEN = auto()  # -t X, where a UUID or a hash is no id
     POSSIBLE = auto()  # -p X, which is a password to some programs and a project to others
+    KEY = auto()  # -k X, which is both of those
     PASSWORD = auto()  # -u bob -p X, login -p X
 
 
@@ -48,9 +50,15 @@ _WORD = regex(
 # What follows an argument: a wildcard of an allow list, a bracket, or the punctuation of a sentence.
 _TAIL = regex(r"(?::\*|[)\],.\\]|&&)+$")
 _REST_OF_COMMAND = regex(r"(?:\\\r?\n|[^\n`]){0,2000}[^\s`]{0,512}")
-_BLOB = regex(r"\w[^\s=:]+=*")
+_BLOB = regex(r"\w[^\s=:]{19,}=*")
+_VERB = regex(r"[A-Za-z_-]{4,30}")
+# As a password manager makes them. A regular expression, a query or a call has such signs too.
+_SCRAMBLED = regex(
+    r"(?!.*(?:[\\|\s]|\.[*+]|\w-\w\]|://|\$[{(]|[\])}]$)|[\w./-]+\*$)(?=.*[!#%^&*()<>\[\]{}?~]).{8,}"
+)
+_INTERLEAVED = regex(r"(?=(?:.*[a-z]){6})[a-z]+\d+[a-z]+\d[a-z\d]*")
 _OPTION = regex(r"--?[A-Za-z][A-Za-z_-]*=?|/[A-Za-z]+")
-_NAMED_VALUE = regex(r"((?:--?|/)?[A-Za-z_][\w.@\\-]*)[=:%](?!//)")
+_NAMED_VALUE = regex(r"((?:--?|/)?[A-Za-z_][\w.@\\-]*)[=:%,](?!//)")
 _NAME_OF_A_THING = regex(
     r"""(?x) .*:// | .*[(){}\[\]<>\\] | [*@^~.] | .*\*$
     | [a-z-]+@(?:v?\d\d?$|latest) | .*@(?:v?\d+\.\d|[a-z0-9-]+\.[a-z])
@@ -99,17 +107,25 @@ def in_command(line: str, *, is_sure: bool = True) -> Iterator[Span]:
 
 def in_arguments(arguments: Sequence[str], *, is_sure: bool = True) -> Iterator[tuple[int, Span]]:
     """Each secret, as the index of its argument and its span there."""
-    logs_in = False
+    logs_in = expects_password = False
     for index, argument in enumerate(arguments):
-        if len(argument) >= _SHORTEST:
-            before = arguments[max(0, index - 3) : index]
-            follows_option = bool(before) and before[-1].startswith("-")
-            if is_sure or follows_option or logs_in or len(argument) < 20 or not _BLOB.fullmatch(argument):
-                spans = _in_argument(argument, _hint(before, logs_in), is_sure)
-                yield from ((index, span) for span in spans)
-        logs_in = argument not in ("|", ";", "&&", "||") and (
-            logs_in or argument.lower() in known.LOGIN_VERBS
-        )
+        before = arguments[max(0, index - 3) : index]
+        is_led = is_sure or logs_in or (bool(before) and before[-1].startswith("-"))
+        if len(argument) >= _SHORTEST and (is_led or not _BLOB.fullmatch(argument)):
+            hint = _hint(before, logs_in)
+            if hint is _Hint.NONE and is_sure and expects_password:
+                hint = _Hint.POSSIBLE
+            yield from ((index, span) for span in _in_argument(argument, hint, is_sure))
+        goes_on = argument not in ("|", ";", "&&", "||")
+        logs_in = goes_on and (logs_in or argument.lower() in known.LOGIN_VERBS)
+        expects_password = goes_on and (expects_password or logs_in or _speaks_of_an_account(argument))
+
+
+def _speaks_of_an_account(argument: str) -> bool:
+    """As `passwd` and `add_user` do, or `<<<`, which feeds a prompt. An option has its own value."""
+    if argument.startswith("-") or not _VERB.fullmatch(argument):
+        return argument == "<<<"
+    return not known.ACCOUNT_WORDS.isdisjoint([*words(argument), plain(argument)])
 
 
 def _hint(before: Sequence[str], logs_in: bool) -> _Hint:
@@ -124,6 +140,8 @@ def _hint(before: Sequence[str], logs_in: bool) -> _Hint:
 
 @lru_cache(maxsize=4096)
 def _hint_of(name: str) -> _Hint:
+    if name in known.KEY_OPTIONS:
+        return _Hint.KEY if name in known.PASSWORD_OPTIONS else _Hint.TOKEN
     if name in known.PASSWORD_OPTIONS | known.RARER_PASSWORD_OPTIONS or sense_of(name) > Sense.FAINT:
         return _Hint.POSSIBLE
     is_setting = describes(name) or not known.NAMING_OPTIONS.isdisjoint(words(name))
@@ -136,7 +154,9 @@ def _in_argument(argument: str, hint: _Hint, is_sure: bool) -> list[Span]:
     if argument[:2] in known.PASSWORD_OPTIONS and _is_secret(argument[2:], _Hint.NONE):
         return [(2, len(argument))]
     named = _NAMED_VALUE.match(argument)
-    if named and not _is_secret(named[1], hint if hint is _Hint.POSSIBLE else _Hint.NONE):
+    if hint >= _Hint.POSSIBLE and _is_scrambled(argument) and not (named and named[0][0] == "-"):
+        return [(0, len(argument))]
+    if named and not _is_secret(named[1], min(hint, _Hint.POSSIBLE)):
         # NAME=value, --option=value, or a user's name and password.
         is_user = named[0][-1] != "=" and named[1][0] not in "-/"
         inner = _Hint.NONE if is_user else _hint_of(named[1].replace("/", "-"))
@@ -150,7 +170,7 @@ def _in_argument(argument: str, hint: _Hint, is_sure: bool) -> list[Span]:
 
 @lru_cache(maxsize=8192)
 def _is_secret(word: str, hint: _Hint) -> bool:
-    if hint is _Hint.SETTING or len(word) < _SHORTEST or word[0] == "-" or not word.isascii():
+    if hint is _Hint.SETTING or len(word) < _SHORTEST or word[0] == "-":
         return False
     if is_reference(word) or is_path(word) or is_plain_value(word) or _NAME_OF_A_THING.match(word):
         return False
@@ -160,6 +180,8 @@ def _is_secret(word: str, hint: _Hint) -> bool:
             and "/" not in word.strip("/")[:12]
             and " or " not in word
         )
+    if hint in (_Hint.TOKEN, _Hint.KEY) and len(word) >= 16 and _HEX.fullmatch(word.replace("-", "")):
+        return True
     if UUID.search(word) or word[0] == "$" or " " in word or "=" in word.rstrip("="):
         return False
     if _HEX.fullmatch(word):
@@ -168,9 +190,13 @@ def _is_secret(word: str, hint: _Hint) -> bool:
         return _is_base64(word)
     word = _TECHNICAL.sub("-", word) if len(word) < 20 or not looks_random(word) else word
     pieces = [piece for piece in _PIECE.findall(word) if not _HEX.fullmatch(piece)]
-    if hint is _Hint.POSSIBLE:
+    if hint >= _Hint.POSSIBLE:
         return _may_be_password(word, pieces)
-    return any(map(_is_made_up, pieces))
+    return any(map(_is_made_up, pieces)) or (len(word) >= 10 and bool(_INTERLEAVED.fullmatch(word)))
+
+
+def _is_scrambled(word: str) -> bool:
+    return _has_all_classes(word) and _SCRAMBLED.fullmatch(word) is not None and not is_reference(word)
 
 
 def _is_base64(word: str) -> bool:

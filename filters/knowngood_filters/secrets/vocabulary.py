@@ -47,9 +47,12 @@ COMMAND_FIELDS = _set("command commands cmd cmdline args argv arguments exec run
 # Short options that take a password in many programs, and those that do in some.
 PASSWORD_OPTIONS = _set("-p -P -k -K -w")
 RARER_PASSWORD_OPTIONS = _set("-a -W")
+KEY_OPTIONS = _set("-k -K -t")
 USER_OPTIONS = _set("-u -U --user --username --login")
 # After one of these, a command is about to be given a password.
 LOGIN_VERBS = _set("login logon signin auth authenticate unlock passwd enc encrypt decrypt")
+# After a word that holds one of these, any argument may be a password.
+ACCOUNT_WORDS = _set("password passwd passphrase secret adduser useradd")
 # An option with such a word names something, however made-up its value looks.
 NAMING_OPTIONS = _set("""
     id sha md5 hash checksum public pub pubkey address contract sheet spreadsheet doc page gist playlist

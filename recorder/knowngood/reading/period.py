@@ -8,6 +8,7 @@ from knowngood.files import is_within
 from knowngood.reading.backwards import backward_changes
 from knowngood.reading.reader import Reader, Revision
 from knowngood.recording.hindsight import redacted_again
+from knowngood.recording.naming import named_as_in
 from knowngood.records import Change, riskiest_first
 from knowngood.state import split_path
 
@@ -17,6 +18,7 @@ def diff_between(reader: Reader, start: Revision, end: Revision) -> Findings:
     earlier, later = sorted((start, end))
     keys = _with_their_holders(reader.touched(earlier, later))
     old, new = reader.state(earlier), reader.state(later)
+    old = named_as_in(new, old, reader.store.key) if reader.store else old
     paths, policies = _worth_comparing(reader, earlier, later, keys), reader.policies(later)
 
     forwards = compare_states(old, new, paths, policies, keys)

@@ -18,6 +18,13 @@ def redacted_again(changes: Iterable[Change], redactors: Mapping[str, Redactor])
     return [_renamed(_redacted(change, each), each) if each else change for change, each in pairs]
 
 
+def without_newly_hidden(changes: Iterable[Change], redactors: Mapping[str, Redactor]) -> list[Change]:
+    """All but those in which the file is the same, and only the record now hides more of it."""
+    changes = list(changes)
+    again = redacted_again(changes, redactors)
+    return [change for change, each in zip(changes, again, strict=True) if each.why != _STILL_RECORDED]
+
+
 def _renamed(change: Change, redactor: Redactor) -> Change:
     """A path that is no longer live, or a link's old target, was named by what was known then."""
 

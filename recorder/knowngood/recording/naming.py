@@ -1,9 +1,10 @@
 """The paths under which a source's files are recorded. A secret in a name becomes its placeholder."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 
+from knowngood.state import Entry, State
 from knowngood_filters.secrets.known import SHORTEST
-from knowngood_filters.secrets.placeholder import PLACEHOLDER
+from knowngood_filters.secrets.placeholder import PLACEHOLDER, maker
 from knowngood_filters.secrets.randomness import is_wordy
 from knowngood_filters.secrets.redactor import Redactor
 
@@ -34,12 +35,32 @@ class Naming:
 
     def recall(self, names: Collection[str], recorded: Iterable[str]) -> None:
         """Learns the secrets of the `recorded` paths from the real names, which may be their last home."""
-        found = [each for path in recorded if "<secret" in path for each in PLACEHOLDER.finditer(path)]
-        wanted = {each[0] for each in found}
-        before = {each.string[each.start() - 1] for each in found}
-        after = {each.string[each.end() : each.end() + 1] for each in found}
-        pieces = (piece for name in names for piece in _pieces(f"/{name}", before, after)) if found else ()
-        self._redactor.learn(piece for piece in pieces if self._redactor.placeholder(piece) in wanted)
+        self._redactor.learn(_secrets_in(names, recorded, self._redactor.placeholder))
+
+
+def named_as_in(later: State, earlier: State, key: bytes) -> State:
+    """The earlier state, with the secrets hidden in its paths that only the later one knew of."""
+    hidden = [path for path in later.entries if "<secret" in path]
+    gone = [path for path in earlier.entries if path not in later.entries] if hidden else []
+    placeholder = maker(key)
+    moves: dict[str, Entry | None] = {}
+    for old in gone:
+        new = old
+        for secret in sorted(_secrets_in([old], hidden, placeholder), key=len, reverse=True):
+            new = new.replace(secret, placeholder(secret))
+        if new not in earlier.entries:
+            moves |= {old: None, new: earlier.entries[old]}
+    return earlier.updated(moves, {}) if moves else earlier
+
+
+def _secrets_in(names: Iterable[str], paths: Iterable[str], placeholder: Callable[[str], str]) -> set[str]:
+    """The stretches of `names` whose placeholders stand in `paths`."""
+    found = [each for path in paths if "<secret" in path for each in PLACEHOLDER.finditer(path)]
+    wanted = {each[0] for each in found}
+    before = {each.string[each.start() - 1] for each in found}
+    after = {each.string[each.end() : each.end() + 1] for each in found}
+    pieces = (piece for name in names for piece in _pieces(f"/{name}", before, after)) if found else ()
+    return {piece for piece in pieces if placeholder(piece) in wanted}
 
 
 def could_be_secret(name: str) -> bool:

@@ -3,6 +3,7 @@
 from knowngood.files import is_within
 from knowngood.reading.period import diff_between
 from knowngood.reading.reader import Reader, Revision
+from knowngood.recording.hindsight import without_newly_hidden
 from knowngood.records import Change, Problem
 from knowngood.restoring.choice import WHOLE
 from knowngood.restoring.model import Plan, Repair
@@ -15,6 +16,8 @@ _OUR_OWN = "knowngood's own config and key are left alone"
 def name_the_rest(reader: Reader, scope: Scope, result: Plan) -> None:
     restored, after = Revision(result.snapshot), Revision(reader.last.snapshot)
     left = diff_between(reader, restored, after).changes
+    if left and reader.pending:
+        left = without_newly_hidden(left, reader.pending.observation.redactors)
     # A link that led through a planted one was refused, and came right when that one was mended.
     links = {path for path, entry in reader.state(restored).entries.items() if entry.link}
     mended = links - {each.path for each in left} - {each.path for each in reader.history.problems()}

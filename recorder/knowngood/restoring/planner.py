@@ -12,6 +12,8 @@ from knowngood.files import is_within, way_to
 from knowngood.readers.sqlite.connect import MAGIC
 from knowngood.reading.reader import Revision
 from knowngood.recording.capture import HEAD_BYTES
+from knowngood.recording.hindsight import without_newly_hidden
+from knowngood.recording.naming import named_as_in
 from knowngood.records import Change, Receipt, Snapshot
 from knowngood.restoring.authorship import CHANGED_AGAIN, OwnChanges
 from knowngood.restoring.case import Case
@@ -47,7 +49,8 @@ class Planner:
         self._live, self._reader = live, live.reader
         self._snapshot, self._revision = snapshot, Revision(snapshot.snapshot)
         self._request, self._scope, self._gone = request, scope, gone
-        self.recorded = self._reader.state(self._revision)
+        assert self._reader.store
+        self.recorded = named_as_in(live.state, self._reader.state(self._revision), self._reader.store.key)
         self._now = _without_planted_folders(live.state, self.recorded)
         self._secrets = Secrets(live.secrets, request.blank_secrets)
         self._unrecorded = Unrecorded(live, snapshot, self.recorded)
@@ -130,8 +133,11 @@ class Planner:
             )
             for path in {*self._paths, *(each.path for each in self._protection.pairing.also)}
         }
+        redactors = self._live.look.redactors
         return {
-            path: Findings([change for change in changes if change.path == path], receipts)
+            path: Findings(
+                without_newly_hidden((each for each in changes if each.path == path), redactors), receipts
+            )
             for path, (changes, receipts) in found.items()
         }
 

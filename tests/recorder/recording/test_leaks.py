@@ -221,10 +221,16 @@ def test_a_recorded_secret_is_found_by_verify_and_cleared_by_its_purge(home, fil
     assert COOKIE not in written(home)
 
 
-def test_restoring_a_snapshot_that_has_the_name_in_clear_loses_nothing(home):
-    name = f"hooks/{SECRET}.json"
-    record(home, {name: {"on": True}, ".env": "A=1\n"})
+def test_a_snapshot_that_has_a_secret_in_clear_differs_from_today_only_in_what_changed(home):
+    name, rule = f"hooks/{SECRET}.json", "Bash(ledger -k Marten4Pier73)"
+    home.configure("secrets = { allow = ['.*'] }")
+    record(home, {name: {"on": True}, ".env": f"A_SECRET={SECRET}\n", "s.json": {"allow": [rule], "n": "a"}})
     ask("good")
-    record(home, {".env": f"A=1\nWEBHOOK_SECRET={SECRET}\n"})
-    home.run("restore", "good", "bot/hooks", "--yes")
+    home.configure()
+    record(home)
+    assert [each for each in answer("diff", "good")["changes"] if "hooks/" in each["path"]] == []
+    record(home, {name: {"on": False}, "s.json": {"allow": [rule], "n": "b"}})
+    printed = ask("restore", "good", "bot/hooks", "bot/s.json", "--yes")
+    assert [each for each in (SECRET, "Marten4Pier73", "differs") if each in printed] == []
     assert json.loads((home.bot / name).read_text()) == {"on": True}
+    assert json.loads((home.bot / "s.json").read_text()) == {"allow": [rule], "n": "a"}
