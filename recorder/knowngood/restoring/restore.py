@@ -50,7 +50,7 @@ def restore(config: Config, request: Request, agreed: Plan | None = None) -> Pla
         log.finish()
         snapshot_after(config, store, result)
         if not request.spans:
-            name_the_rest(Reader(store.history), scope, result)
+            name_the_rest(Reader(store.history, config, store), scope, result)
         return result
 
 
