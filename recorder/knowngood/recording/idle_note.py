@@ -26,11 +26,14 @@ LONGEST_IDLE_SECONDS = 3600
 
 def leave_idle_note(config: Config, result: SnapshotResult, text: str, started_ns: int) -> None:
     """`text` is what an idle run prints. A mirror that is no checkout, or an open task, needs a full run."""
+    if result.stamps is None:  # an older note may list a name that is now known to be secret
+        with suppress(OSError):
+            (config.store / layout.IDLE_NOTE).unlink()
+        return
     tasks = Tasks(config.store).open
     settings = {str(path): stamp_at(str(path)) for path in (*config.files, tasks)}
     if (
-        result.stamps is None
-        or not result.complete
+        not result.complete
         or not all(is_local(mirror.url) for mirror in config.mirrors)
         or not all(mirror.state == "delivered" for mirror in result.mirrors)
         or not all(is_settled(stamp, started_ns) for stamp in settings.values())

@@ -150,13 +150,13 @@ class _SourceObserver:
             source, self._seen.policies[source.name], off_limits, known, last_seen
         )
         self._failed = dict(scan.unread)
-        unchecked = [*(name for name in scan.files if name not in known), *scan.ignored, *scan.unread]
+        unchecked = [*(name for name in scan.files if name not in known), *scan.unlisted]
         self._naming.recall(unchecked, self._cache)
         self._naming.search(unchecked)
 
     def _has_doubtful_names(self) -> bool:
-        """The cache vouches for no name that is ignored or unread, and those are recorded too."""
-        return bool(self._known_before) and any(map(could_be_secret, (*self._scan.ignored, *self._failed)))
+        """The cache vouches only for the names of files, and others are written down too."""
+        return bool(self._known_before) and any(map(could_be_secret, self._scan.unlisted))
 
     def _read_with_known_secrets(self, stale: list[str], progress: Progress | None) -> None:
         """A secret found in one file is a secret in all of them, and in their names."""
@@ -170,7 +170,7 @@ class _SourceObserver:
         self._read([name for name, each in self._captured.items() if self._shows_known_secret(each)])
         if self._known_placeholders() - self._known_before:
             self._read([name for name in files if name not in self._captured and name not in self._failed])
-        self._naming.search([*self._captured, *self._failed, *self._vanished, *self._scan.ignored])
+        self._naming.search([*self._captured, *self._failed, *self._vanished, *self._scan.unlisted])
 
     def _read(self, names: Iterable[str], progress: Progress | None = None) -> None:
         names = list(names)

@@ -6,6 +6,7 @@ import stat
 from collections.abc import Collection, Container, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import NamedTuple
 
@@ -56,6 +57,12 @@ class Scan:
     unread: dict[str, ReadError] = field(default_factory=dict)
     # Every absolute path whose stat the result rests on, with the stamp of what it leads to.
     watched: dict[str, Stamp] = field(default_factory=dict)
+
+    @cached_property
+    def unlisted(self) -> list[str]:
+        """The paths that were seen, and are no part of any file's path."""
+        parents = {name.rpartition("/")[0] for name in (*self.files, *self.folders)}
+        return [*self.ignored, *self.unread, *(self.folders.keys() - parents)]
 
 
 class _TooManyFiles(Exception):

@@ -201,7 +201,11 @@ class PathPlanner:
         live, entry = self._case.live.entries.get(self._path), state.entries[self._path]
         self._repair.secrets_written = written = placeholders_in(state, self._path)
         if live and live.link in (None, entry.link):
-            self._repair.secrets_dropped = placeholders_in(self._case.live, self._path) - written
+            # A snapshot from before a secret was known has it in clear.
+            known, gone = self._case.secrets.known, placeholders_in(self._case.live, self._path) - written
+            self._repair.secrets_dropped = {
+                each for each in gone if each not in known or os.fsencode(known[each]) not in data
+            }
         self._put_bytes(data, notes, access, target)
 
     def _put_bytes(self, data: bytes, notes: list[str], access: Entry, target: Path) -> None:

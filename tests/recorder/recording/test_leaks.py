@@ -3,10 +3,14 @@
 import json
 import os
 import shlex
+import time
 
 import pytest
 
 from in_process import answer, ask, record
+from knowngood.config.load import load_config
+from knowngood.recording.commit import Cause
+from knowngood.recording.snapshot import take_snapshot
 from support import every_byte, git, sql
 
 SECRET = "wq83Lk2vRz9Tn4Xc"
@@ -234,3 +238,12 @@ def test_a_snapshot_that_has_a_secret_in_clear_differs_from_today_only_in_what_c
     assert [each for each in (SECRET, "Marten4Pier73", "differs") if each in printed] == []
     assert json.loads((home.bot / name).read_text()) == {"on": True}
     assert json.loads((home.bot / "s.json").read_text()) == {"allow": [rule], "n": "a"}
+
+
+def test_an_empty_folder_named_by_a_secret_is_in_no_note_of_what_to_stat(home):
+    (home.bot / f"x{ODD}").mkdir()
+    record(home, {".env": f"A_SECRET={ODD}\n"})
+    config = load_config(home.config)
+    for _ in range(2):
+        time.sleep(0.1)  # stamps count only once they have settled
+        assert ODD not in str(take_snapshot(config, Cause()).stamps)
