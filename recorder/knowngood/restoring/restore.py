@@ -6,7 +6,7 @@ from functools import partial
 from knowngood.config.model import Config
 from knowngood.errors import KnowngoodError, UsageError
 from knowngood.reading.addresses import Address
-from knowngood.reading.reader import Reader
+from knowngood.reading.reader import Reader, Revision
 from knowngood.reading.revisions import resolve
 from knowngood.records import Snapshot
 from knowngood.restoring.apply import apply_repairs
@@ -79,7 +79,9 @@ def _begin(config: Config, store: Store, request: Request, rev: str) -> tuple[Sn
 
 def _scope(request: Request, snapshot: Snapshot, live: Live) -> Scope:
     recorded = live.reader.history.state(snapshot.snapshot)
-    return parse_scope(request.addresses, recorded, live.state, done=partial(was_just_restored, live.reader))
+    touched = live.reader.touched(Revision(snapshot.snapshot), live.reader.live) if request.addresses else ()
+    done = partial(was_just_restored, live.reader)
+    return parse_scope(request.addresses, recorded, live.state, done=done, touched=touched)
 
 
 def _look(config: Config, store: Store, log: UndoLog) -> Live:

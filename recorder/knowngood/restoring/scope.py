@@ -1,6 +1,6 @@
 """What a restore's addresses cover."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -17,7 +17,7 @@ from knowngood.restoring.snapshots import is_after_restore
 from knowngood.state import KEPT, State
 from knowngood_filters.identity import ABSENT, descend, embedded
 from knowngood_filters.model import Document, Key, Value
-from knowngood_filters.pointer import overlap, parse_key
+from knowngood_filters.pointer import format_key, overlap, parse_key
 
 
 @dataclass(frozen=True)
@@ -44,11 +44,17 @@ class Scope:
         return any(key == WHOLE or (own and overlap(key, own)) for key in self.keys(change.path))
 
 
-def parse_scope(texts: Sequence[str], *states: State, done: Callable[[Address], bool] | None = None) -> Scope:
-    """An address that is `done` covers nothing."""
+def parse_scope(
+    texts: Sequence[str],
+    *states: State,
+    done: Callable[[Address], bool] | None = None,
+    touched: Collection[tuple[str, str]] = (),
+) -> Scope:
+    """An address that is `done` covers nothing. One that was `touched` since may be gone again."""
     addresses = [parse_address(text, *states) for text in texts]
     over = tuple(filter(done, addresses)) if done else ()
-    return Scope(tuple(_with_known_key(each, states) for each in addresses if each not in over), over)
+    known = (_with_known_key(each, states, touched) for each in addresses if each not in over)
+    return Scope(tuple(known), over)
 
 
 def was_just_restored(reader: Reader, address: Address) -> bool:
@@ -72,7 +78,9 @@ def was_just_restored(reader: Reader, address: Address) -> bool:
     return False
 
 
-def _with_known_key(address: Address, states: Sequence[State]) -> Address:
+def _with_known_key(
+    address: Address, states: Sequence[State], touched: Collection[tuple[str, str]]
+) -> Address:
     """The key must exist on one side, unless it lies in something of which only figures are kept."""
     if not address.key:
         return address
@@ -81,6 +89,8 @@ def _with_known_key(address: Address, states: Sequence[State]) -> Address:
         key = _with_index(address.key, value)
         if descend(value, key) is not ABSENT:
             return Address(address.path, by_identity(key, value))
+    if (address.path, format_key(address.key)) in touched:
+        return address
     entries = (entry for state in states if (entry := state.entries.get(address.path)))
     if any((entry.tables.get(address.key[0]) or entry).policy not in KEPT for entry in entries):
         return address

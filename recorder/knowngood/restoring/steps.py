@@ -17,6 +17,7 @@ from knowngood.readers.sqlite.write import RowEdit, apply_rows
 from knowngood.recording.scan import DRAFT
 from knowngood.recording.stamps import Stamp, stamp_of
 from knowngood.restoring import attributes
+from knowngood_mirror.disk import sync
 
 # A user's id and a group's.
 Owner = tuple[int, int]
@@ -224,7 +225,7 @@ def _fill(file: BinaryIO, path: Path, node: Node) -> list[str]:
     os.fchmod(file.fileno(), mode)
     if node.mtime_ns is not None:
         os.utime(file.fileno(), ns=(node.mtime_ns, node.mtime_ns))
-    os.fsync(file.fileno())
+    sync(file.fileno())
     return notes
 
 

@@ -348,3 +348,9 @@ def test_no_line_or_secret_is_lost_and_the_undo_is_exact(home, first, then, flag
     if result["changes"]:
         answer("restore", "--undo", "--yes")
     assert files_in(home.bot) == before
+
+
+def test_a_key_that_is_gone_again_needs_nothing(home):
+    record(home, *({"settings.json": {"allow": allowed}} for allowed in (["a"], ["a", "b"], ["a"])))
+    assert restore("bot/settings.json#/allow/1")["changes"] == []
+    restore("bot/settings.json#/alow", exit=2)
