@@ -18,6 +18,7 @@ from knowngood.checkpoints.walk import Walk
 from knowngood.readers.encoding import Decoded, decode
 from knowngood.recording.stamps import is_settled, stamp_of
 from knowngood_mirror import moves, worktree
+from knowngood_mirror.errors import GitError
 
 _MEGABYTE = 1024 * 1024
 # What one look copies at most, smallest file first.
@@ -99,7 +100,13 @@ def take_listing(top: Path, tasks: Tasks, known: Listing | None, *, copying: boo
     heads = {folder: moves.position(top / folder) for folder in walk.repositories}
     ignored_folders = sorted(walk.ignored & walk.folders.keys())
     listing = Listing({}, walk.folders, walk.closed, ignored_folders, heads)
-    committed = cache(lambda folder: worktree.blobs_at(top / folder, heads[folder].commit))
+
+    @cache
+    def committed(folder: str) -> dict[str, worktree.Blob]:
+        # What a damaged repository cannot give back is copied instead.
+        with suppress(GitError):
+            return worktree.blobs_at(top / folder, heads[folder].commit)
+        return {}
 
     def blob_of(path: str, content: Content) -> str | None:
         folder = listing.repository_of(path)

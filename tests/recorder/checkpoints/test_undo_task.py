@@ -119,3 +119,12 @@ def test_instructions_in_the_work_tree_that_were_only_pulled_stay(work, home):
     work.task("git merge -q b; echo task >> AGENTS.md")
     assert checkpoints(home)[0].runtime and work.undo() == []
     assert (work.top / "AGENTS.md").read_text().split() == ["pulled", *"23456789"]
+
+
+def test_a_session_that_deletes_its_repository_is_recorded_and_undone(work, home):
+    work.sh("git init -q lib; echo u > lib/util.py")
+    found, session = work.tree(), Claude(home, work.top).start()
+    session.shell("clean", does=lambda: work.sh("echo x >> lib/util.py; git rm -qrf .; rm -rf .git"))
+    session.send("Stop")
+    session.end()
+    assert (work.undo(exit=3), work.tree()) == ([".git/"], found)
