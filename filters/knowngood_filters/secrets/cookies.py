@@ -30,7 +30,7 @@ TELLING_TEXT = Pattern(
 
 _PAIR_VALUE = regex(r"=([^\s;]+)")
 _OBJECT = regex(r"[{(][^{}()]{1,8000}(?:[})]|\Z)")
-_FIELD = regex(r"""(\w+)["']?\s?[:=]\s*(?:"([^"\n]*)|'([^'\n]*)|[\w.-]+)""")
+_FIELD = regex(r"""\b(\w{1,40})["']?\s?[:=]\s*(?:"([^"\n]*)|'([^'\n]*)|[\w.-]+)""")
 _COOKIE_NAME = regex(rf"(?i)(?:{known.COOKIE_NAMES}).*")
 
 

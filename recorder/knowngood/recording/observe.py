@@ -69,9 +69,14 @@ def observe(
 ) -> Observation:
     observation = Observation({source.name: Policies(source) for source in config.sources})
     hidden = [*hidden_values(config.store), *also_hidden]
-    for source in config.sources:
-        observer = _SourceObserver(config, source, key, hidden, cache, observation)
-        observer.run(progress)
+    observers = [_SourceObserver(config, each, key, hidden, cache, observation) for each in config.sources]
+    known_before = {placeholder for each in cache.values() for placeholder in each.secrets}
+    for observer in observers:
+        observer.read(known_before, progress)
+    new = {placeholder for each in observers for placeholder in each.known_placeholders()} - known_before
+    for observer in observers:
+        observer.hide_too(new)
+        observer.report()
         if keep_scan:
             observation.files |= observer.scanned
     for path, cached in cache.items():
@@ -122,13 +127,23 @@ class _SourceObserver:
         self._failed: dict[str, ReadError] = {}
         self._vanished: set[str] = set()
 
-    def run(self, progress: Progress | None) -> None:
-        self._redactor.remember([*self._hidden, *self._known_before])
+    def read(self, known: set[str], progress: Progress | None) -> None:
+        """`known` are the placeholders of every source's secrets, as of the last run."""
+        self._redactor.remember([*self._hidden, *known])
         self._list_files()
         stale = [name for name, found in self._scan.files.items() if self._stamp(name) != found.stamp]
         if stale or self._has_doubtful_names():
             self._read_with_known_secrets(stale, progress)
-        self._report()
+
+    def hide_too(self, placeholders: set[str]) -> None:
+        """The secrets that this run was the first to find, in any source."""
+        if foreign := placeholders - self.known_placeholders():
+            self._redactor.remember(foreign)
+            found_before = len(self._redactor.found)
+            self._read_again(everything=True)
+            if len(self._redactor.found) > found_before:
+                self._redactor.learn(self._redactor.found.values())
+                self._read_again(everything=False)
 
     @property
     def scanned(self) -> dict[str, Found]:
@@ -167,8 +182,13 @@ class _SourceObserver:
         if not self._redactor.found and not self._redactor.learned:
             return
         self._redactor.learn(self._redactor.found.values())
+        self._read_again(everything=bool(self.known_placeholders() - self._known_before))
+
+    def _read_again(self, *, everything: bool) -> None:
+        """Those that show a secret that is known by now, and with `everything` all that were not read."""
         self._read([name for name, each in self._captured.items() if self._shows_known_secret(each)])
-        if self._known_placeholders() - self._known_before:
+        if everything:
+            files = self._scan.files
             self._read([name for name in files if name not in self._captured and name not in self._failed])
         self._naming.search([*self._captured, *self._failed, *self._vanished, *self._scan.unlisted])
 
@@ -195,15 +215,15 @@ class _SourceObserver:
 
     def _shows_known_secret(self, captured: Captured) -> bool:
         if captured.large:  # only its pointer is at hand
-            return bool(self._known_placeholders())
+            return bool(self.known_placeholders())
         return any(self._redactor.holds_known(text) for text in _texts(captured))
 
-    def _known_placeholders(self) -> set[str]:
+    def known_placeholders(self) -> set[str]:
         found = self._redactor.found
         return {placeholder for placeholder, secret in found.items() if self._redactor.holds_known(secret)}
 
-    def _report(self) -> None:
-        seen, path_of, known = self._seen, self._naming.path, self._known_placeholders()
+    def report(self) -> None:
+        seen, path_of, known = self._seen, self._naming.path, self.known_placeholders()
         for name, found in self._scan.files.items():
             path = path_of(name)
             if captured := self._captured.get(name):

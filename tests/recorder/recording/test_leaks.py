@@ -11,7 +11,7 @@ from in_process import answer, ask, record
 from knowngood.config.load import load_config
 from knowngood.recording.commit import Cause
 from knowngood.recording.snapshot import take_snapshot
-from support import every_byte, git, sql
+from support import every_byte, git, sql, write
 
 SECRET = "wq83Lk2vRz9Tn4Xc"
 ODD = "r7.Kq+2Zx_9Lm-4Vt"
@@ -247,3 +247,22 @@ def test_an_empty_folder_named_by_a_secret_is_in_no_note_of_what_to_stat(home):
     for _ in range(2):
         time.sleep(0.1)  # stamps count only once they have settled
         assert ODD not in str(take_snapshot(config, Cause()).stamps)
+
+
+def test_one_sources_secret_is_hidden_in_another(home):
+    write(home.path / "keys/.env", f"A_SECRET={SECRET}\n")
+    home.configure(f'[sources.keys]\npath = "{home.path}/keys"')
+    record(home, {f"{SECRET}.md": "one\n", "a.md": f"Try {SECRET} first.\n"})
+    assert answer("snapshot")["outcome"] == "unchanged"
+    record(home, {"b.md": f"Or {SECRET}.\n"})
+    assert SECRET not in written(home)
+
+
+def test_a_tasks_files_are_named_without_the_secret(home):
+    git(home.path, "init", "-q", "shop")
+    git(home.path / "shop", "commit", "-q", "--allow-empty", "-m", "start")
+    record(home, {".env": f"A_SECRET={SECRET}\n"})
+    script = f"echo 1 > {SECRET}.txt; echo 1 > ../bot/{SECRET}.md"
+    assert home.run("run", "--task", "t", "--", "sh", "-c", script, cwd=home.path / "shop").returncode == 0
+    assert SECRET.encode() not in every_byte(home.mirror)
+    assert SECRET not in ask("handoff") + ask("checkpoint", "show") + home.printed[-1]
