@@ -71,11 +71,13 @@ def browser_entries(names: Collection[str], head: Callable[[str], bytes]) -> set
     heads = {name: head(name).lstrip() for name in _LIKELY.keys() & names}
     likely = {name for name, start in heads.items() if start.startswith(_LIKELY[name])}
     marks = _SURE.intersection(names) | likely
-    if len(marks) < 2 and not ("Local State" in marks and "Default" in names):
+    own = {name for name in names if _main_name(name) in MARKS | _OTHERS}
+    # Any program may keep a `logins.json`, so that alone vouches for nothing beside it.
+    if len(own) < 2 or not marks - {"logins.json"}:
         return {name for name in marks if name in _SURE or any(word in heads[name] for word in _TELLING)}
     if not any(name.lower().endswith(_SOMEONE_ELSES) for name in names):
         return set(names)
-    return {name for name in names if _main_name(name) in marks | _OTHERS}
+    return {name for name in own if _main_name(name) in marks | _OTHERS}
 
 
 def _main_name(name: str) -> str:

@@ -35,9 +35,14 @@ def paths(home):
     return sorted(json.loads(line)["path"].removeprefix("bot/") for line in manifest.splitlines())
 
 
-@pytest.mark.parametrize("secret", [SECRET, ODD])
 @pytest.mark.parametrize(
-    "name", ["hooks/{}.json", "hooks/on{}call.json", "{}/deep/a.json", "a-{0}/b-{0}.json"]
+    ("name", "secret"),
+    [
+        ("hooks/{}.json", SECRET),
+        ("on{}call.json", ODD),
+        ("{}/deep/a.json", ODD),
+        ("a-{0}/b-{0}.json", SECRET),
+    ],
 )
 def test_a_known_secret_is_hidden_in_a_name_and_the_file_comes_back_under_it(home, secret, name):
     name = name.format(secret)
@@ -45,9 +50,11 @@ def test_a_known_secret_is_hidden_in_a_name_and_the_file_comes_back_under_it(hom
     ask("good")
     assert answer("snapshot")["outcome"] == "unchanged"
     record(home, {name: {"on": False}}, {name: None})
+    printed = ask("restore", "good", "--yes") + ask("restore", "--undo", "--yes")
+    printed += ask("--json", "restore", "good", "--yes") + ask("--json", "restore", "--undo", "--yes")
     ask("restore", "good", "--yes")
     assert json.loads((home.bot / name).read_text()) == {"on": True}
-    assert secret not in written(home)
+    assert secret not in printed + written(home)
     assert answer("verify")["findings"] == []
 
 
@@ -164,6 +171,7 @@ def test_a_password_in_an_allow_list_never_reaches_the_mirror(home):
             "fox/x.json": ["Quillfeather"],
         },
         {"copied/logins.json": {"logins": [{"hostname": "Quillfeather", "encryptedPassword": "x"}]}},
+        {"b/Preferences": {"name": "Quillfeather"}, "b/Extensions/x/manifest.json": {"a": "Quillfeather"}},
         PROFILE,
     ],
 )
