@@ -19,6 +19,7 @@ from knowngood.restoring.secrets import Filling, Secrets
 from knowngood.restoring.tables import with_settled_rows
 from knowngood.restoring.texts import followed
 from knowngood.state import State
+from knowngood_filters.secrets.placeholder import fill
 
 
 def export(reader: Reader, request: Request, folder: Path) -> Plan:
@@ -30,13 +31,24 @@ def export(reader: Reader, request: Request, folder: Path) -> Plan:
     live = look_at(reader.config, reader.store) if reader.config and reader.store else None
     secrets = Secrets(live.secrets if live else {}, request.blank_secrets)
 
+    def real_path(path: str) -> str:
+        """A secret that is no longer on this machine leaves its placeholder in the name."""
+        return fill(path, lambda placeholder: secrets.known.get(placeholder, placeholder))
+
     plan = Plan(snapshot.snapshot, snapshot.time, applied=True)
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for path in sorted(filter(scope.keys, recorded.entries)):
         repair = Repair(path)
         with refusing(path, plan.problems):
             state = _with_live_secrets(recorded, live.state if live else State(), Filling(secrets), repair)
-            layout = lay_out(state, reader.history.repository, folder, paths=[path], secret_for=secrets)
+            layout = lay_out(
+                state,
+                reader.history.repository,
+                folder,
+                paths=[path],
+                secret_for=secrets,
+                real_path=real_path,
+            )
             plan.problems += layout.problems
             plan.notes += layout.notes
             if layout.written:

@@ -1,7 +1,7 @@
 """A state laid out in a folder, as FOLDER/SOURCE/PATH. The state may come from an untrusted mirror."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -36,6 +36,7 @@ def lay_out(
     *,
     paths: Iterable[str] | None = None,
     secret_for: SecretFor = blank,
+    real_path: Callable[[str], str] = str,
 ) -> Layout:
     """Writes `paths`, or all, and replaces nothing. Folders are private, and no link is made or followed."""
     layout = Layout()
@@ -46,7 +47,7 @@ def lay_out(
             layout.left_out[path] = why_not_held(entry)
             continue
         try:
-            names = _names(path)
+            names = _names(real_path(path))
             data, notes = original(state, repository, path, secret_for)
             _write(_private_folder(folder, names[:-1]) / names[-1], data, entry)
         except (KnowngoodError, GitError) as error:
@@ -74,7 +75,7 @@ def _private_folder(folder: Path, names: list[str]) -> Path:
     for name in names:
         folder /= name
         if folder.is_symlink():
-            raise KnowngoodError(f"{folder} is a link", "Name a new or empty folder.")
+            raise KnowngoodError("a folder on its way is a link", "Name a new or empty folder.")
         folder.mkdir(mode=0o700, exist_ok=True)
     return folder
 
@@ -84,7 +85,7 @@ def _write(target: Path, data: bytes, entry: Entry) -> None:
     mode = int(entry.mode or "600", 8) & 0o775
     if os.path.lexists(target):
         if target.is_symlink() or not target.is_file() or target.read_bytes() != data:
-            raise KnowngoodError(f"{target} is already there", "Name a new or empty folder.")
+            raise KnowngoodError("another file is already there", "Name a new or empty folder.")
         return
     with open(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
         file.write(data)

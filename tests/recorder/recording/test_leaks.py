@@ -50,11 +50,14 @@ def test_a_known_secret_is_hidden_in_a_name_and_the_file_comes_back_under_it(hom
     ask("good")
     assert answer("snapshot")["outcome"] == "unchanged"
     record(home, {name: {"on": False}}, {name: None})
-    printed = ask("restore", "good", "--yes") + ask("restore", "--undo", "--yes")
+    printed = ask("restore", "good", "--to", home.path / "copy")
+    assert (home.path / "copy/bot" / name).is_file()
+    printed += ask("restore", "good", "--yes") + ask("restore", "--undo", "--yes")
     printed += ask("--json", "restore", "good", "--yes") + ask("--json", "restore", "--undo", "--yes")
     ask("restore", "good", "--yes")
     assert json.loads((home.bot / name).read_text()) == {"on": True}
-    assert secret not in printed + written(home)
+    ask("report", "--since", "1", "--out", page := home.path / "report.html")
+    assert secret not in printed + written(home) + page.read_text()
     assert answer("verify")["findings"] == []
 
 
