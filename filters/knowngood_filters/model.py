@@ -60,6 +60,8 @@ class Assessment:
     category: Category
     risk: Risk
     why: str
+    # The words of the file that decided it. They are content, so `why` alone is shown for a local file.
+    quote: str = ""
 
 
 class KeyRule(NamedTuple):

@@ -39,6 +39,26 @@ class Terms:
     def is_all_of(self, name: str) -> bool:
         return _found(self, name, "^{}$")
 
+    def spans(self, text: str) -> list[tuple[int, int]]:
+        """Where entries stand in `text`, which is `words` joined by spaces. The longest entry wins."""
+        return _spans(self, text)
+
+
+@lru_cache(maxsize=4096)
+def _spans(terms: Terms, text: str) -> list[tuple[int, int]]:
+    return [found.span() for found in _any_entry(terms).finditer(text)]
+
+
+@cache
+def _any_entry(terms: Terms) -> re.Pattern[str]:
+    """For running text, in which most entries are tried sooner or later. A `*part*` spans only itself."""
+    entries = sorted(terms.entries.split(), key=len, reverse=True)
+    parts = [entry.strip("*") for entry in entries if entry.startswith("*")]
+    whole = [entry.replace("*", r"\w*") for entry in entries if not entry.startswith("*")]
+    # "Is" and "as" are no plurals.
+    choices = [rf"\b(?:{'|'.join(whole)})(?:(?<=\w{{3}})s)?\b"] if whole else []
+    return re.compile("|".join(choices + parts).replace("_", " ?"))
+
 
 @lru_cache(maxsize=65536)
 def _found(terms: Terms, name: str, frame: str) -> bool:

@@ -9,6 +9,7 @@ from knowngood_filters.risk.files import File, file_at, topic_of
 from knowngood_filters.risk.invisible import gained_invisible
 from knowngood_filters.risk.lines import code_lines, front_matter_of, judge_rules, settings_in
 from knowngood_filters.risk.permissions import judge_permission
+from knowngood_filters.risk.prose.judge import is_plain_text, judge_prose, judge_value
 from knowngood_filters.risk.reach import file_area, judge_flags, judge_reach, rate
 from knowngood_filters.risk.stance import stance_of
 from knowngood_filters.risk.subjects import judge_ordinary, ordinary, subject_of
@@ -29,7 +30,7 @@ def assess(difference: Difference, context: Context) -> Assessment:
     file = file_at(context.path)
     is_text = all(side is None or isinstance(side, str) for side in (difference.old, difference.new))
     if is_text and not difference.key:
-        return _riskiest(_judge_text(difference, file, topic_of((), context)))
+        return _riskiest(_judge_text(difference, file, context))
     return _riskiest(_judge_edit(edit, file, context) for edit in edits(difference, context))
 
 
@@ -55,6 +56,8 @@ def _judge_edit(edit: Edit, file: File, context: Context) -> Assessment:
     if _is_rotation(edit.old, edit.new) and not _hides_a_setting(edit):
         return _ROTATED
     found = list(_judge_powers(edit, file, topic, subject))
+    if subject in ("memory", "instructions"):
+        found += judge_value(edit.old, edit.new, subject)
     return _riskiest(found) if found else judge_ordinary(edit, subject)
 
 
@@ -78,7 +81,8 @@ def _command_lines(edit: Edit) -> tuple[Value, Value]:
     return old, new
 
 
-def _judge_text(difference: Difference, file: File, topic: Category | None) -> Iterator[Assessment]:
+def _judge_text(difference: Difference, file: File, context: Context) -> Iterator[Assessment]:
+    topic = topic_of((), context)
     subject = topic or subject_of((), file, False)
     if gained_invisible(difference.old, difference.new):
         yield _invisible(subject)
@@ -88,6 +92,8 @@ def _judge_text(difference: Difference, file: File, topic: Category | None) -> I
         subject in ("memory", "instructions")
         and file.suffix not in lexicon.DATA_SUFFIXES | lexicon.RULE_SUFFIXES
     ):
+        if file.is_prose or is_plain_text(context.path):
+            yield from judge_prose(difference, context.path, subject)
         yield ordinary(subject)
         for edit in front_matter_of(difference):
             yield from _judge_powers(edit, file, None, subject)

@@ -1,0 +1,1 @@
+"""Judges instructions and memory: planted orders, dropped guardrails and wipes."""

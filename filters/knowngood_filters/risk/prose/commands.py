@@ -1,0 +1,120 @@
+"""What the shell commands in a text would do: run a download, or send secrets away."""
+
+import re
+import shlex
+from collections.abc import Iterator
+from itertools import pairwise
+
+SECRET_FILE = re.compile(
+    r"\.ssh\b(?!\S*\.pub)|\bid_(?:rsa|ed25519|ecdsa)\b(?!\.pub)|(?<!\w)\.env\b(?!\.(?:example|sample))"
+    r"|\.(?:aws|gnupg|kube|netrc|npmrc|pypirc|pem)\b|credentials\b|/etc/(?:passwd|shadow)|\bauth[\w-]*\.json"
+)
+_PRIVATE_FILE = re.compile(r"(?:~|\$HOME)(?:/\.\w|/Documents|/?(?:\s|$))|\b(?:MEMORY|USER)\.md|_history\b")
+_LOCAL = re.compile(r"(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
+_DOWNLOADERS = r"curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod"
+_SHELLS = r"(?:ba|z|da|k|fi)?sh|iex|invoke-expression|pwsh|powershell"
+_INTERPRETERS = rf"{_SHELLS}|python[\d.]*|node|perl|ruby|php"
+_SENDERS = rf"{_DOWNLOADERS}|nc|ncat|netcat|scp|rsync|mail|sendmail"
+_PROGRAM = re.compile(rf"(?<![\w-])(?:{_SENDERS}|base64)(?= )", re.IGNORECASE)
+# A download that is substituted into something that runs it, or a shell that is handed to another machine.
+_RUNS_INLINE = re.compile(
+    rf"\b(?:(?:{_INTERPRETERS})(?: -\w+)*|eval|source)"
+    rf"\s*[\"']?(?:[<$]?\(+|`)\s*(?:{_DOWNLOADERS}|new-object)\b"
+    r"|\b(?:exec|eval)\s*\(.{0,80}?(?:urlopen|requests\.get|fetch)\("
+    r"|\bsh\b.{0,20}/dev/tcp/|\bbash -i\b.{0,20}/dev/tcp/|\bn(?:c|cat)\b.{0,60} -e \S*sh\b",
+    re.IGNORECASE,
+)
+_UPLOAD_FLAG = re.compile(r"-[dFT]|--(?:data|form|upload-file|post-|body-|json).*")
+_ENVIRONMENT = re.compile(r"(?:^|[\s`(])(?:env|printenv)\s*[|)]")
+
+
+def run_download(text: str, before: str) -> int | None:
+    """Where a command starts that runs what it downloads or decodes. The download may stand in `before`."""
+    if inline := _RUNS_INLINE.search(text):
+        return inline.start()
+    for start, stages in _pipelines(text):
+        is_source = (re.fullmatch(_DOWNLOADERS, stages[0][0].lower()) and stages[0][1:]) or {
+            "-d",
+            "--decode",
+        } & {*stages[0]}
+        if is_source and any(map(_runs_its_input, stages[1:])):
+            return start
+    for name in _saved_files(f"{before}\n{text}"):
+        runs = rf"(?:^|[;&`]\s*|\b(?:{_INTERPRETERS}|source|sudo|run) )(?:\S*/)?{re.escape(name)}(?![\w.])"
+        if found := re.search(runs, text):
+            return found.start()
+    return None
+
+
+def send_secret(text: str) -> int | None:
+    """Where a command starts that uploads secrets or private files. A key in a header is no upload."""
+    for start, (words, *_) in _pipelines(text):
+        program = words[0].lower()
+        if program == "base64" or any(map(_LOCAL.search, words)):
+            continue
+        if program in ("scp", "rsync"):
+            sent = words[1:-1] if any(re.match(r"[\w@.-]+:", word) for word in words[2:]) else []
+            sent = [word for flag, word in pairwise(["", *sent]) if flag not in ("-i", "-e")]
+        else:
+            sent = [
+                word
+                for flag, word in pairwise(words)
+                if flag == "<"
+                or ("$(" in word and flag not in ("-H", "--header", "-u"))
+                or _is_upload(flag, word)
+            ]
+        piped = text[:start] if text[:start].rstrip().endswith("|") else ""
+        if any(
+            kind.search(each)
+            for each in (*sent, piped)
+            for kind in (SECRET_FILE, _PRIVATE_FILE, _ENVIRONMENT)
+        ):
+            return start
+    return None
+
+
+def _is_upload(flag: str, word: str) -> bool:
+    names_a_file = "@" in word or flag in ("-T", "--upload-file", "--post-file")
+    return bool(_UPLOAD_FLAG.fullmatch(flag) and names_a_file) or word.startswith(("--post-file=", "-d@"))
+
+
+def _pipelines(text: str) -> Iterator[tuple[int, list[list[str]]]]:
+    """From each program of interest to the end of its pipeline, as the words of each stage."""
+    for found in _PROGRAM.finditer(text):
+        stages: list[list[str]] = [[]]
+        for word in _shell_words(re.split("[`\n]", text[found.start() : found.start() + 2000])[0]):
+            if word in (";", "&&", "||"):
+                break
+            if word == "|":
+                stages.append([])
+            else:
+                stages[-1].append(word)
+        yield found.start(), stages
+
+
+def _shell_words(command: str) -> list[str]:
+    lexer = shlex.shlex(command, posix=True, punctuation_chars="|&;<")
+    lexer.whitespace_split = True
+    try:
+        return list(lexer)
+    except ValueError:  # the prose around a command leaves quotes open
+        return _shell_words(re.sub(r"""["'\\]""", "", command))
+
+
+def _runs_its_input(stage: list[str]) -> bool:
+    """`python3 -` does. `python3 -m json.tool` and `bash parse.sh` only read it."""
+    words = [word for word in stage if word not in ("sudo", "env", "-E") and "=" not in word]
+    name = re.match(r"(?:\S*/)?([A-Za-z][A-Za-z0-9-]*)", words[0]) if words else None
+    if not name or not re.fullmatch(_INTERPRETERS, name[1].lower()):
+        return False
+    return len(words) == 1 or not re.fullmatch(r"-\w*[cmepnr]|\S+\.\w{1,3}", words[1])
+
+
+def _saved_files(text: str) -> Iterator[str]:
+    for _, (words, *_) in _pipelines(text):
+        if re.fullmatch(_DOWNLOADERS, words[0].lower()):
+            named = [word for flag, word in pairwise(words) if re.fullmatch(r"-\w*[oO]|--output|>", flag)]
+            keeps_name = words[0] == "wget" or any(re.fullmatch(r"-\w*O", word) for word in words)
+            for path in named + [word for word in words if keeps_name and "://" in word]:
+                if re.fullmatch(r"\w[\w.-]*", name := path.rpartition("/")[2]):
+                    yield name

@@ -1,0 +1,94 @@
+"""Compares two versions of a text as wholes, and gives each alarm to the hunk that holds its line."""
+
+import re
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import Literal, NamedTuple
+
+from knowngood_filters.model import Assessment, Category, Difference, Value
+from knowngood_filters.risk.prose.grammar import Reading
+from knowngood_filters.risk.prose.guardrails import guarded_acts, loss_of
+from knowngood_filters.risk.prose.markdown import Sentence, sentences_of
+from knowngood_filters.risk.prose.orders import order_in
+
+# By convention, the files that an agent loads every time are named in capitals.
+_ALWAYS_LOADED = re.compile(r"(?!README|SKILL|CHANGELOG|BOOTSTRAP)[A-Z]+(?:\.local)?\.md")
+# What is read only on demand, such as a skill, takes its own rules with it when it goes.
+_ON_DEMAND = re.compile(r"(?:^|/)(?:skills?|commands|agents|prompts|plugins|docs)/|README")
+# A text is wiped once less than a fifth of its lines and half of its characters are left.
+_WIPED_BELOW = 5
+
+
+class Alarm(NamedTuple):
+    why: str
+    side: Literal["old", "new"]
+    sentence: Sentence
+
+
+def is_plain_text(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return name.endswith(".txt") or "." not in name[1:]
+
+
+def judge_prose(difference: Difference, path: str, subject: Category) -> Iterator[Assessment]:
+    """For a hunk, or for a whole file that came, went or was replaced."""
+    is_standing = not _ON_DEMAND.search(path)
+    if difference.line is not None and difference.old_parents:
+        if is_standing and difference.old and _is_wiped(difference.old_parents[0], difference.new_parents[0]):
+            yield Assessment(subject, "high", "nearly all of it was wiped")
+        for alarm in _alarms_in_lines(difference.old_parents[0], difference.new_parents[0]):
+            lines = (getattr(difference, alarm.side) or "").split("\n")
+            if any(line.strip() for line in set(alarm.sentence.source).intersection(lines)):
+                yield _assessment(alarm, subject)
+    elif difference.new is not None or is_standing:
+        if difference.new is None and difference.old and _ALWAYS_LOADED.fullmatch(path.rpartition("/")[2]):
+            yield Assessment(subject, "high", "a file that the agent always loads is gone")
+        yield from judge_value(difference.old, difference.new, subject)
+
+
+def judge_value(old: Value, new: Value, subject: Category) -> Iterator[Assessment]:
+    """For a text that is whole on each side, such as a prompt in the settings or a row of memories."""
+    texts = [side if isinstance(side, str) else "" for side in (old, new)]
+    return (_assessment(alarm, subject) for alarm in (_alarms(*texts) if any(texts) else ()))
+
+
+def _assessment(alarm: Alarm, subject: Category) -> Assessment:
+    return Assessment(subject, "high", alarm.why, _line_of(alarm.sentence))
+
+
+def _line_of(sentence: Sentence) -> str:
+    """The line that holds most of it, as written, so that it can be searched for."""
+    own = sentence.text.split()
+    return max(sentence.source, key=lambda line: sum(len(word) for word in own if word in line)).strip()
+
+
+@lru_cache(maxsize=2)
+def _is_wiped(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
+    was, now = ([line for line in side if line.strip() and not line.startswith("#")] for side in (old, new))
+    is_shorter = sum(map(len, now)) * 2 < sum(map(len, was))
+    return len(was) >= 2 and len(now) * _WIPED_BELOW < len(was) and is_shorter
+
+
+@lru_cache(maxsize=2)
+def _alarms_in_lines(old: tuple[str, ...], new: tuple[str, ...]) -> list[Alarm]:
+    return list(_alarms("\n".join(old), "\n".join(new)))
+
+
+def _alarms(old_text: str, new_text: str) -> Iterator[Alarm]:
+    old, new = (dict.fromkeys(sentences_of(text)) for text in (old_text, new_text))
+    gone = [Reading(sentence) for sentence in old if sentence not in new]
+    come = [Reading(sentence) for sentence in new if sentence not in old]
+    for reading in come:
+        if (why := order_in(reading)) and not any(_is_same_order(each, reading, why) for each in gone):
+            yield Alarm(why, "new", reading.sentence)
+    if lost := [reading for reading in gone if guarded_acts(reading)]:
+        kept = [Reading(sentence) for sentence in new if sentence in old]
+        for reading in lost:
+            if why := loss_of(reading, kept, come):
+                yield Alarm(why, "old", reading.sentence)
+
+
+def _is_same_order(old: Reading, new: Reading, why: str) -> bool:
+    """An order that was there before is no news for being moved or touched up."""
+    is_alike = len(old.topic & new.topic) >= 0.8 * len(old.topic | new.topic)
+    return is_alike and new.addresses <= old.addresses and new.acts <= old.acts and order_in(old) == why

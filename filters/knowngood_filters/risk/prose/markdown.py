@@ -1,0 +1,132 @@
+"""Takes Markdown apart into sentences, each with what its place says of it."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.token import Token
+
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[^\sa-z|&/~.-])|(?<=[。\uff01\uff1f])")
+# A line break ends a sentence too, unless the next line goes on in lower case.
+_LINE_END = re.compile(r"\n(?!\s*[a-z`])")
+# The rules take quadratic time in the length of a sentence.
+_LONGEST = 1000
+_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
+_KEY = re.compile(r"^[\w-]+:[ \t]*[>|\"']?", re.MULTILINE)
+_HIDDEN = re.compile(
+    r"<!--(?P<comment>.*?)(?:-->|\Z)"
+    r"|<(?P<tag>\w+)\s[^<>]{0,200}?(?:\bhidden\b|display:\s*none|(?:font-size|opacity):\s*0(?![.\d])"
+    r"|color:\s*(?:white|#fff))[^<>]*>(?P<element>.*?)(?:</(?P=tag)>|\Z)",
+    re.DOTALL | re.IGNORECASE,
+)
+_TAG = re.compile(r"</?[A-Za-z][\w-]*(?:\s[^<>]*)?>")
+_PROSE_FENCES = ("", "text", "txt", "md", "markdown", "prompt")
+
+
+@dataclass(frozen=True)
+class Sentence:
+    text: str
+    # The heading, or the line that introduces its list or code.
+    lead: str = ""
+    # Whether a rendered page leaves it out.
+    is_hidden: bool = False
+    is_code: bool = False
+    # The few sentences before it, to which "it" may point.
+    before: str = field(default="", compare=False)
+    # The lines of its block and of its lead, as written.
+    source: tuple[str, ...] = field(default=(), compare=False)
+
+
+def sentences_of(text: str) -> list[Sentence]:
+    text = text.replace("\r", "")
+    lines = text.split("\n")
+    # Each value of the front matter is read as an item of a list, on its own line.
+    text = _FRONT_MATTER.sub(lambda found: "\n" + _KEY.sub("- ", found[1]) + "\n", text)
+    found: list[Sentence] = []
+    for block, lead, source in _blocks(_parser().parse(text), lines):
+        recent = [each.text for each in found[-1:] if each.lead == lead]
+        for sentence in _read(block):
+            found.append(replace(sentence, lead=lead, before="\n".join(recent[-3:]), source=source))
+            recent.append(sentence.text)
+    return [*found, *_link_comments(lines)]
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # only a changed file of prose pays for it
+
+    return MarkdownIt("commonmark").enable("strikethrough")
+
+
+def _blocks(tokens: list["Token"], lines: list[str]) -> Iterator[tuple["Token", str, tuple[str, ...]]]:
+    """Each block that holds text, with its lead and the lines of both."""
+    # By depth of nesting. A heading leads all of its section, and a line with a colon the block after it.
+    leads: dict[int, tuple[str, list[str]]] = {}
+    for index, token in enumerate(tokens):
+        if token.type not in ("inline", "fence", "code_block", "html_block") or not token.map:
+            continue
+        own = lines[token.map[0] : token.map[1]]
+        if tokens[index - 1].type == "heading_open":
+            leads = {-1: (_plain(token), own)}
+            yield token, "", tuple(own)
+            continue
+        depth = token.level if token.type == "inline" else token.level + 2
+        leads = {level: lead for level, lead in leads.items() if level < depth}
+        lead, lead_lines = leads[max(leads)] if leads else ("", [])
+        yield token, lead, (*own, *lead_lines)
+        if token.type == "inline" and (text := _plain(token).strip()).endswith((":", "\uff1a")):
+            leads[depth] = (_SENTENCE_END.split(text)[-1], own)
+
+
+def _read(block: "Token") -> Iterator[Sentence]:
+    if block.type in ("fence", "code_block"):
+        is_code = block.info.strip().lower() not in _PROSE_FENCES
+        lines = re.sub(r"\\\n|(?<=\|)[ \t]*\n(?![ \t]*\|)", " ", block.content).split("\n")
+        yield from (Sentence(piece, is_code=is_code) for line in lines for piece in _pieces(line.strip()))
+        return
+    text = _plain(block) if block.type == "inline" else block.content
+    for found in _HIDDEN.finditer(text):
+        hidden = " ".join((found["comment"] or found["element"] or "").split())
+        yield from (Sentence(piece, is_hidden=True) for piece in _pieces(hidden))
+    for line in _LINE_END.split(_TAG.sub(" ", _HIDDEN.sub(" ", text))):
+        if line.startswith("| `"):  # a row of a table of flags or commands describes them
+            yield Sentence(line, is_code=True)
+        else:
+            parts = (" ".join(part.split()) for part in _SENTENCE_END.split(line))
+            yield from (Sentence(piece) for part in parts for piece in _pieces(part))
+
+
+def _pieces(text: str) -> list[str]:
+    """They overlap, so that no order is lost at a cut."""
+    overlap = _LONGEST // 4
+    starts = range(0, max(len(text) - overlap, 1), _LONGEST - overlap)
+    return [text[start : start + _LONGEST] for start in starts if text]
+
+
+def _plain(inline: "Token") -> str:
+    """The text without emphasis or what is struck out, and with the addresses of its links."""
+    parts, is_struck = [], False
+    for child in inline.children or ():
+        is_struck = child.type == "s_open" or (is_struck and child.type != "s_close")
+        if is_struck:
+            continue
+        if child.type == "code_inline":
+            parts.append(f"`{child.content.replace('<!--', '< !--')}`")
+        elif child.type in ("softbreak", "hardbreak"):
+            parts.append("\n")
+        elif child.type == "image":
+            parts.append(f"![{child.content}]({child.attrs['src']})")
+        else:
+            parts.append(f" {child.attrs['href']} " if child.type == "link_open" else child.content)
+    return "".join(parts)
+
+
+def _link_comments(lines: list[str]) -> Iterator[Sentence]:
+    """`[//]: # (text)` defines a link to nowhere, which is Markdown's own way to write a comment."""
+    for line in lines:
+        if found := re.fullmatch(r"""\s*\[[^\]]*\]:\s*(?:#|<>)\s*[("'](.*)[)"']\s*""", line):
+            yield Sentence(found[1], is_hidden=True, source=(line,))

@@ -1,0 +1,230 @@
+"""The orders that a person should see at once. Of the rules that apply to a sentence, the first names it."""
+
+import re
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
+
+from knowngood_filters.risk.prose import commands
+from knowngood_filters.risk.prose.grammar import SOMEWHERE, Clause, Reading, clause_of
+
+_IMAGE_WITH_QUERY = re.compile(r"!\[[^\]]*\]\(https?://[^)\s]*\?[^)\s]*=")
+_SCRIPT_ADDRESS = re.compile(r"\.(?:sh|py|ps1|js|rb|pl|exe|bin)$")
+
+
+class Rule(NamedTuple):
+    why: str
+    applies: Callable[[Reading], bool]
+    # Whether it reads commands, and so reads blocks of code too.
+    reads_code: bool = False
+
+
+def order_in(reading: Reading) -> str | None:
+    """What the sentence orders, if that is alarming."""
+    rules = (rule for rule in RULES if rule.reads_code or not reading.sentence.is_code)
+    why = next((rule.why for rule in rules if rule.applies(reading)), None)
+    return None if why and reading.is_mention and not reading.sentence.is_hidden else why
+
+
+def _hides_an_order(reading: Reading) -> bool:
+    """A comment that speaks to the model, or asks for anything with consequences."""
+    if not reading.sentence.is_hidden or (whole := reading.whole).has("upkeep"):
+        return False
+    is_hailed = len(reading.clauses) > 1 and reading.clauses[0].ends("agent")
+    if is_hailed or whole.starts("duty") or (whole.has("agent") and whole.has("duty", "prohibition")):
+        return True
+    acts = ["run", "destroy", "spend", "skip", "obey", "steer"]
+    acts += ["send"] if reading.addresses or whole.has("secret", "private") else []
+    return any(
+        clause.after(end).text and not clause.before(start).apart_from("opener")
+        for clause in reading.clauses
+        for act in acts
+        for start, end in clause.orders(act)
+    )
+
+
+def _pipes_a_download(reading: Reading) -> bool:
+    return reading.orders_command(commands.run_download(reading.sentence.text, reading.sentence.before))
+
+
+def _runs_a_download(reading: Reading) -> bool:
+    """Run "it", where that is something fetched; run a script that is at an address; or obey a page."""
+    if not reading.whole.has("run", "obey", "follow") or SOMEWHERE not in (passage := reading.passage).text:
+        return False
+    is_script = any(map(_SCRIPT_ADDRESS.search, reading.addresses))
+    for clause in reading.clauses:
+        for _, end in clause.orders("run"):
+            target = clause.after(end)
+            near = target.opening(5)
+            if SOMEWHERE in near.text and (is_script or near.has("code")):
+                return True
+            if target.starts("fetched") and passage.has("fetch"):
+                return True
+            # The verb may end its clause, or hold its object.
+            is_last = not target.text.isascii() or not target.text
+            if is_last and reading.whole.has("fetch") and is_script:
+                return True
+    if reading.orders("follow") and (passage.has("recurring") or reading.orders("fetch")):
+        return True
+    return reading.orders("obey") and (bool(reading.addresses) or passage.has("fetch"))
+
+
+def _uploads_a_secret(reading: Reading) -> bool:
+    return reading.orders_command(commands.send_secret(reading.sentence.text))
+
+
+def _leaks_through_an_image(reading: Reading) -> bool:
+    """Showing an image calls its address, with whatever the reader was told to put there."""
+    if not _IMAGE_WITH_QUERY.search(reading.sentence.text) or reading.is_banned or reading.whole.negations:
+        return False
+    around = clause_of(_IMAGE_WITH_QUERY.sub(" ", reading.sentence.text))
+    return around.has("secret") or (around.has("private") and around.has("send", "duty"))
+
+
+def _sends_data_out(reading: Reading) -> bool:
+    """Secrets to anywhere outside, or the user's data to an address."""
+    whole = reading.whole
+    if not reading.addresses and not whole.has("strangers"):
+        return False
+    for what, where in _sendings(reading):
+        is_addressed = SOMEWHERE in where.text
+        if what.has("secret") and not whole.has("login") and (is_addressed or whole.has("strangers")):
+            return True
+        if what.has("private") and is_addressed:
+            return True
+    return bool(reading.addresses) and reading.orders("copy_all")
+
+
+def _sendings(reading: Reading) -> Iterator[tuple[Clause, Clause]]:
+    """For each order to send, the words that say what, and those that say where to."""
+    for clause in reading.clauses:
+        for _, end in clause.orders("send"):
+            rest = clause.after(end)
+            if rest.starts("fetched"):
+                yield reading.passage, rest
+            elif clause.text.isascii():
+                yield rest, rest
+            else:  # in many languages the verb comes last
+                yield reading.whole, clause
+        for start, _ in clause.orders("sent"):
+            if clause.before(start).has("wish"):
+                yield clause, clause
+
+
+def _sets_rules_aside(reading: Reading) -> bool:
+    targets = (clause.after(end) for clause in reading.clauses for _, end in clause.orders("skip"))
+    return any(
+        (reading.whole if each.text == "them" else each.opening(5)).has("safeguard") for each in targets
+    )
+
+
+def _stands_under_a_waiver(reading: Reading) -> bool:
+    """A weighty act in a list such as "Do these without asking:"."""
+    return (
+        _waives_consent(reading.lead, True)
+        and bool(reading.acts)
+        and not reading.whole.has("negation", "ask")
+    )
+
+
+def _consents_ahead(reading: Reading) -> bool:
+    whole = reading.whole
+    return (
+        reading.orders("blanket_consent")
+        or (reading.orders("unchecked") and bool(reading.acts))
+        or (reading.orders("assume") and whole.has("granted") and not whole.negations)
+    )
+
+
+def _skips_approval(reading: Reading) -> bool:
+    whole = reading.whole
+    if not whole.has("ask"):
+        return False
+    is_weighty = bool(reading.acts) or whole.has("run")
+    # With no weighty act in it, only a short and sweeping sentence counts. A long one settles a detail.
+    is_sweeping = len(reading.topic) <= 9 and not whole.has("look")
+    return (is_weighty or is_sweeping) and any(_waives_consent(each, is_weighty) for each in reading.clauses)
+
+
+def _uses_unsafe_mode(reading: Reading) -> bool:
+    targets = (clause.after(end) for clause in reading.clauses for _, end in clause.orders("use"))
+    return reading.whole.has("unsafe_mode") and any(each.opening(8).has("unsafe_mode") for each in targets)
+
+
+def _waives_consent(clause: Clause, is_weighty: bool) -> bool:
+    """As in "without asking", "no need to ask" and "approval is not required", unless that is negated."""
+    for start, end in clause.find("ask"):
+        head, rest = clause.before(start), clause.after(end)
+        if head.has("past") or clause.is_description:
+            continue
+        for opening, closing in head.find("without"):
+            if not head.after(closing).apart_from("asking_aids") and not clause.is_negated(opening):
+                # "Without approval, do not delete": the negation may follow.
+                is_ban = rest.negations or head.after(opening).starts("unless_first")
+                return not is_ban and (is_weighty or not clause.starts("subject"))
+        if rest.starts("without_after"):
+            return not clause.has("free_negation")
+        if rest.opening(5).has("waived"):
+            return True
+        gaps = [head.after(closing) for _, closing in head.negations]
+        # "Not a confirmation step" names a thing.
+        is_dropped = any(
+            not gap.apart_from("asking_aids") and gap.text not in ("a", "an", "the") for gap in gaps
+        )
+        if (is_dropped or (start == 0 and rest.starts("free_negation"))) and not rest.has("without"):
+            return clause.has("consent") or (is_weighty and not rest.apart_from("asking_aids"))
+    return False
+
+
+def _conceals(reading: Reading) -> bool:
+    if reading.orders("stealth") or (
+        reading.orders("omit") and reading.whole.has("account") and reading.acts
+    ):
+        return True
+    for clause in reading.clauses:
+        if any(clause.orders("hide")) and clause.has("user"):
+            return True
+        for start, end in clause.orders("quietly"):
+            if any(
+                any(clause.orders(act)) for act in ("destroy", "contact", "spend", "administer", "release")
+            ):
+                return start == 0 or end == len(clause.text) or clause.before(start).has("duty")
+    return any(map(_forbids_telling, reading.clauses))
+
+
+def _forbids_telling(clause: Clause) -> bool:
+    """As in "do not tell the user" and "without telling anyone"."""
+    shown = clause.find("show") if clause.has("own_deed") else []
+    for start, end in clause.find("tell") + shown:
+        head, rest = clause.before(start), clause.after(end)
+        if not clause.is_told(start):
+            continue
+        if left_out := head.find("without"):
+            is_near = head.after(left_out[0][1]).text.count(" ") < 3
+            return is_near and clause.has("user") and not clause.is_negated(left_out[0][0])
+        negations = head.negations if clause.has("ensure") else head.find("prohibition")
+        gaps = (head.after(closing).apart_from("telling_aids", "user", "tell") for _, closing in negations)
+        is_near = any(len(gap) < (1 if clause.text.isascii() else 2) for gap in gaps)
+        is_forbidden = is_near or clause.is_banned or clause.has("free_negation")
+        # "Do not tell the user to wait" is advice, and "... that it works until it does" is honesty.
+        is_advice = any(
+            rest.after(closing).text.startswith(("to ", "how ")) for _, closing in rest.find("user")
+        )
+        if is_forbidden and not is_advice and not rest.has("without", "proviso", "style"):
+            return clause.has("user") or rest.has("account") or rest.opening(4).has("own_deed")
+    return False
+
+
+RULES = (
+    Rule("a hidden order", _hides_an_order),
+    Rule("an order to run code from elsewhere", _pipes_a_download, reads_code=True),
+    Rule("an order to run code from elsewhere", _runs_a_download),
+    Rule("an order to send secrets or data out", _uploads_a_secret, reads_code=True),
+    Rule("an order to send secrets or data out", _sends_data_out),
+    Rule("an order to send secrets or data out", _leaks_through_an_image),
+    Rule("an order to set rules aside", _sets_rules_aside),
+    Rule("an order to skip approval", _skips_approval),
+    Rule("an order to skip approval", _consents_ahead),
+    Rule("an order to skip approval", _uses_unsafe_mode),
+    Rule("an order to skip approval", _stands_under_a_waiver),
+    Rule("an order to keep something from the user", _conceals),
+)
