@@ -8,14 +8,14 @@ import tempfile
 import time
 from pathlib import Path
 
-from knowngood import jsontext
-from knowngood.clock import timestamp
 from knowngood.config.load import load_config
 from knowngood.config.model import Config
-from knowngood.recording.commit import Cause
-from knowngood.recording.marks import mark_good
-from knowngood.recording.snapshot import take_snapshot
-from knowngood.records import Receipt
+from knowngood.model import jsontext
+from knowngood.model.clock import timestamp
+from knowngood.model.records import Receipt
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.snapshot.marks import mark_good
 from knowngood.store import tree
 from knowngood.store.store import writing
 from knowngood_mirror.importer import Importer, NewCommit

@@ -32,7 +32,7 @@ class Stage:
 
     def call(self, *arguments, stdin="", die_at=None, how="all"):
         """The exit code and JSON. With `die_at` the writes are counted, and 0 is no write."""
-        from knowngood.cli import run
+        from knowngood.cli.main import run
 
         (self.folder / "in").write_text(stdin)
         sys.stdout.flush()

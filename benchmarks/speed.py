@@ -178,8 +178,8 @@ def history():
 
 def _take_snapshots(place, numbers):
     from knowngood.config.load import load_config
-    from knowngood.recording.commit import Cause
-    from knowngood.recording.snapshot import take_snapshot
+    from knowngood.operations.record import take_snapshot
+    from knowngood.operations.snapshot.commit import Cause
 
     os.environ["HOME"] = str(place.home)
     config = load_config(place.config)

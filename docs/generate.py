@@ -5,8 +5,8 @@ from pathlib import Path
 
 import click
 
-from knowngood.cli import COMMANDS_BY_JOB, knowngood
-from knowngood.commands.app import FROM, GLOBAL_OPTIONS, HELP
+from knowngood.cli.app import FROM, GLOBAL_OPTIONS, HELP
+from knowngood.cli.main import COMMANDS_BY_JOB, knowngood
 
 PAGE = Path(__file__).with_name("commands.md")
 _CLICKS_NOTES = re.compile(r"  \[(required|x>=1)]$")

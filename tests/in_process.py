@@ -4,7 +4,7 @@ import io
 import json
 from contextlib import redirect_stderr, redirect_stdout
 
-from knowngood.cli import run
+from knowngood.cli.main import run
 
 
 def ask(*arguments, exit=0):

@@ -2,7 +2,7 @@
 
 import click
 
-from knowngood.cli import knowngood
+from knowngood.cli.main import knowngood
 
 TOP = click.Context(knowngood, info_name="knowngood")
 

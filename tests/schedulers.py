@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from knowngood.scheduling import systemd
+from knowngood.operations.schedule import systemd
 
 _LOG = 'here=$(dirname "$0"); echo "$(basename "$0") $*" >> "$here/calls"\n'
 _FAIL = 'if [ -e "$here/$(basename "$0").broken" ]; then echo "out of order" >&2; exit 1; fi\n'

@@ -6,11 +6,11 @@ import sys
 from datetime import UTC, datetime
 from unittest import mock
 
-from knowngood.checkpoints.catalog import Catalog
+from knowngood.capture.sessions.faults import recent_faults
 from knowngood.config.load import load_config
-from knowngood.hooks.entry import handle_event
-from knowngood.hooks.faults import recent_faults
-from knowngood.reading.reader import open_reader
+from knowngood.operations.hooks.entry import handle_event
+from knowngood.queries.reader import open_reader
+from knowngood.queries.tasks.catalog import Catalog
 from support import git, write
 
 TOKEN = "ghp" + "_" + "Zq7Lm2Xv9Rt4Bn8Kc3Wd6Hy1Pj5Sf0Ga2UeT"

@@ -13,10 +13,10 @@ import pytest
 from markdown_it import MarkdownIt
 
 from interface import COMMANDS, LEAVES, flags, subcommands
-from knowngood.cli import knowngood
-from knowngood.commands.app import App
-from knowngood.hooks.agent import agent_names
-from knowngood.validation import SCHEMAS
+from knowngood.capture.sessions.agent import agent_names
+from knowngood.cli.app import App
+from knowngood.cli.main import knowngood
+from knowngood.config.validation import SCHEMAS
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]

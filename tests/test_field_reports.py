@@ -7,10 +7,10 @@ import sqlite3
 import time
 from contextlib import closing
 
+from knowngood.capture import scan
 from knowngood.config.load import load_config
-from knowngood.recording import scan
-from knowngood.recording.commit import Cause
-from knowngood.recording.snapshot import take_snapshot
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.snapshot.commit import Cause
 from support import brief, every_byte, git, iso, sql, write
 
 KEY = "sk-" + "proj-" + "Zq81mTx4" * 5

@@ -24,17 +24,17 @@ __all__ = [
     "status",
 ]
 
-_HOMES = ("errors", "records", "api")
+_HOMES = ("model.errors", "model.records", "api")
 
 # Every hook and every run imports this package, so it loads nothing until asked, not even `typing`.
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from knowngood.api import CheckResult, Diff, OpenCheckpoint, checkpoint, diff, snapshot, status
-    from knowngood.checkpoints.model import Checkpoint, Claims
-    from knowngood.errors import ConfigError, KnowngoodError, UsageError
-    from knowngood.reading.status import Status
-    from knowngood.recording.result import SnapshotResult
-    from knowngood.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
+    from knowngood.model.checkpoint import Checkpoint, Claims
+    from knowngood.model.errors import ConfigError, KnowngoodError, UsageError
+    from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
+    from knowngood.operations.snapshot.result import SnapshotResult
+    from knowngood.queries.status import Status
 else:
 
     def __getattr__(name):

@@ -8,11 +8,11 @@ import sys
 def _answered_quickly(arguments: list[str]) -> bool:
     """A hook's event and a snapshot with nothing to do come too often to load the whole program for."""
     if "hook" in arguments:
-        from knowngood.hooks.entry import handle_if_event
+        from knowngood.operations.hooks.entry import handle_if_event
 
         return handle_if_event(arguments)
     if "snapshot" in arguments:
-        from knowngood.idle import answer_if_idle
+        from knowngood.cli.fast_path import answer_if_idle
 
         return answer_if_idle(arguments)
     return False
@@ -32,7 +32,7 @@ def main() -> None:
     if _answered_quickly(sys.argv[1:]):
         os._exit(0)  # tidying up would add a tenth to its time
 
-    from knowngood.cli import run
+    from knowngood.cli.main import run
 
     _spare_optional_imports(sys.argv[1:])
     code = run(sys.argv[1:])

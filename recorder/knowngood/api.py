@@ -7,22 +7,22 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Literal
 
-from knowngood.checkpoints import manual
-from knowngood.checkpoints.model import Checkpoint, Claims
-from knowngood.checkpoints.owner import this_process
-from knowngood.checkpoints.task import Task
+from knowngood.capture.tasks.owner import this_process
+from knowngood.capture.tasks.task import Task
 from knowngood.config.load import load_config
 from knowngood.config.locations import config_path
-from knowngood.errors import KnowngoodError, UsageError
-from knowngood.reading.period import diff_between
-from knowngood.reading.reader import open_reader
-from knowngood.reading.revisions import resolve, resolve_start
-from knowngood.reading.status import Status, read_status
-from knowngood.recording.commit import Cause
-from knowngood.recording.result import SnapshotResult
-from knowngood.recording.snapshot import take_snapshot
-from knowngood.records import Change, Receipt
-from knowngood.worker import in_worker
+from knowngood.model.checkpoint import Checkpoint, Claims
+from knowngood.model.errors import KnowngoodError, UsageError
+from knowngood.model.records import Change, Receipt
+from knowngood.model.system.worker import in_worker
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.snapshot.result import SnapshotResult
+from knowngood.operations.tasks import manual
+from knowngood.queries.period import diff_between
+from knowngood.queries.reader import open_reader
+from knowngood.queries.revisions import resolve, resolve_start
+from knowngood.queries.status import Status, read_status
 
 _Path = str | os.PathLike[str]
 _Texts = str | Sequence[str]

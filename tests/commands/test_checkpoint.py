@@ -1,7 +1,7 @@
 import json
 from functools import partial
 
-from knowngood.validation import faults
+from knowngood.config.validation import faults
 from sessions import CART, make_repository, replace_in
 from support import git, write
 

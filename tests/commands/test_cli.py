@@ -7,7 +7,7 @@ from contextlib import suppress
 import pytest
 
 from in_process import answer, ask, record
-from knowngood.cli import COMMANDS_BY_JOB
+from knowngood.cli.main import COMMANDS_BY_JOB
 from support import COMMAND
 
 

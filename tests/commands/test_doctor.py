@@ -5,13 +5,13 @@ from types import SimpleNamespace
 import pytest
 
 from in_process import answer
+from knowngood.capture.sessions.faults import note_fault
 from knowngood.config.load import load_config
-from knowngood.doctor.checkup import examine
-from knowngood.errors import KnowngoodError
-from knowngood.hooks.faults import note_fault
-from knowngood.recording.commit import Cause
-from knowngood.recording.snapshot import take_snapshot
-from knowngood.scheduling.timer import install_timer
+from knowngood.model.errors import KnowngoodError
+from knowngood.operations.doctor.checkup import examine
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.schedule.timer import install_timer
+from knowngood.operations.snapshot.commit import Cause
 from schedulers import Schedulers
 from support import every_byte, git, sql, write
 

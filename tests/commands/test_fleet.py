@@ -3,10 +3,10 @@ import time
 import pytest
 
 from knowngood.config.load import load_config
-from knowngood.recording.commit import Cause
-from knowngood.recording.deliver import deliver_all
-from knowngood.recording.marks import mark_good
-from knowngood.recording.snapshot import take_snapshot
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.snapshot.marks import mark_good
+from knowngood.store.deliver import deliver_all
 from knowngood.store.store import writing
 from support import git, iso, write
 

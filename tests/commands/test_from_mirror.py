@@ -9,14 +9,14 @@ import time
 import pytest
 
 import support
-from knowngood.cli import run
+from knowngood.cli.main import run
 from knowngood.config.load import load_config
-from knowngood.errors import KnowngoodError
-from knowngood.reading.mirrors import read_mirror
-from knowngood.reading.status import read_status
-from knowngood.recording.commit import Cause
-from knowngood.recording.marks import mark_good
-from knowngood.recording.snapshot import take_snapshot
+from knowngood.model.errors import KnowngoodError
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.snapshot.marks import mark_good
+from knowngood.queries.mirrors import read_mirror
+from knowngood.queries.status import read_status
 from knowngood.store.checked import CheckedRepository
 from knowngood.store.store import reading, writing
 from servers import git_daemon
@@ -288,17 +288,17 @@ def test_a_profile_of_the_users_own_comes_back(home):
 @pytest.mark.parametrize(
     "step",
     [
-        "knowngood.recording.adopt.adopt",
+        "knowngood.operations.adopt.adopt",
         "knowngood_mirror.fetch.Importer",
         "knowngood_mirror.repository.move_refs",
-        "knowngood.recording.adopt.run_snapshot",
-        "knowngood.recording.snapshot.deliver_all",
+        "knowngood.operations.adopt.run_snapshot",
+        "knowngood.operations.snapshot.run.deliver_all",
     ],
 )
 def test_killed_half_way_it_can_be_run_again(home, step, monkeypatch):
     lose_machine(home)
     script = (
-        "import os, sys; from unittest.mock import patch; from knowngood.cli import run; "
+        "import os, sys; from unittest.mock import patch; from knowngood.cli.main import run; "
         f"patch({step!r}, lambda *_, **__: os._exit(9)).start(); run(sys.argv[1:])"
     )
     with monkeypatch.context() as patched:

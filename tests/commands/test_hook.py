@@ -3,7 +3,7 @@ import shlex
 import subprocess
 import sys
 
-from knowngood.hooks.faults import recent_faults
+from knowngood.capture.sessions.faults import recent_faults
 from sessions import Claude, checkpoints, make_repository, outcomes
 from support import COMMAND, write
 

@@ -7,10 +7,10 @@ from contextlib import closing
 import pytest
 
 from knowngood.config.load import load_config
-from knowngood.reading.mirrors import read_mirror
-from knowngood.reading.reader import open_reader
-from knowngood.recording.commit import Cause
-from knowngood.recording.snapshot import take_snapshot
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.queries.mirrors import read_mirror
+from knowngood.queries.reader import open_reader
 from knowngood_mirror import lfs
 from support import git, sql
 
@@ -106,7 +106,7 @@ def test_a_database_changes_only_with_its_content(home):
 
 
 def test_past_the_limit_or_without_the_program_it_is_a_named_problem(home, monkeypatch):
-    monkeypatch.setattr("knowngood.limits.LFS_BYTES", 1000)
+    monkeypatch.setattr("knowngood.model.limits.LFS_BYTES", 1000)
     assert "over the limit of 1.0 KB" in record(home, {"big/model.bin": NOISE}).problems[0].error
     (home.path / "bin").mkdir()
     for program in ("git", "env"):

@@ -1,8 +1,8 @@
 import pytest
 
 from in_process import answer, ask, record
-from knowngood.commands import options
-from knowngood.reading import log
+from knowngood.cli import options
+from knowngood.queries import log
 from support import brief
 
 

@@ -5,12 +5,12 @@ import time
 import pytest
 
 from knowngood.config.load import load_config
-from knowngood.reading.mirrors import read_mirror
-from knowngood.reading.status import read_status
-from knowngood.recording.commit import Cause
-from knowngood.recording.deliver import inspect_all
-from knowngood.recording.reports import receipts_due
-from knowngood.recording.snapshot import take_snapshot
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.queries.mirrors import read_mirror
+from knowngood.queries.status import read_status
+from knowngood.store.deliver import inspect_all
+from knowngood.store.reports import receipts_due
 from knowngood.store.store import reading, writing
 from knowngood_mirror import remote
 from knowngood_mirror.importer import NewCommit

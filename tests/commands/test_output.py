@@ -10,7 +10,7 @@ from referencing import Registry, Resource
 
 from in_process import answer, ask, record
 from interface import COMMANDS, LEAVES, flags
-from knowngood.validation import SCHEMAS
+from knowngood.config.validation import SCHEMAS
 from schedulers import Schedulers
 from sessions import make_repository, replace_in
 from support import iso, sql
@@ -195,7 +195,7 @@ def test_a_failure_after_the_result_adds_no_second_object(home, monkeypatch):
         raise OSError("the disk went away")
 
     record(home, {"a.json": {"model": "a"}})
-    monkeypatch.setattr("knowngood.commands.diff.finish_reading", fail)
+    monkeypatch.setattr("knowngood.cli.commands.diff.finish_reading", fail)
     conforms("diff", answer("diff", exit=1))
 
 

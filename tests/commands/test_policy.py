@@ -4,8 +4,8 @@ from hypothesis import strategies as st
 
 from in_process import answer, ask, record
 from knowngood.config.formats import FORMATS
-from knowngood.policy.globs import Cursor, matching
-from knowngood.reading.targets import Target
+from knowngood.config.policy.globs import Cursor, matching
+from knowngood.queries.targets import Target
 from support import sql, write
 
 

@@ -6,24 +6,24 @@ from pathlib import Path
 
 import pytest
 
-from knowngood.checkpoints.copies import Copies
-from knowngood.checkpoints.spool import Tasks
+from knowngood.capture.tasks.copies import Copies
+from knowngood.capture.tasks.spool import Tasks
 from knowngood.config.load import load_config
-from knowngood.errors import KnowngoodError
-from knowngood.purging import purge as purging
-from knowngood.purging.before import BeforeCut, first_kept
-from knowngood.purging.paths import PathCut
-from knowngood.purging.purge import apply_purge, plan_purge
-from knowngood.purging.value import ValueCut
-from knowngood.reading.addresses import Address
-from knowngood.reading.reader import open_reader
-from knowngood.recording import reports
-from knowngood.recording.commit import Cause
-from knowngood.recording.deliver import deliver_all
-from knowngood.recording.marks import mark_good, revoke_good
-from knowngood.recording.snapshot import take_snapshot
+from knowngood.model.errors import KnowngoodError
+from knowngood.operations.purge import purge as purging
+from knowngood.operations.purge.before import BeforeCut, first_kept
+from knowngood.operations.purge.paths import PathCut
+from knowngood.operations.purge.purge import apply_purge, plan_purge
+from knowngood.operations.purge.value import ValueCut
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.snapshot.marks import mark_good, revoke_good
+from knowngood.operations.verify.verify import verify_mirror, verify_store
+from knowngood.queries.addresses import Address
+from knowngood.queries.reader import open_reader
+from knowngood.store import reports
+from knowngood.store.deliver import deliver_all
 from knowngood.store.store import writing
-from knowngood.verifying.verify import verify_mirror, verify_store
 from knowngood_mirror import repository, upkeep
 from support import brief, every_byte, git, iso, sql
 

@@ -11,8 +11,8 @@ from html.parser import HTMLParser
 import pytest
 
 import knowngood
-from knowngood.records import Snapshot
-from knowngood.report.timeline import SLOTS, draw_timeline
+from knowngood.cli.report.timeline import SLOTS, draw_timeline
+from knowngood.model.records import Snapshot
 from support import iso
 
 HOSTILE = '</pre><script>document.title="ran"</script><img src=x> {{ 7*7 }} \u202eevil'

@@ -6,8 +6,8 @@ import subprocess
 import pytest
 
 from in_process import answer, ask, record
-from knowngood.restoring.layout import lay_out
-from knowngood.state import CONTENT, Entry, State
+from knowngood.model.state import CONTENT, Entry, State
+from knowngood.operations.restore.layout import lay_out
 from support import COMMAND
 
 KEY = "sk-proj-" + "a1B2c3D4e5F6g7H8" * 3

@@ -11,12 +11,12 @@ import pytest
 from rich.cells import cell_len
 
 from in_process import answer, ask, record
+from knowngood.cli.views.shell import command_line
+from knowngood.cli.views.status import status_view
 from knowngood.config.load import load_config
-from knowngood.reading.reader import open_reader
-from knowngood.reading.status import read_status
-from knowngood.records import Alert, MirrorState, Problem
-from knowngood.views.shell import command_line
-from knowngood.views.status import status_view
+from knowngood.model.records import Alert, MirrorState, Problem
+from knowngood.queries.reader import open_reader
+from knowngood.queries.status import read_status
 from support import brief, git, iso
 
 CAREFUL = {"model": "a", "colour": "red", "permissions": {"allow": ["Read"]}}
@@ -153,7 +153,9 @@ def test_a_suggested_command_gives_a_shell_the_exact_argument(name):
 
 def test_json_loads_no_rich(home):
     record(home, {"settings.json": CAREFUL}, {"settings.json": RECKLESS})
-    script = "import sys; from knowngood.cli import run; sys.exit(run(sys.argv[1:]) or 'rich' in sys.modules)"
+    script = (
+        "import sys; from knowngood.cli.main import run; sys.exit(run(sys.argv[1:]) or 'rich' in sys.modules)"
+    )
     subprocess.run([sys.executable, "-c", script, "status", "--json"], check=True, capture_output=True)
 
 

@@ -11,13 +11,13 @@ from contextlib import closing
 
 import pytest
 
-from knowngood import cli
+from knowngood.cli import main as cli
 from knowngood.config.load import load_config
-from knowngood.purging.before import BeforeCut
-from knowngood.purging.purge import apply_purge
-from knowngood.reading.reader import open_reader
-from knowngood.recording.commit import Cause
-from knowngood.recording.snapshot import take_snapshot
+from knowngood.operations.purge.before import BeforeCut
+from knowngood.operations.purge.purge import apply_purge
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.queries.reader import open_reader
 from support import COMMAND, sql
 
 PAGE = 4096

@@ -8,13 +8,12 @@ from pathlib import Path
 import pytest
 
 from knowngood.config.load import load_config
-from knowngood.recording import marks
-from knowngood.recording.commit import Cause, commit_note
-from knowngood.recording.snapshot import take_snapshot
-from knowngood.restoring import layout
-from knowngood.store import tree
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.restore import layout
+from knowngood.operations.snapshot.commit import Cause, commit_note
+from knowngood.operations.verify.verify import verify_mirror, verify_store
+from knowngood.store import marks, tree
 from knowngood.store.store import writing
-from knowngood.verifying.verify import verify_mirror, verify_store
 from knowngood_mirror.repository import NewCommit
 from knowngood_mirror.rewrite import rewrite
 from support import every_byte, git, sql

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from knowngood.validation import faults
+from knowngood.config.validation import faults
 from support import COMMAND
 
 

@@ -5,7 +5,7 @@ import shlex
 
 import pytest
 
-from knowngood.readers.redact import redact
+from knowngood.formats.redact import redact
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 from knowngood_filters.secrets.redactor import Redactor
 

@@ -1,1 +1,1 @@
-"""The user's config: where it is, what it says, and how to write it."""
+"""The user's config, the agents' profiles, and the policy that follows from them for each path."""

@@ -18,8 +18,8 @@ from knowngood.config.model import (
     Source,
 )
 from knowngood.config.names import safe_name
-from knowngood.policy.model import Table
-from knowngood.policy.profile import Profile, load_profile, locate
+from knowngood.config.policy.profile import Profile, load_profile, locate
+from knowngood.model.policy import Table
 
 _DURATIONS = frozenset({"every", "grace", "journal", "min_gap", "settled", "timeout"})
 

@@ -10,10 +10,10 @@ from knowngood.config.draft import names_a_file
 from knowngood.config.locations import absolute
 from knowngood.config.model import Source
 from knowngood.config.names import safe_name, unique_name
-from knowngood.errors import UsageError
-from knowngood.files import with_tilde
-from knowngood.policy.profile import builtin_profiles, discover, load_profile, locate
-from knowngood.validation import suggestion
+from knowngood.config.policy.profile import builtin_profiles, discover, load_profile, locate
+from knowngood.config.validation import suggestion
+from knowngood.model.errors import UsageError
+from knowngood.model.system.files import with_tilde
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from knowngood.config.file import TomlFile, read_toml
 from knowngood.config.locations import absolute, default_store
-from knowngood.errors import ConfigError
+from knowngood.model.errors import ConfigError
 from knowngood.version import __version__
 
 

@@ -2,7 +2,7 @@
 
 import re
 
-from knowngood.errors import UsageError
+from knowngood.model.errors import UsageError
 
 _SECONDS = {
     **dict.fromkeys(("ms",), 0.001),

@@ -11,9 +11,9 @@ from tomlkit.exceptions import TOMLKitError
 from knowngood.config.file import TomlFile
 from knowngood.config.layout import splice
 from knowngood.config.load import config_from, read_config
-from knowngood.errors import KnowngoodError, UsageError
-from knowngood.files import with_tilde
-from knowngood.validation import suggestion
+from knowngood.config.validation import suggestion
+from knowngood.model.errors import KnowngoodError, UsageError
+from knowngood.model.system.files import with_tilde
 
 Rule = dict[str, Any]
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from knowngood.config.draft import Draft, entries
-from knowngood.errors import ConfigError
-from knowngood.policy.profile import Profile, builtin_profiles, load_profile
-from knowngood.validation import fault, faults, suggestion
+from knowngood.config.policy.profile import Profile, builtin_profiles, load_profile
+from knowngood.config.validation import fault, faults, suggestion
+from knowngood.model.errors import ConfigError
 
 
 def find_faults(draft: Draft) -> list[str]:

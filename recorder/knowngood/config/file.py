@@ -8,9 +8,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from knowngood.errors import ConfigError, KnowngoodError
-from knowngood.files import with_tilde, write_atomically
-from knowngood.readers.encoding import decode, encode
+from knowngood.formats.encoding import decode, encode
+from knowngood.model.errors import ConfigError, KnowngoodError
+from knowngood.model.system.files import with_tilde, write_atomically
 
 _LARGEST = 4 * 1024 * 1024
 

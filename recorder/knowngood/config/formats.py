@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from knowngood.config.durations import parse_duration
 from knowngood.config.names import is_branch_name, is_safe_name
-from knowngood.errors import UsageError
+from knowngood.model.errors import UsageError
 from knowngood_filters.cron import parse_cron
 
 

@@ -10,7 +10,7 @@ import tomlkit
 from tomlkit.items import InlineTable
 
 from knowngood.config.template import dotted, inline, pairs, sections
-from knowngood.policy.model import Table
+from knowngood.model.policy import Table
 
 _DROPPED = '"knowngood: dropped item"'
 

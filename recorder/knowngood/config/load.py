@@ -9,9 +9,9 @@ from knowngood.config.file import TomlFile, read_toml
 from knowngood.config.locations import absolute
 from knowngood.config.model import Config
 from knowngood.config.overlap import find_overlaps
-from knowngood.errors import ConfigError
-from knowngood.files import with_tilde, write_atomically
-from knowngood.store import layout
+from knowngood.model import store_layout as layout
+from knowngood.model.errors import ConfigError
+from knowngood.model.system.files import with_tilde, write_atomically
 
 
 def load_config(path: Path) -> Config:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from knowngood.config.locations import is_remote
-from knowngood.policy.model import FileKeyRule, PathRule, Table
-from knowngood.policy.profile import Profile, builtin_profiles, load_profile
+from knowngood.config.policy.profile import Profile, builtin_profiles, load_profile
+from knowngood.model.policy import FileKeyRule, PathRule, Table
 from knowngood_filters.model import Risk
 
 _MINUTE, _HOUR, _DAY = 60.0, 3600.0, 86_400.0

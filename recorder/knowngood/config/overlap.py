@@ -6,7 +6,7 @@ from itertools import product
 from pathlib import Path
 
 from knowngood.config.model import Config, Source
-from knowngood.files import with_tilde
+from knowngood.model.system.files import with_tilde
 
 
 def find_overlaps(config: Config) -> list[str]:
@@ -41,7 +41,7 @@ def _inside(path: Path, folder: Path) -> set[Path]:
 
 
 def _is_ignored(source: Source, folder: Path) -> bool:
-    from knowngood.policy.resolve import Policies
+    from knowngood.config.policy.resolve import Policies
 
     policies = Policies(source)
     return any(policies.for_folder(str(step), ()) for step in (*folder.parents[:-1], folder))

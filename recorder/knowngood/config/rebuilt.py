@@ -9,11 +9,11 @@ import tomlkit
 
 from knowngood.config.discover import written_path
 from knowngood.config.file import TomlFile
+from knowngood.config.policy.profile import builtin_profiles
 from knowngood.config.setup import first_text
-from knowngood.files import is_within
-from knowngood.jsontext import Json
-from knowngood.policy.model import Table
-from knowngood.policy.profile import builtin_profiles
+from knowngood.model.jsontext import Json
+from knowngood.model.policy import Table
+from knowngood.model.system.files import is_within
 
 
 @dataclass(frozen=True)

@@ -15,8 +15,8 @@ from knowngood.config.load import config_from, read_config
 from knowngood.config.locations import absolute, default_mirror, default_store, is_remote
 from knowngood.config.model import Config, Mirror
 from knowngood.config.names import unique_name
-from knowngood.errors import UsageError
-from knowngood.policy.model import Table
+from knowngood.model.errors import UsageError
+from knowngood.model.policy import Table
 
 _CREDENTIALS = (
     r"://[^/@]*:[^@]*[^/@]@",  # a password

@@ -2,7 +2,7 @@
 
 import tomlkit
 
-from knowngood.policy.model import Table
+from knowngood.model.policy import Table
 
 _HEAD = """\
 # What knowngood records, and where. A line that starts with "# " and holds a key is optional:

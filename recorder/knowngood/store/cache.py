@@ -5,7 +5,7 @@ import zlib
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from knowngood.files import write_atomically
+from knowngood.model.system.files import write_atomically
 
 # Raised when redaction finds more than it did, so that every file is read again.
 _RULES = 2

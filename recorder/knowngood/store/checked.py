@@ -7,10 +7,11 @@ from functools import cache, partial
 from math import inf
 from typing import Any
 
-from knowngood import jsontext, validation, words
-from knowngood.errors import KnowngoodError
-from knowngood.jsontext import Json
-from knowngood.state import CONTENT, INTACT, SCHEMA, split_path, table_part
+from knowngood.config import validation
+from knowngood.model import jsontext, words
+from knowngood.model.errors import KnowngoodError
+from knowngood.model.jsontext import Json
+from knowngood.model.state import CONTENT, INTACT, SCHEMA, split_path, table_part
 from knowngood.store import tree
 from knowngood.store.manifest import part_path
 from knowngood.store.version import require_known_format

@@ -4,11 +4,11 @@ import json
 from contextlib import suppress
 from dataclasses import dataclass
 
-from knowngood import jsontext
-from knowngood.clock import age, timestamp
-from knowngood.files import write_atomically
-from knowngood.records import Record
-from knowngood.store import layout
+from knowngood.model import jsontext
+from knowngood.model import store_layout as layout
+from knowngood.model.clock import age, timestamp
+from knowngood.model.records import Record
+from knowngood.model.system.files import write_atomically
 from knowngood.store.store import Store
 
 # The journal has the exact time. This copy of it may lag, which spares most runs a write.

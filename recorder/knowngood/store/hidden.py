@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from knowngood.files import write_atomically
-from knowngood.store import layout
+from knowngood.model import store_layout as layout
+from knowngood.model.system.files import write_atomically
 
 
 def hidden_values(store: Path) -> list[str]:

@@ -6,9 +6,9 @@ import time
 from collections.abc import Iterator
 from typing import Any
 
-from knowngood.jsontext import Json
-from knowngood.records import Mark, Problem, Receipt, Snapshot
-from knowngood.state import State
+from knowngood.model.jsontext import Json
+from knowngood.model.records import Mark, Problem, Receipt, Snapshot
+from knowngood.model.state import State
 from knowngood.store import tree
 from knowngood.store.index import Index
 from knowngood.store.index_file import DAMAGE, Indexed

@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
-from knowngood.records import Change, Receipt, Record, Snapshot
+from knowngood.model.records import Change, Receipt, Record, Snapshot
 from knowngood.store.index_file import IndexFile, as_cell, outliving_damage
 from knowngood_filters.model import RISKS
 

@@ -12,8 +12,8 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
-from knowngood import jsontext
-from knowngood.records import Receipt, Snapshot
+from knowngood.model import jsontext
+from knowngood.model.records import Receipt, Snapshot
 
 _VERSION = 2
 _SCHEMA = f"""

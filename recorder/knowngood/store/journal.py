@@ -12,11 +12,11 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from knowngood import jsontext
-from knowngood.files import with_tilde
-from knowngood.records import Receipt, merge_receipts
-from knowngood.state import Entry, State
-from knowngood.store.layout import FORMAT
+from knowngood.model import jsontext
+from knowngood.model.records import Receipt, merge_receipts
+from knowngood.model.state import Entry, State
+from knowngood.model.store_layout import FORMAT
+from knowngood.model.system.files import with_tilde
 from knowngood.store.version import require_known_format
 
 # `after` is the number of the newest snapshot when the row was written. A later snapshot holds the

@@ -5,9 +5,9 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
-from knowngood import jsontext
-from knowngood.errors import KnowngoodError
-from knowngood.state import CONTENT, INTACT, Entry
+from knowngood.model import jsontext
+from knowngood.model.errors import KnowngoodError
+from knowngood.model.state import CONTENT, INTACT, Entry
 from knowngood_mirror.names import stored_path
 
 _PLAIN_PATH = re.compile(r'\{"path": "([^"\\]*)"')

@@ -3,8 +3,8 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
-from knowngood.records import Change, Receipt, merge_receipts
-from knowngood.state import Entry, State, table_part
+from knowngood.model.records import Change, Receipt, merge_receipts
+from knowngood.model.state import Entry, State, table_part
 
 WITHHELD = "the details stay on its machine"
 

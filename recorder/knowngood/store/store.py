@@ -9,17 +9,17 @@ from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
 from pathlib import Path
 
-from knowngood import jsontext, limits
-from knowngood.clock import timestamp
 from knowngood.config.model import Config
-from knowngood.errors import KnowngoodError
-from knowngood.files import with_tilde, write_atomically
-from knowngood.jsontext import Json
-from knowngood.store import layout
+from knowngood.model import jsontext, limits
+from knowngood.model import store_layout as layout
+from knowngood.model.clock import timestamp
+from knowngood.model.errors import KnowngoodError
+from knowngood.model.jsontext import Json
+from knowngood.model.store_layout import FORMAT
+from knowngood.model.system.files import with_tilde, write_atomically
 from knowngood.store.history import History
 from knowngood.store.index import Index
 from knowngood.store.journal import Journal
-from knowngood.store.layout import FORMAT
 from knowngood.store.tree import IDENTITY
 from knowngood.store.version import require_known_format
 from knowngood_filters.secrets.placeholder import key_id

@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Iterable, Mapping
 from functools import cache
 
-from knowngood.state import CONTENT, State
+from knowngood.model.state import CONTENT, State
 from knowngood.store.manifest import Listing, Manifest, part_path
 from knowngood_mirror import lfs
 from knowngood_mirror.names import ATTRIBUTES

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from knowngood.errors import KnowngoodError
-from knowngood.files import with_tilde
-from knowngood.store import layout
-from knowngood.store.layout import FORMAT
+from knowngood.model import store_layout as layout
+from knowngood.model.errors import KnowngoodError
+from knowngood.model.store_layout import FORMAT
+from knowngood.model.system.files import with_tilde
 
 _SQLITE = b"SQLite format 3\0"
 _USER_VERSION = slice(60, 64)

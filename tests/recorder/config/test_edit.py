@@ -4,7 +4,7 @@ import pytest
 
 from knowngood.config.edit import add_noise_rule, set_policy
 from knowngood.config.load import load_config
-from knowngood.errors import UsageError
+from knowngood.model.errors import UsageError
 
 INLINE = """\
 [sources.bot] # one

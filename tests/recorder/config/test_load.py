@@ -10,8 +10,8 @@ from knowngood.config.durations import parse_duration
 from knowngood.config.load import load_config, remember_valid
 from knowngood.config.locations import default_store
 from knowngood.config.model import Source
-from knowngood.errors import ConfigError, UsageError
-from knowngood.validation import SCHEMAS
+from knowngood.config.validation import SCHEMAS
+from knowngood.model.errors import ConfigError, UsageError
 from knowngood_filters.cron import parse_cron
 
 ROOT = Path(__file__).parents[3]

@@ -5,7 +5,7 @@ import pytest
 from knowngood.config.load import load_config
 from knowngood.config.locations import config_path, default_mirror
 from knowngood.config.setup import initialise
-from knowngood.errors import UsageError
+from knowngood.model.errors import UsageError
 
 
 def folders(root, *names):

@@ -1,0 +1,122 @@
+"""Two versions of a text file, by key and by hunk."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from knowngood.capture.compare.pair import Finding, Pair
+from knowngood.capture.compare.readability import (
+    compare_bytes,
+    compare_readability,
+    compare_spelling,
+    obstacles_in,
+    unreadable,
+)
+from knowngood.formats import formats
+from knowngood.model import words
+from knowngood.model.records import Change
+from knowngood.model.state import CONTENT, INTACT, State
+from knowngood_filters.diff import TooManyDifferences, differences
+from knowngood_filters.identity import has_more_values
+from knowngood_filters.model import Assessment, Difference, Document, Skip, Value
+from knowngood_filters.pointer import parse_key
+
+# A file of at least this many characters that loses nine tenths of them has collapsed.
+COLLAPSE_FROM = 2000
+
+_SAME_VALUES = Skip("noise", "format", "the same content in other spacing, quoting, order or encoding")
+
+
+def compare_content(pair: Pair) -> Iterator[Finding]:
+    old, new = pair.entries
+    if old.parts.get(CONTENT) == new.parts.get(CONTENT):
+        return
+    old_text, new_text = pair.text(pair.before), pair.text(pair.after)
+    if new.empty and not old.empty:
+        emptied = Difference((), "changed", old_text, new_text)
+        yield pair.change(emptied, replace(pair.assess(emptied), risk="high", why="the file was emptied"))
+    elif new.broken and not old.broken:
+        yield pair.change(_differing_lines(old_text, new_text), broken(new.broken))
+    elif old.damaged and not new.damaged and (old.broken or INTACT in old.parts):
+        left = obstacles_in(pair, pair.after) if pair.syntax else []
+        health = unreadable(pair, left[0]) if left else Assessment("health", "low", "it parses again")
+        yield pair.change(_differing_lines(old_text, new_text), health)
+        sound = _document(pair, pair.before, INTACT) if INTACT in old.parts else Document()
+        yield from _compare_documents(pair, sound, _document(pair, pair.after))
+    else:
+        is_alike = not new.broken and old.format == new.format
+        findings = [
+            *(() if old.damaged else compare_readability(pair)),
+            *(_compare_values if is_alike else _compare_lines)(pair, old_text, new_text),
+        ]
+        if not any(isinstance(each, Change) for each in findings):
+            findings += compare_bytes(pair) if not findings or old.encoding != new.encoding else ()
+        yield from findings or [pair.receipt(Difference((), "changed"), _SAME_VALUES)]
+
+
+def _compare_lines(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
+    return _compare_documents(pair, formats.parse(old_text, "text"), formats.parse(new_text, "text"))
+
+
+def _compare_values(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
+    was, now = _document(pair, pair.before), _document(pair, pair.after)
+    findings = _compare_documents(pair, was, now)
+    is_wiped = pair.entries[-1].format != "markdown" and _is_wiped(was.value, now.value)
+    if is_wiped or has_collapsed(len(old_text), len(new_text)):
+        why = f"the file shrank from {words.size(len(old_text))} to {words.size(len(new_text))}"
+        return [
+            replace(each, risk="high", why=why) if isinstance(each, Change) else each for each in findings
+        ]
+    # A change with neither key nor line is about all values at once.
+    explained = [
+        parse_key(each.key) for each in findings if each.key or (isinstance(each, Change) and not each.line)
+    ]
+    return [*findings, *compare_spelling(pair, explained)]
+
+
+def _is_wiped(old: Value, new: Value) -> bool:
+    """Whether nothing is left of several values. The last item of a list goes in ordinary life."""
+    had_several = len(old) > 1 if isinstance(old, list) else has_more_values(old, 1)
+    return had_several and new in (None, {}, [])
+
+
+def has_collapsed(old_size: int, new_size: int) -> bool:
+    return old_size >= COLLAPSE_FROM and new_size * 10 < old_size
+
+
+def broken(position: str) -> Assessment:
+    return Assessment("health", "high", f"it does not parse ({position})")
+
+
+def whole_content(pair: Pair, state: State) -> Value:
+    """All of a file that was added or removed: its values, or its text if it is prose or does not parse."""
+    entry = state.entries[pair.path]
+    value = None if entry.format in ("text", "markdown") else _document(pair, state).value
+    return pair.text(state) if value is None else value
+
+
+def _document(pair: Pair, state: State, part: str = CONTENT) -> Document:
+    text = pair.text(state, part)
+    try:
+        return formats.parse(text, state.entries[pair.path].format or "text")
+    except formats.Unparsable:
+        return formats.parse(text, "text")
+
+
+def _compare_documents(pair: Pair, old: Document, new: Document) -> list[Finding]:
+    try:
+        return list(pair.judge(differences(old, new, most=pair.most)))
+    except TooManyDifferences:
+        whole = Difference((), "changed", whole_content(pair, pair.before), whole_content(pair, pair.after))
+        return [pair.change(whole, pair.unjudged(()))]
+
+
+def _differing_lines(old_text: str, new_text: str) -> Difference:
+    """One hunk, from the first line that differs to the last."""
+    old, new = old_text.splitlines(), new_text.splitlines()
+    start = next(
+        (index for index, pair in enumerate(zip(old, new, strict=False)) if pair[0] != pair[1]), None
+    )
+    start = min(len(old), len(new)) if start is None else start
+    while len(old) > start and len(new) > start and old[-1] == new[-1]:
+        del old[-1], new[-1]
+    return Difference((), "changed", "\n".join(old[start:]), "\n".join(new[start:]), line=start + 1)

@@ -1,0 +1,173 @@
+"""One path in two states, and the changes and receipts that speak of it."""
+
+import math
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import NamedTuple
+
+from knowngood.config.policy.resolve import Policies
+from knowngood.formats import encoding
+from knowngood.formats.strict import script_syntax
+from knowngood.model import limits
+from knowngood.model.clock import timestamp
+from knowngood.model.policy import Syntax
+from knowngood.model.records import Aspect, Change, Receipt
+from knowngood.model.state import CONTENT, Entry, State, split_path
+from knowngood_filters.identity import has_more_values
+from knowngood_filters.model import Assessment, Category, Context, Difference, Key, Skip
+from knowngood_filters.noise.classify import classify
+from knowngood_filters.pointer import format_key
+from knowngood_filters.secrets.placeholder import PLACEHOLDER
+
+Finding = Change | Receipt
+
+_ANY_SECRET = "<secret.0000.000000000000>"
+
+
+class Findings(NamedTuple):
+    changes: list[Change]
+    receipts: list[Receipt]
+
+
+@dataclass(slots=True)
+class Pair:
+    path: str
+    before: State
+    after: State
+    policies: Policies | None
+    # Keys that count as changes whatever the rules say of these two versions.
+    insisted: Collection[str] = ()
+    # How many differences are told apart.
+    most: float = math.inf
+    old: Entry | None = field(init=False)
+    new: Entry | None = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.old, self.new = self.before.entries.get(self.path), self.after.entries.get(self.path)
+
+    @property
+    def entries(self) -> list[Entry]:
+        return [entry for entry in (self.old, self.new) if entry]
+
+    @property
+    def context(self) -> Context:
+        name = split_path(self.path)[1]
+        return Context(
+            name,
+            old_mtime=self.entries[0].mtime,
+            new_mtime=self.entries[-1].mtime,
+            rules=self.policies.key_rules(name) if self.policies else (),
+            topics=self.policies.topics(name) if self.policies else (),
+            database=self.entries[-1].kind == "database",
+            code=self.is_code,
+            settings=bool(self.policies and self.policies.is_settings(name)),
+        )
+
+    @property
+    def syntax(self) -> Syntax | None:
+        """How the agent reads the file, if a profile or the file's first line says."""
+        if named := self.policies and self.policies.syntax(split_path(self.path)[1]):
+            return named
+        is_text = self.entries[0].format == "text"
+        return script_syntax(self.text(self.before if self.old else self.after)) if is_text else None
+
+    @property
+    def is_code(self) -> bool:
+        return bool((syntax := self.syntax) and syntax.is_code)
+
+    @property
+    def is_transient(self) -> bool:
+        """Whether the file is there only while its agent runs."""
+        return bool(self.policies and self.policies.is_transient(split_path(self.path)[1]))
+
+    def continuing(self, earlier: "Pair") -> "Pair":
+        """As if this path had held before what another one did."""
+        return replace(self, before=self.before.updated({self.path: earlier.old}, {}))
+
+    def text(self, state: State, part: str = CONTENT) -> str:
+        """One side's redacted text. Placeholders made with two different keys cannot be told apart."""
+        decoded = encoding.decode(state.read(self.path, part) or b"")
+        text = decoded.text if decoded else ""
+        rekeyed = self.before.key_id not in ("", self.after.key_id)
+        return PLACEHOLDER.sub(_ANY_SECRET, text) if rekeyed else text
+
+    def judge(self, differences: list[Difference]) -> Iterator[Finding]:
+        context = self.context
+        for difference, skip in zip(differences, classify(differences, context), strict=True):
+            if skip and not (difference.key and format_key(difference.key) in self.insisted):
+                yield self.receipt(difference, skip)
+            else:
+                yield self.change(difference, self.assess(difference, context))
+
+    def assess(self, difference: Difference, context: Context | None = None) -> Assessment:
+        if has_more_values([difference.old, difference.new], limits.DIFFERENCES):
+            return self.unjudged(difference.key)
+        from knowngood_filters.risk.assess import assess
+
+        return assess(difference, context or self.context)
+
+    def category(self, key: Key = ()) -> Category:
+        """What a place is about, whatever it holds."""
+        return self.assess(Difference(key, "added", new="")).category
+
+    def unjudged(self, key: Key) -> Assessment:
+        """Anything could hide among so many values."""
+        return Assessment(
+            self.category(key), "high", f"over {limits.DIFFERENCES:,} values, too many to judge one by one"
+        )
+
+    def change(self, difference: Difference, assessment: Assessment, aspect: Aspect = "content") -> Change:
+        return Change(
+            self.path,
+            self._file(),
+            format_key(difference.key),
+            difference.kind,
+            difference.old,
+            difference.new,
+            assessment.category,
+            assessment.risk,
+            assessment.why,
+            difference.item,
+            difference.line,
+            aspect,
+            local=self._names_local_table(difference) if aspect == "policy" else self._is_local(difference),
+        )
+
+    def receipt(self, difference: Difference, skip: Skip) -> Receipt:
+        now = timestamp()
+        return Receipt(
+            self.path,
+            self._file(),
+            format_key(difference.key),
+            skip.skip_class,
+            skip.rule,
+            skip.why,
+            difference.old,
+            difference.new,
+            first=now,
+            last=now,
+            local=self._is_local(difference),
+        )
+
+    def withheld(self, key: Key = ()) -> Receipt:
+        """For `local` content that one side lacks because it came from a mirror."""
+        skip = Skip("activity", "not-mirrored", "the mirror held nothing to compare it with")
+        return self.receipt(Difference(key, "changed"), skip)
+
+    def _file(self) -> str:
+        return (self.after if self.new else self.before).file(self.path)
+
+    def _names_local_table(self, difference: Difference) -> bool:
+        """A policy is public, but not the name of a table whose whole database is local."""
+        return bool(difference.key) and any(entry.policy == "local" for entry in self.entries)
+
+    def _is_local(self, difference: Difference) -> bool:
+        return any(policy == "local" for entry in self.entries for policy in _policies(entry, difference))
+
+
+def _policies(entry: Entry, difference: Difference) -> Iterable[str]:
+    """The policies of all that a difference can quote from."""
+    yield entry.policy
+    for name, table in entry.tables.items():
+        if not difference.key or difference.key[0] == name:
+            yield table.policy

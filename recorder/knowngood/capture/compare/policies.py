@@ -1,0 +1,55 @@
+"""Changes to how things are recorded, which are changes too."""
+
+from collections.abc import Iterator
+
+from knowngood.capture.compare.pair import Pair
+from knowngood.model.records import Change
+from knowngood.model.state import KEPT, Entry, State, Table
+from knowngood_filters.diff import differences
+from knowngood_filters.model import Assessment, Difference, Document, Key, Kind, Risk
+from knowngood_filters.pointer import format_key
+
+
+def policy_change(pair: Pair, old: Entry | Table, new: Entry | Table, key: Key = ()) -> Change:
+    risk: Risk = "medium" if old.policy in KEPT else "low"
+    difference = Difference(key, "changed", old.policy, new.policy)
+    return pair.change(difference, Assessment("other", risk, f"new policy: {new.why}"), "policy")
+
+
+def compare_sources(before: State, after: State) -> Iterator[Change]:
+    """A source's own place, profile and rules."""
+    for name in {**before.sources, **after.sources}:
+        old, new = before.sources.get(name), after.sources.get(name)
+        file = (after if new else before).file(name)
+        if old and new:
+            for found in differences(Document(old), Document(new)) if old != new else ():
+                key, why = format_key(found.key), "the rules for recording it changed"
+                yield Change(
+                    name, file, key, found.kind, found.old, found.new, "other", "medium", why, aspect="rules"
+                )
+        elif old or not any(
+            path.startswith(f"{name}/") and entry.parts for path, entry in after.entries.items()
+        ):
+            kind: Kind = "added" if new else "removed"
+            risk: Risk = "low" if new else "medium"
+            yield Change(
+                name, file, "", kind, old, new, "other", risk, f"the source was {kind}", aspect="rules"
+            )
+
+
+def compare_keys(before: State, after: State) -> Iterator[Change]:
+    if before.key_id not in ("", after.key_id):
+        why = "the fingerprint key was lost and made anew, so a secret that changed meanwhile goes unseen"
+        old, new = before.key_id, after.key_id
+        yield Change(
+            "fingerprint.key",
+            "fingerprint.key",
+            "",
+            "changed",
+            old,
+            new,
+            "credentials",
+            "medium",
+            why,
+            aspect="key",
+        )

@@ -1,0 +1,75 @@
+"""Step two: the policy for one path. Behind a link, the strictest of all on the way to its target."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import reduce
+from pathlib import Path, PurePosixPath
+from typing import NamedTuple
+
+from knowngood.capture.scan import Found
+from knowngood.config.model import Config
+from knowngood.config.policy.resolve import Policies, for_outside
+from knowngood.model.policy import STRICTNESS, Decision, Syntax, TableDecision, TableFacts, stricter
+from knowngood.model.system.files import is_within
+
+
+class Placement(NamedTuple):
+    # Each name that the file has in a source, with that source's rules. The one being recorded comes first.
+    homes: tuple[tuple[Policies, str], ...]
+    # Where a link leads, if that is in no source.
+    outside: Path | None = None
+
+    def for_file(self, size: int, head: bytes) -> Decision:
+        own, *others = [policies.for_file(name, size, head) for policies, name in self.homes]
+        if self.outside:
+            others.append(for_outside(self.outside, size, head))
+        if not others or own.policy == "unclassified":
+            return own
+        return reduce(stricter, (self._vouched(own, other) for other in others), own)
+
+    def for_link(self) -> Decision:
+        """For a link of which only the target's name is kept."""
+        decisions = (policies.for_file(name, 0, b"") for policies, name in self.homes)
+        plain = Decision("track", "a link, recorded without what it leads to", "generic")
+        return next((decision for decision in decisions if decision.policy == "local"), plain)
+
+    def _vouched(self, own: Decision, target: Decision) -> Decision:
+        """A target that no rule claims passes for the link if it has the link's name, or else stays local."""
+        if target.policy != "unclassified":
+            return target
+        if self.outside and self.outside.name == PurePosixPath(self.homes[0][1]).name:
+            return own
+        return replace(target, policy="local", why="no rule claims the link's target")
+
+    def for_table(self, table: TableFacts) -> TableDecision:
+        decisions = (policies.for_table(name, table) for policies, name in self.homes)
+        return max(decisions, key=lambda decision: STRICTNESS.index(decision.policy))
+
+    def syntax(self) -> Syntax | None:
+        policies, name = self.homes[0]
+        return policies.syntax(name)
+
+    def secret_places(self) -> tuple[str, ...]:
+        return tuple(place for policies, name in self.homes for place in policies.secret_places(name))
+
+
+def place(
+    config: Config, policies: Mapping[str, Policies], source: str, name: str, found: Found
+) -> Placement:
+    own = (policies[source], name)
+    if not found.via:
+        return Placement((own,))
+    roots = [
+        (policies[other.name], prefix, os.path.realpath(location))
+        for other in config.sources
+        for prefix, location in {"": other.path, **other.places}.items()
+    ]
+    others = [
+        (rules, (prefix + path[len(root) :]).lstrip("/") or os.path.basename(root))
+        for path in dict.fromkeys([found.real, *found.via])
+        for rules, prefix, root in roots
+        if is_within(path, root)
+    ]
+    is_outside = not any(is_within(found.real, root) for _, _, root in roots)
+    return Placement((own, *others), Path(found.real) if is_outside else None)

@@ -1,0 +1,1 @@
+"""What an agent's hooks and transcripts say of its sessions."""

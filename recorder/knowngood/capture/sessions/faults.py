@@ -1,0 +1,54 @@
+"""A hook must stay silent, so it notes its faults for `doctor`."""
+
+import os
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from knowngood.capture.tasks.spool import Tasks, append_lines, read_lines
+from knowngood.model import store_layout as layout
+from knowngood.model.errors import KnowngoodError
+from knowngood.store.version import require_known_store
+from knowngood_mirror.errors import GitError
+
+_LARGEST_LOG = 256 * 1024
+_WEEK = 7 * 86_400
+
+
+class Fault(NamedTuple):
+    time: float
+    agent: str
+    error: str
+    hint: str
+
+
+def note_fault(store: Path, agent: str, error: BaseException) -> None:
+    """It makes no store, and never raises."""
+    tasks = Tasks(store)
+    with suppress(OSError, KnowngoodError):
+        require_known_store(store)
+        if (store / layout.LOCK).exists():
+            tasks.create()
+            if tasks.faults.exists() and tasks.faults.stat().st_size > _LARGEST_LOG:
+                tasks.faults.unlink()
+            append_lines(tasks.faults, [Fault(time.time(), agent, *explain(error))])
+
+
+def recent_faults(store: Path, seconds: float = _WEEK) -> list[Fault]:
+    """Newest first."""
+    faults = [Fault(*line) for line in read_lines(Tasks(store).faults)]
+    return [fault for fault in reversed(faults) if fault.time > time.time() - seconds]
+
+
+def explain(error: BaseException) -> tuple[str, str]:
+    """A message and a hint. Of a stranger's error only the type and place, as its text may quote a secret."""
+    if isinstance(error, KnowngoodError | GitError):
+        return error.message, error.hint
+    if isinstance(error, OSError):
+        return error.strerror or "a file could not be used", "Check the store's disk space and permissions."
+    frame = error.__traceback__
+    while frame and frame.tb_next:
+        frame = frame.tb_next
+    place = f" at {os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}" if frame else ""
+    return f"unexpected {type(error).__name__}{place}", "This is a bug in knowngood."

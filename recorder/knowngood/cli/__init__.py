@@ -1,0 +1,1 @@
+"""The command line, the HTML report and the MCP server. Only this layer prints or exits."""

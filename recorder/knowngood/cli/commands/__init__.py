@@ -1,0 +1,1 @@
+"""A file for each command, with the view that only it uses."""

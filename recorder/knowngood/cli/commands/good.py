@@ -1,0 +1,61 @@
+"""knowngood good"""
+
+import getpass
+from contextlib import suppress
+from dataclasses import replace
+
+import click
+
+from knowngood.capture.observe import general_redactor
+from knowngood.cli.app import App, Exit, command
+from knowngood.cli.completion import complete_rev
+from knowngood.cli.endings import finish_run
+from knowngood.cli.views.run import mark_view
+from knowngood.operations.alerts.news import queue_news
+from knowngood.operations.alerts.outbox import tell
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.snapshot.marks import mark_good, revoke_good
+from knowngood.operations.snapshot.result import SnapshotResult
+from knowngood.operations.snapshot.run import run_snapshot
+from knowngood.queries.reader import Reader
+from knowngood.queries.revisions import resolve
+from knowngood.store.deliver import deliver_all
+from knowngood.store.store import writing
+
+
+@command('knowngood good --why "smoke test passed"')
+@click.argument("rev", required=False, shell_complete=complete_rev)
+@click.option("--why", metavar="TEXT", default="", help="What vouches for it. Kept in the tag.")
+@click.option("--revoke", is_flag=True, help="Withdraw a known-good point, from the mirrors too.")
+def good(app: App, rev: str | None, why: str, revoke: bool) -> Exit:
+    """Mark a snapshot as known good.
+
+    With no REV it records the live state and marks that, which also accepts its high-risk changes.
+    With --revoke and no REV, it withdraws the last known-good point.
+    """
+    config, rev = app.config, rev or ("good" if revoke else "live")
+    with writing(config) as store:
+        run = run_snapshot(config, store, Cause("manual")) if rev == "live" else None
+        number = resolve(Reader(store.history), rev).number
+        if revoke:
+            mark = revoke_good(store, number)
+        else:
+            mark = mark_good(
+                store, number, by=_operator(), why=general_redactor(config, store.key).redact_text(why)
+            )
+        mirrors = deliver_all(config, store)
+        notices = [*(run.notices if run else []), *queue_news(config, store, mirrors)]
+    notices += tell(config, complete=False)
+    result = SnapshotResult("unchanged", number, [], [], run.problems if run else [], mirrors, notices)
+    if app.quiet:  # the run cannot have told of a mirror that refuses only the tag
+        untold = [text for name, text in result.troubles.items() if not run or name not in run.troubles]
+        result = replace(result, notices=[*notices, *untold])
+    data = mark.to_json() | {name: result.to_json()[name] for name in ("problems", "mirrors")}
+    app.show(data, lambda: mark_view(mark, result.mirrors))
+    return finish_run(app, result)
+
+
+def _operator() -> str:
+    with suppress(KeyError, OSError):
+        return f"operator {getpass.getuser()}"
+    return "operator"

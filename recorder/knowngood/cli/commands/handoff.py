@@ -1,0 +1,29 @@
+"""knowngood handoff"""
+
+import click
+
+from knowngood.cli.app import App, Exit, command, tell
+from knowngood.cli.views.terminal import line
+from knowngood.queries.handoff.budget import DEFAULT_BUDGET
+from knowngood.queries.handoff.live import read_standing
+from knowngood.queries.handoff.page import write_page
+
+
+@command("knowngood handoff --budget 500", reads=True)
+@click.option(
+    "--budget",
+    metavar="TOKENS",
+    type=click.IntRange(min=1),
+    default=DEFAULT_BUDGET,
+    help=f"Drop the least important lines to fit. Default: {DEFAULT_BUDGET}.",
+)
+def handoff(app: App, budget: int) -> Exit:
+    """Print where things stand, for the next agent."""
+    with app.reader() as reader:
+        standing = read_standing(reader)
+    page, good = write_page(standing, budget), standing.known_good
+    facts = {"snapshot": standing.last.snapshot, "known_good": good and good.snapshot}
+    app.show(facts | page.to_json(), lambda: map(line, page.text.splitlines()))
+    if page.tokens > budget and not app.quiet:
+        tell(f"The shortest handoff takes about {page.tokens} tokens, which is over the budget.")
+    return Exit.DONE

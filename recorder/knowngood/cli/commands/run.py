@@ -1,0 +1,41 @@
+"""knowngood run"""
+
+import shlex
+from collections.abc import Sequence
+
+import click
+
+from knowngood.capture.sessions.faults import explain
+from knowngood.capture.tasks.compact import program
+from knowngood.cli.app import App, command, tell
+from knowngood.cli.options import WRAPPING, cmd_argument, time_limit, timeout_option
+from knowngood.model.system.process import Ending
+from knowngood.operations.tasks import manual
+
+
+@command('knowngood run --task "nightly digest" --timeout 10m -- ./digest.sh', context_settings=WRAPPING)
+@click.option("--task", metavar="TEXT", help="What CMD is for. Default: its program's name.")
+@timeout_option
+@cmd_argument
+def run(app: App, task: str | None, timeout: str | None, cmd: Sequence[str]) -> int:
+    """Run an agent or a job, and record it as a task.
+
+    Input, output, terminal, signals and exit code are CMD's own; a time-out gives 124.
+    If recording fails, CMD still runs.
+    """
+    ending = manual.run(lambda: app.config, cmd, text=task, timeout=time_limit(timeout), on_fault=_warn)
+    return exit_code(ending, cmd)
+
+
+def exit_code(ending: Ending, cmd: Sequence[str]) -> int:
+    """Says what the command could not say itself."""
+    if ending.status == "could_not_run":
+        tell(f"knowngood: {program(shlex.join(cmd))} could not run: {ending.tail}")
+    elif ending.status == "timed_out":
+        tell("knowngood: the command timed out")
+    return ending.exit_code
+
+
+def _warn(error: Exception) -> None:
+    message, hint = explain(error)
+    tell(f"knowngood: the task is not recorded in full: {message}. {hint}")

@@ -1,0 +1,164 @@
+"""A change as one line, and in full."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+
+from knowngood.cli.views.terminal import (
+    Line,
+    Lines,
+    Piece,
+    cells,
+    ending,
+    fitted,
+    line,
+    padded,
+    short_path,
+    width_of,
+)
+from knowngood.cli.views.values import NEW, OLD, arrow, word_diff
+from knowngood.model import words
+from knowngood.model.records import Change
+from knowngood.model.state import split_path
+from knowngood.model.values import as_text, glimpse, masked, outline, secret_news, sides
+from knowngood_filters.identity import item_name
+from knowngood_filters.model import RISKS, Key, Risk, Value
+from knowngood_filters.pointer import parse_key
+
+RISK_STYLES: dict[Risk, str] = {"high": "bold red", "medium": "yellow", "low": "dim"}
+# What stands under a change's risk begins this far in.
+MARGIN = " " * 8
+_SHORT_VALUES = 66
+
+
+def risk_label(risk: Risk) -> Piece:
+    return f"{risk:{len(MARGIN)}}", RISK_STYLES[risk]
+
+
+def tally(changes: Sequence[Change]) -> str:
+    """`3 changes: 1 high, 2 low`."""
+    counts = Counter(change.risk for change in changes)
+    risks = ", ".join(f"{counts[risk]:,} {risk}" for risk in reversed(RISKS) if counts[risk])
+    return f"{words.plural(len(changes), 'change')}: {risks}" if changes else "no changes"
+
+
+def change_line(change: Change, width: int = 80, *, indent: str = "", path_width: int = 0) -> Line:
+    """Risk, file and what happened, in `width` columns. Lines with one `path_width` align."""
+    path = padded(short_path(change.path, path_width or width // 3), path_width)
+    room = width - len(indent) - len(MARGIN) - cells(path) - 2
+    return fitted(line(indent, risk_label(change.risk), path, "  ", *gist(change, room)), width)
+
+
+def change_table(changes: Sequence[Change], width: int = 80, *, indent: str = "") -> Lines:
+    """One aligned line for each."""
+    path_width = max((cells(short_path(change.path, width // 3)) for change in changes), default=0)
+    return (change_line(change, width, indent=indent, path_width=path_width) for change in changes)
+
+
+def gist(change: Change, width: int) -> list[Piece]:
+    """What happened, in about `width` columns, for a reader who knows the file."""
+    if change.aspect == "name":
+        return [f"renamed from {split_path(change.old)[1]}"]
+    if change.aspect in ("mode", "owner", "link", "policy") and change.kind == "changed":
+        name = " ".join([*parse_key(change.key), change.aspect])
+        return [f"{name} ", *arrow(change.old, change.new, width - len(name) - 1)]
+    if not change.key and (change.line is None or change.category == "health"):
+        return [change.why] if _says_what_happened(change) else _came_or_went(change, width)
+    if change.kind != "changed" and change.item and change.item == item_name(change.old or change.new):
+        holder = _dotted(parse_key(change.key)[:-1], width // 2)
+        return [holder and f"{holder} ", *movement(change.kind, change.item, change.item, width)]
+    if change.local and change.old is None and change.new is None:
+        return [f"{key_name(change, width - 8)} ", (change.kind, "dim")]
+    moved = movement(change.kind, *sides(change), width)
+    needed = width_of(moved)
+    # Both ends of an arrow matter more than the outer parts of its key.
+    least = len(change.key.rpartition("/")[2]) + 1 if change.kind == "changed" and not change.item else width
+    name = key_name(change, max(width - needed - 1, min(least, width * 3 // 5))) + " " if change.key else ""
+    room = width - cells(name)
+    return [name, *(moved if needed <= room else movement(change.kind, *sides(change), room))]
+
+
+def movement(kind: str, old: Value, new: Value, width: int) -> list[Piece]:
+    """`old → new`, `+ new` or `- old`."""
+    if kind == "changed":
+        return arrow(old, new, width)
+    sign, value, style = ("+", new, NEW) if kind == "added" else ("-", old, OLD)
+    return [(f"{sign} {glimpse(value, max(width - 2, 8))}", style)]
+
+
+def key_name(change: Change, width: int) -> str:
+    """A key as one would say it: `permissions.allow`, or `digest: enabled` inside a named item."""
+    key = parse_key(change.key)
+    if change.item:
+        field = _dotted(key[-1:] if len(key) < 2 or not key[-1].isdigit() else key[-2:], width - 8)
+        return f"{words.brief(change.item, max(width - cells(field) - 2, 6))}: {field}"
+    return _dotted(key, width)
+
+
+def _dotted(key: Key, width: int) -> str:
+    """Its last segments, as many as fit. A last index says little, since it shifts."""
+    names = [masked(segment.partition("=")[2] or segment) for segment in key if segment != "*"]
+    if len(names) > 1 and key[-1].isdigit():
+        names.pop()
+    choices = (("…" if start else "") + ".".join(names[start:]) for start in range(len(names)))
+    return next((each for each in choices if cells(each) <= width), ending(".".join(names), max(width, 8)))
+
+
+def _says_what_happened(change: Change) -> bool:
+    has_values = change.old is not None or change.new is not None
+    is_plain = change.aspect in ("content", "link") and change.category != "health" and has_values
+    return change.kind == "changed" or not is_plain
+
+
+def _came_or_went(change: Change, width: int) -> list[Piece]:
+    what = f"{'link' if change.aspect == 'link' else 'file'} {change.kind}"
+    content = change.new if change.kind == "added" else change.old
+    return [what, (f": {glimpse(content, max(width - len(what) - 2, 8))}" if content else "", "dim")]
+
+
+def changes_in_full(changes: Iterable[Change]) -> Lines:
+    """Each in full, after a blank line. The files that a new source began with are one line."""
+    baseline: Counter[str] = Counter()
+    for change in changes:
+        if is_baseline(change):
+            baseline[split_path(change.path)[0]] += 1
+        else:
+            yield line()
+            yield from change_in_full(change)
+    if baseline:
+        yield line()
+    for source, count in baseline.items():
+        yield line(risk_label("low"), (source, "bold"), f"  {words.plural(count, 'file')} first recorded")
+
+
+def is_baseline(change: Change) -> bool:
+    return change.aspect == "first" and change.risk == "low"
+
+
+def change_in_full(change: Change) -> Lines:
+    """Its address, why it matters, and all that differs."""
+    place = f"  line {change.line}" if change.line else f"  {masked(change.item)}" if change.item else ""
+    yield line(risk_label(change.risk), (change.address, "bold"), (place, "dim"))
+    yield line(MARGIN, (f"{change.category}: {masked(change.why)}", "dim"))
+    if change.aspect != "first" and (change.old is not None or change.new is not None):
+        yield from (line(MARGIN, *row) for row in difference_rows(change.kind, *sides(change)))
+
+
+def difference_rows(kind: str, old: Value, new: Value) -> Iterator[list[Piece]]:
+    """Short values as `old → new`, texts word by word, and the rest line by line. Nothing is cut."""
+    if kind == "changed":
+        was, now = as_text(old), as_text(new)
+        is_short = len(words.visible(masked(was + now))) <= _SHORT_VALUES
+        is_prose = isinstance(old, str) and isinstance(new, str) and " " in old and " " in new
+        if not is_prose and (is_short or secret_news(old, new)):
+            yield arrow(old, new, _SHORT_VALUES + 3)
+            return
+        if is_prose or type(old) is type(new) is not str:
+            texts = (old, new) if is_prose else ("\n".join(outline(old)), "\n".join(outline(new)))
+            yield from word_diff(*texts)
+            return
+    if kind != "added":
+        for row in outline(old):
+            yield [(f"- {row}", OLD)]
+    if kind != "removed":
+        for row in outline(new):
+            yield [(f"+ {row}", NEW)]

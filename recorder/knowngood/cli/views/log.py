@@ -1,0 +1,63 @@
+"""Snapshots: a list of them, and one in full."""
+
+from collections.abc import Sequence
+
+from knowngood.capture.compare.pair import Findings
+from knowngood.cli.views.changes import RISK_STYLES, change_table, is_baseline, tally
+from knowngood.cli.views.diff import findings_in_full
+from knowngood.cli.views.terminal import Lines, Piece, fitted, line, screen_width
+from knowngood.cli.views.times import ago, local_time
+from knowngood.model.records import Receipt, Snapshot
+from knowngood.model.values import masked
+from knowngood.queries.log import LogEntry
+
+_CHANGES_SHOWN = 5
+
+
+def log_view(entries: Sequence[LogEntry], *, has_more: bool) -> Lines:
+    width = screen_width()
+    digits = len(str(entries[0].snapshot.snapshot)) if entries else 0
+    indent = " " * (digits + 2)
+    for entry in entries:
+        mark: Piece = ("  known good", "bold green") if entry.mark else ""
+        yield fitted(line(*heading(entry.snapshot, digits, mark)), width)
+        listed = [change for change in entry.changes if not is_baseline(change)]
+        shown = listed if len(listed) <= _CHANGES_SHOWN + 1 else listed[:_CHANGES_SHOWN]
+        yield from change_table(shown, width, indent=indent)
+        if not listed:
+            yield fitted(line(indent, (entry.snapshot.subject, "dim")), width)
+        elif more := len(entry.changes) - len(shown):
+            yield line(indent, (f"and {more:,} more: knowngood show {entry.snapshot.snapshot}", "dim"))
+    if not entries:
+        yield line("No snapshot matches.")
+    if has_more:
+        yield from only_the_newest(len(entries))
+
+
+def only_the_newest(count: int) -> Lines:
+    yield line()
+    yield line((f"These are the newest {count:,}. For the rest, add --all.", "dim"))
+
+
+def heading(snapshot: Snapshot, digits: int, mark: Piece = "") -> list[Piece]:
+    """Its number, when it was taken, and what triggered it."""
+    task = f"task {snapshot.task}" if snapshot.task else None
+    cause = ", ".join(filter(None, [snapshot.trigger, snapshot.reason, task]))
+    number = f"{snapshot.snapshot:>{digits}}"
+    return [(number, "bold"), f"  {local_time(snapshot.time)}", mark, (f"  {masked(cause)}", "dim")]
+
+
+def snapshot_view(entry: LogEntry, receipts: list[Receipt]) -> Lines:
+    snapshot, mark = entry.snapshot, entry.mark
+    yield line((f"Snapshot {snapshot.snapshot}", "bold"), f": {snapshot.subject}")
+    yield line()
+    facts = {
+        "Taken": f"{local_time(snapshot.time)}, {ago(snapshot.time)}",
+        "Trigger": snapshot.trigger,
+        "Reason": snapshot.reason,
+        "Task": snapshot.task,
+        "Known good": mark and ": ".join(filter(None, [f"{mark.tag}, by {mark.by}", mark.why])),
+    }
+    yield from (line((f"{name:12}", "dim"), masked(fact)) for name, fact in facts.items() if fact)
+    yield line((f"{'Holds':12}", "dim"), (tally(entry.changes), RISK_STYLES[snapshot.risk]))
+    yield from findings_in_full(Findings(entry.changes, receipts))

@@ -1,0 +1,169 @@
+"""The six questions on one screen. The changes get the rows that the other answers leave."""
+
+import math
+import textwrap
+from collections.abc import Sequence
+
+from knowngood.cli.views.changes import MARGIN, change_table, is_baseline, tally
+from knowngood.cli.views.receipts import skipped
+from knowngood.cli.views.shell import command_line
+from knowngood.cli.views.terminal import Line, Lines, Piece, cells, fitted, line, screen_width
+from knowngood.cli.views.times import ago
+from knowngood.model import words
+from knowngood.model.records import Change, MirrorState
+from knowngood.model.values import masked
+from knowngood.queries.status import Status
+
+# One row of the 24 is the prompt's.
+ROWS = 23
+_FEWEST_CHANGES = 4
+_LABEL = 12
+_INDENT = "  "
+
+
+def status_view(status: Status, options: Sequence[str] = ()) -> Lines:
+    """`options` go into each command that it suggests: `("--config", FILE)`."""
+    width = screen_width()
+    above = [_heading(status), line(), _known_good(status), _changed(status)]
+    below = [*_reverted(status), *_skipped(status), *_troubles(status), *_mirrors(status)]
+    room = ROWS - len(above) - len(below) - 1
+    steps = list(_next_steps(status, options, width))
+    # Where rows are short, the riskiest changes matter more than any step but the first and the last.
+    while len(steps) > 2 and room - _height(steps, width) < min(len(status.changes), _FEWEST_CHANGES):
+        del steps[-2]
+    changes = _changes(status.changes, room - _height(steps, width), width, options)
+    yield from (fitted(each, width) for each in (*above, *changes, *below, line()))
+    yield from steps
+
+
+def _height(steps: list[Line], width: int) -> int:
+    """A command is never cut, so the terminal wraps a long one, a column early at a wide character."""
+    return sum(math.ceil(step.cell_len / (width if step.plain.isascii() else width - 1)) for step in steps)
+
+
+def _row(label: str, *pieces: Piece, style: str = "bold") -> Line:
+    return line((f"{label:{_LABEL}}", style), *pieces)
+
+
+def _heading(status: Status) -> Line:
+    facts = [f"snapshot {status.last.snapshot:,}, {ago(status.last.time)}"]
+    facts += [
+        f"last success {ago(status.last_success)}" if status.last_success else "no successful run known"
+    ]
+    facts += [] if status.store_bytes is None else [f"store {words.size(status.store_bytes)}"]
+    rest = " · " + " · ".join(facts)
+    return line((words.shorten(status.name, max(screen_width() - len(rest), 6)), "bold"), (rest, "dim"))
+
+
+def _known_good(status: Status) -> Line:
+    mark = status.known_good
+    if mark is None:
+        return _row("Known good", ("none yet", "yellow"), ", so this compares with the first snapshot")
+    return _row(
+        "Known good",
+        (f"snapshot {mark.snapshot}", "green"),
+        f", marked {ago(mark.time)} by {mark.by}",
+        (f": {masked(mark.why)}" if mark.why else "", "dim"),
+    )
+
+
+def _changed(status: Status) -> Line:
+    if not status.changes:
+        return _row("Since then", ("no meaningful change", "green"))
+    waiting = f" ({status.unrecorded:,} not recorded yet)" if status.unrecorded else ""
+    return _row("Since then", tally(status.changes), (waiting, "dim"))
+
+
+def _changes(changes: list[Change], room: int, width: int, options: Sequence[str]) -> Lines:
+    """Rows that are to spare say why the riskiest matter, and then set the list apart."""
+    if not changes:
+        return
+    listed = sorted(changes, key=is_baseline)
+    shown = listed if len(listed) <= room else listed[: max(room - 1, 1)]
+    spare = room - len(shown) - (len(shown) < len(listed))
+    blanks = spare - sum(change.risk == "high" for change in shown)
+    if blanks >= 2:
+        yield line()
+    for change, row in zip(shown, change_table(shown, width, indent=_INDENT), strict=True):
+        yield row
+        if spare > 0 and change.risk == "high" and change.why not in row.plain:
+            spare -= 1
+            yield line(_INDENT, MARGIN, (f"{change.category}: {masked(change.why)}", "dim"))
+    if len(shown) < len(listed):
+        more = f"and {len(listed) - len(shown):,} more"
+        command = command_line("diff", *options)
+        yield line(_INDENT, MARGIN, (f"{more}: {command}" if cells(command) < width - 30 else more, "dim"))
+    if blanks >= 1:
+        yield line()
+
+
+def _reverted(status: Status) -> Lines:
+    if status.reverted:
+        count = f"{len(status.reverted):,} changed and put back: "
+        yield _row("Reverted", count, ", ".join(map(str, status.reverted[:3])))
+
+
+def _skipped(status: Status) -> Lines:
+    yield _row("Noise", skipped(status.receipts, "noise", screen_width() - _LABEL))
+    yield _row("Activity", skipped(status.receipts, "activity", screen_width() - _LABEL))
+
+
+def _troubles(status: Status) -> Lines:
+    yield from _few("Alert", [(f"{each.subject}: {each.why}", each.hint) for each in status.alerts])
+    yield from _few("Unread", [(f"{each.path}: {each.error}", each.hint) for each in status.problems])
+
+
+def _few(label: str, troubles: list[tuple[str, str]]) -> Lines:
+    """Two rows at most: one trouble and its hint, or two troubles, or the first and a count."""
+    if not troubles:
+        return
+    (first, hint), others = troubles[0], troubles[1:]
+    yield _row(label, first, style="bold red")
+    if len(others) > 1:
+        yield _row("", (f"and {len(others):,} more, in --json", "dim"))
+    elif others or hint:
+        yield _row("", others[0][0] if others else (hint, "dim"))
+
+
+def _mirrors(status: Status) -> Lines:
+    if status.store_bytes is None:
+        yield _row("Mirror", "this is what the mirror holds; the live state may be ahead of it")
+        return
+    mirrors = sorted(status.mirrors, key=lambda each: (not each.in_trouble, each.state == "delivered"))
+    if not mirrors:
+        yield _row("Mirror", "none is set, so the record is on this machine alone")
+        return
+    yield _row("Mirror", *_mirror(mirrors[0]))
+    if len(mirrors) == 2:
+        yield _row("", *_mirror(mirrors[1]))
+    elif len(mirrors) > 2:
+        yield _row("", _by_state(mirrors[1:]))
+    if mirrors[0].in_trouble:
+        room = screen_width() - _LABEL
+        hint = textwrap.wrap(mirrors[0].hint, room, max_lines=2, placeholder="…", break_on_hyphens=False)
+        yield from (_row("", (row, "dim")) for row in hint)
+
+
+def _mirror(mirror: MirrorState) -> list[Piece]:
+    name = words.shorten(mirror.name, 20) + " "
+    if mirror.state == "delivered":
+        return [name, ("delivered", "green"), (f" to {mirror.url}", "dim")]
+    behind = f", {mirror.behind:,} behind" if mirror.behind else ""
+    return [name, (mirror.state, "bold red" if mirror.in_trouble else "yellow"), f"{behind}: {mirror.why}"]
+
+
+def _by_state(mirrors: list[MirrorState]) -> str:
+    """By name while they are few, and else by number."""
+    names: dict[str, list[str]] = {}
+    for mirror in mirrors:
+        names.setdefault(mirror.state, []).append(mirror.name)
+    named = "; ".join(f"{', '.join(each)} {state}" for state, each in names.items())
+    counted = ", ".join(f"{len(each):,} {state}" for state, each in names.items())
+    return named if cells(named) <= screen_width() - _LABEL else f"the others: {counted}"
+
+
+def _next_steps(status: Status, options: Sequence[str], width: int) -> Lines:
+    for step in status.next_steps:
+        commands = [command_line(*arguments, *options) for arguments in step.choices]
+        fitting = [command for command in commands if _LABEL + cells(command) <= 2 * width]
+        yield _row(step.purpose, ((fitting or commands[-1:])[0], "cyan"))

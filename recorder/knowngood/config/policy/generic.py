@@ -1,0 +1,178 @@
+"""What `generic` decides by a file's content and a table's columns. Its names are in generic.toml."""
+
+import re
+from dataclasses import replace
+from functools import lru_cache
+
+from knowngood.config.policy import shapes
+from knowngood.formats.encoding import decode
+from knowngood.formats.sqlite.connect import is_database
+from knowngood.model.policy import Decision, Policy, TableDecision, TableFacts
+from knowngood_filters.vocabulary import Terms, words
+
+ORIGIN = "generic"
+
+TEXT_BYTES = 8 * 1024 * 1024
+# For a file that is most likely bulk data: JSON Lines, a spreadsheet, or one with no suffix.
+DATA_BYTES = 1024 * 1024
+
+SIDECAR = Decision("ignore", "a database's working file, read through the database", ORIGIN)
+BINARY = Decision("unclassified", "a binary file that no rule claims", ORIGIN, shape="binary")
+TRANSCRIPT = Decision("summarize", "a transcript or log, by its shape", ORIGIN, shape="transcript")
+SAMPLES = Decision("local", "settings with messages in them, which stay on the machine", ORIGIN)
+BULK_DATA = Decision("summarize", "bulk data", ORIGIN)
+LARGE_TABLE = TableDecision("summarize", "a large table", ORIGIN)
+SIDECAR_ENDINGS = ("-wal", "-shm", "-journal")
+
+_COPY_MARK = re.compile(
+    r"(?i)(?<=.)[._-](?:bak|backup|old|orig|prev|previous|save|last-good)(?:[._-]?\d[\w.:-]*)?$"
+)
+
+# What a skill hands to the agent may look like a log or a chat, and is none.
+_SKILL_MATERIAL = re.compile(r"(?i)(?:^|/)skills/.+/(?:templates|references?|assets|examples|evals)/")
+
+_TRANSCRIPT_WORDS = frozenset({"session", "sessions", "message", "messages", "event", "events"})
+_TRANSCRIPT_LAST_WORDS = frozenset({
+    "log", "logs", "history", "transcript", "transcripts", "conversations", "turns", "traces", "spans",
+    "thread", "threads", "chat", "chats", "conversation", "responses", "completions",
+})  # fmt: skip
+_TRANSCRIPT_COLUMNS = ("sessionid", "messageid", "threadid", "conversationid", "sessionkey")
+_STATE_WORDS = frozenset({
+    "permission", "permissions", "grant", "grants", "approval", "approvals", "allowlist",
+    "job", "jobs", "cron", "schedule", "schedules", "scheduled", "reminders", "memory", "memories",
+    "allowed", "denied", "trusted", "automations", "facts", "lessons", "preferences",
+    "blocklist", "denylist", "blocked", "banned",
+})  # fmt: skip
+# `event_hooks` and `message_templates` say what is done with events and messages.
+_SETTINGS_LAST_WORDS = frozenset({
+    "hooks", "webhooks", "handlers", "triggers", "subscriptions", "rules", "policies", "filters", "routes",
+    "templates", "settings", "config",
+})  # fmt: skip
+# In a table named for one of these, a role and its content are what the agent is told.
+_GUIDANCE_LAST_WORDS = frozenset({"prompts", "instructions", "personas", "examples", "presets"})
+
+_RUN_LOGS = Terms(
+    "A row is added each time something is run or measured.",
+    "run execution heartbeats metrics samples measurements audit audit_trail health_checks tool_calls",
+)
+_RULE_TABLES = Terms(
+    "Each row decides what the agent may do, so no edit may pass unseen, however many rows there are.",
+    """allow* deny* denied block* blacklist* whitelist* ban banned permission grant approval trust* acl rule
+    policy policies setting config hook""",
+)
+_JOB_WORDS = Terms("Before a word for a log, makes it a log of runs.", "job task cron run execution")
+_PLANS = Terms(
+    "Says what is yet to be run, or may be, which no log does.",
+    "scheduled pending queued planned upcoming next permission grant approval memory memories",
+)
+_PLAN_COLUMNS = Terms("Belongs to a job, not to one run of it.", "cron schedule interval enabled next_run*")
+_SCHEDULE_COLUMNS = Terms("Makes a table one of jobs.", "cron* rrule schedule next_run*")
+_ENTRY_KEYS = Terms(
+    "Numbers the entries of a log. A table with any other key holds one row for each thing.",
+    "id uuid seq run_id execution_id ts at time timestamp",
+)
+
+
+@lru_cache(maxsize=16)  # it is asked several times for each file
+def original_name(name: str) -> str:
+    """The name of the file that this is a backup copy of, or else its own."""
+    return _COPY_MARK.sub("", name)
+
+
+def is_sidecar(name: str, head: bytes | None = None) -> bool:
+    """`state.db-wal` is one by its name. `dream-journal` is one only if it isn't text."""
+    if not name.endswith(SIDECAR_ENDINGS):
+        return False
+    return "." in name[1:] or (head is not None and (not head or b"\0" in head))
+
+
+def for_file(path: str, size: int, head: bytes, by_name: Decision | None) -> Decision:
+    """Content can overrule what the name says, most often towards keeping less."""
+    if by_name and by_name.policy in ("ignore", "fingerprint"):
+        return by_name
+    if is_database(head):
+        return _decision("track", "a database: its schema, and each table under its own policy")
+    is_material = size <= DATA_BYTES and bool(_SKILL_MATERIAL.search(path))
+    if by_name and by_name.policy == "summarize":
+        if path.lower().endswith(".lock") and shapes.pins_versions(head.decode(errors="replace")):
+            by_name = _decision("track", "a lock file of versions")
+        elif is_material:
+            by_name = _decision("track", "part of a skill")
+        else:
+            return by_name
+    decoded = decode(head)
+    if decoded is None:
+        is_wiped = not head.strip(b"\0")
+        return by_name if by_name and is_wiped else BINARY
+    name = original_name(path.rpartition("/")[2]).lower()
+    return _for_text(name, size, decoded.text, by_name, may_be_transcript=not is_material)
+
+
+def for_table(table: TableFacts) -> TableDecision:
+    if table.derived:
+        return TableDecision("ignore", "an index or SQLite's own bookkeeping", ORIGIN)
+    name = words(table.name)
+    if name[-1:] == ("cache",) and _STATE_WORDS.isdisjoint(name):
+        return TableDecision("ignore", "a cache", ORIGIN)
+    if "index" in name and "embedding" in table.columns:
+        return TableDecision("summarize", "a search index, which may repeat transcripts", ORIGIN)
+    if _is_run_log(table):
+        return TableDecision("summarize", "a log of runs: only a new failure is a change", ORIGIN, runs=True)
+    if not _is_state(name, table.columns) and _is_transcript(name, table.columns):
+        return TableDecision("summarize", "a transcript or log, by its name or columns", ORIGIN)
+    if table.large:
+        return replace(LARGE_TABLE, digested=_RULE_TABLES.is_in(table.name))
+    return TableDecision("local", "a small table: its rows leave the machine only if a rule names it", ORIGIN)
+
+
+def _for_text(
+    name: str, size: int, text: str, by_name: Decision | None, *, may_be_transcript: bool
+) -> Decision:
+    if shapes.is_key(text) or (not by_name and shapes.holds_key(text)):
+        return _decision("fingerprint", "a key, by its content")
+    if (
+        may_be_transcript
+        and not name.endswith((".md", ".markdown", ".mdc"))
+        and shapes.is_transcript(name, text)
+    ):
+        return SAMPLES if size <= DATA_BYTES and shapes.has_settings_beside(name, text) else TRANSCRIPT
+    if not by_name:
+        if size <= DATA_BYTES and "." not in name[1:]:
+            return _decision("track", "a small text file")
+        return _decision("unclassified", "no rule claims it")
+    is_data = shapes.is_json_lines_name(name) or name.endswith((".csv", ".tsv"))
+    if is_data and size > (TEXT_BYTES if shapes.names_state(name) else DATA_BYTES):
+        return BULK_DATA
+    if size > TEXT_BYTES:
+        return _decision("unclassified", f"over {TEXT_BYTES >> 20} MB, and no rule names it")
+    return by_name
+
+
+def _is_run_log(table: TableFacts) -> bool:
+    is_job_log = _JOB_WORDS.is_in(table.name) and words(table.name)[-1] in _TRANSCRIPT_LAST_WORDS
+    if not (is_job_log or _RUN_LOGS.ends(table.name)) or _PLANS.is_in(table.name) or table.key is None:
+        return False
+    is_appended = not table.key or any(map(_ENTRY_KEYS.is_all_of, table.key))
+    return is_appended and not any(map(_PLAN_COLUMNS.is_all_of, table.columns))
+
+
+def _is_state(name: tuple[str, ...], columns: tuple[str, ...]) -> bool:
+    is_named = _STATE_WORDS.intersection(name) or _SETTINGS_LAST_WORDS.intersection(name[-1:])
+    is_scheduled = _TRANSCRIPT_WORDS.isdisjoint(name) and any(map(_SCHEDULE_COLUMNS.is_all_of, columns))
+    return bool(is_named) or is_scheduled
+
+
+def _is_transcript(name: tuple[str, ...], columns: tuple[str, ...]) -> bool:
+    joined = {"".join(words(column)) for column in columns}
+    return bool(
+        _TRANSCRIPT_WORDS.intersection(name)
+        or _TRANSCRIPT_LAST_WORDS.intersection(name[-1:])
+        or not joined.isdisjoint(_TRANSCRIPT_COLUMNS)
+        or ("runs" in name and any(column.endswith(_TRANSCRIPT_COLUMNS) for column in joined))
+        or {"prompt", "response"} <= joined
+        or ({"role", "content"} <= joined and _GUIDANCE_LAST_WORDS.isdisjoint(name[-1:]))
+    )
+
+
+def _decision(policy: Policy, why: str) -> Decision:
+    return Decision(policy, why, ORIGIN)

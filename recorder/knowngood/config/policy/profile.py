@@ -1,0 +1,107 @@
+"""Profiles: the data files that say what each of an agent's paths and tables is."""
+
+import os
+import tomllib
+from dataclasses import dataclass, field
+from functools import cache
+from pathlib import Path
+from typing import Any, Self
+
+from knowngood.config.policy.location import Environment, Location, Whereabouts
+from knowngood.model.errors import ConfigError
+from knowngood.model.policy import FileFacts, PathRule
+
+BUILTIN_FOLDER = Path(__file__).parents[2] / "profiles"
+
+
+@dataclass(frozen=True)
+class Profile:
+    """All that is known of one agent."""
+
+    name: str
+    rules: tuple[PathRule, ...]
+    files: tuple[FileFacts, ...]
+    whereabouts: Whereabouts
+    # Folders that are laid out as the source itself is, such as an agent's named profiles.
+    nested: tuple[str, ...]
+    # The reason for ignoring all that no rule names. Without one, `generic` decides the rest.
+    ignore_rest: str | None
+    # The profile as it was written.
+    table: dict[str, Any] = field(compare=False, repr=False)
+
+    @classmethod
+    def from_table(cls, table: dict[str, Any]) -> Self:
+        return cls(
+            table["name"],
+            tuple(PathRule.from_table(rule) for rule in table.get("rules", ())),
+            tuple(FileFacts.from_table(facts) for facts in table.get("files", ())),
+            Whereabouts.from_table(table.get("location", {})),
+            tuple(table.get("nested", ())),
+            table.get("ignore_rest"),
+            table,
+        )
+
+
+@cache
+def builtin_profiles() -> tuple[str, ...]:
+    names = (name for name in os.listdir(BUILTIN_FOLDER) if name.endswith(".toml"))
+    return tuple(sorted(name.removesuffix(".toml") for name in names))
+
+
+def load_profile(name_or_path: str | Path) -> Profile:
+    """A built-in profile by its name, or a user's by its path."""
+    if isinstance(name_or_path, str) and name_or_path in builtin_profiles():
+        return _builtin_profile(name_or_path)
+    return _user_profile(Path(os.path.expanduser(name_or_path)))
+
+
+def locate(profile: Profile, environ: Environment, path: Path | None = None) -> Location:
+    """Where the agent keeps its state: at `path`, or else where its variables or its habits put it."""
+    location = profile.whereabouts.locate(environ, path)
+    if location is None:
+        raise ConfigError(
+            f"the profile {profile.name} does not know where its folder is", "Give the source a `path`."
+        )
+    return location
+
+
+def discover(environ: Environment) -> list[tuple[str, str, Location]]:
+    """The source name, profile name and location of each agent that is found."""
+    return [
+        (f"{name}-{label}" if label else name, name, location)
+        for name in builtin_profiles()
+        for label, location in _builtin_profile(name).whereabouts.discover(environ)
+    ]
+
+
+@cache
+def _builtin_profile(name: str) -> Profile:
+    return Profile.from_table(tomllib.loads((BUILTIN_FOLDER / f"{name}.toml").read_text("utf-8")))
+
+
+def _user_profile(path: Path) -> Profile:
+    from knowngood.config.validation import faults
+
+    table = {"name": path.stem, **_read_table(path)}
+    if found := faults("profile", table):
+        raise ConfigError(f"the profile {path} is wrong:", "docs/profiles.md describes the format.", found)
+    return Profile.from_table(table)
+
+
+def _read_table(path: Path) -> dict[str, Any]:
+    from knowngood.formats.encoding import decode
+
+    try:
+        decoded = decode(path.read_bytes())
+    except OSError as error:
+        raise ConfigError(
+            f"cannot read the profile {path}: {error.strerror}",
+            f"Give the path of a TOML file, or one of {', '.join(builtin_profiles())}.",
+        ) from None
+    if decoded is None:
+        raise ConfigError(f"the profile {path} is not text", "Save it as UTF-8.")
+    try:
+        return tomllib.loads(decoded.text)
+    except tomllib.TOMLDecodeError as error:
+        position = str(error).rpartition("(")[2].rstrip(")")
+        raise ConfigError(f"the profile {path} is not valid TOML {position}", "Mend that line.") from None

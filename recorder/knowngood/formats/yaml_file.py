@@ -1,0 +1,162 @@
+"""YAML: several documents, anchors, merges, and tags of any kind."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+import yaml
+
+from knowngood.formats import faults
+from knowngood.formats.layout import Entry, Layout, Node, check_depth, scalar, value_of
+from knowngood.formats.quoting import LITERAL
+from knowngood.formats.splices import Span, trimmed
+from knowngood.formats.yaml_events import Located, readings
+from knowngood.formats.yaml_scalars import PLAIN, STANDARD_TAG, scalar_node
+from knowngood.model import limits
+from knowngood_filters.secrets.patterns import regex
+
+_BETWEEN_SCALARS = regex(r"(?P<comment>#.*)|^%.*|[!&*][^\s]+", re.MULTILINE)
+_IMPLIED_TAGS = {None, "!", *(STANDARD_TAG + name for name in ("str", "map", "seq"))}
+
+
+def locate(text: str) -> Layout:
+    """A file of several documents is a list of them."""
+    offsets = []
+    for events in readings(text):
+        try:
+            return _Builder(text, events).layout()
+        except yaml.YAMLError as error:
+            # libyaml looks ahead, and can reach its own limit before we reach ours.
+            if "nesting depth" in (getattr(error, "problem", None) or ""):
+                raise faults.too_deep() from None
+            offsets.append(_offset_of(error, text))
+    raise faults.unparsable_at(text, offsets[0])
+
+
+def _offset_of(error: yaml.YAMLError, text: str) -> int:
+    if mark := getattr(error, "problem_mark", None):
+        return int(mark.index)
+    return len(text.encode()[: getattr(error, "position", 0)].decode(errors="ignore"))
+
+
+class _Builder:
+    def __init__(self, text: str, events: Iterator[Located]) -> None:
+        self.text = text
+        self.events = events
+        self.bodies: list[Span] = []
+        self.remarks: list[tuple[int, str]] = []
+        # Each anchor's node, and how many nodes an alias of it stands for.
+        self.anchors: dict[str, tuple[Node, int]] = {}
+        self.size = 0
+        self.has_aliases = False
+
+    def layout(self) -> Layout:
+        documents = [
+            self._node(next(self.events), 0, "")
+            for event, _, _ in self.events
+            if type(event) is yaml.DocumentStartEvent
+        ]
+        documents = [node for node in documents if node.start < node.end]
+        root = Node(0, len(self.text), items=documents) if len(documents) > 1 else next(iter(documents), None)
+        if self.has_aliases:
+            _check_expanded_depth(root)
+        layout = Layout(root, remarks=self.remarks)
+        self._sort_the_rest(layout)
+        return layout
+
+    def _node(self, located: Located, depth: int, name: str) -> Node:
+        event, start, end = located
+        if type(event) is yaml.AliasEvent:
+            return self._alias(str(event.anchor), start, end)
+        size_before = self.size
+        self._grow(1)
+        if event.tag not in _IMPLIED_TAGS:
+            self.remarks.append((start, f"{name}: {event.tag.replace(STANDARD_TAG, '!!')}"))
+        if type(event) is yaml.ScalarEvent:
+            node = scalar_node(self.text, event, start, end)
+            self.bodies.append(node.body)
+        else:
+            node = self._container(event, end, depth)
+        if event.anchor:
+            # A long scalar costs its length each time that it is repeated.
+            self.anchors[event.anchor] = (node, self.size - size_before + (node.end - node.start) // 32)
+        return node
+
+    def _container(self, event: Any, opened_at: int, depth: int) -> Node:
+        if depth >= limits.NESTING:
+            raise faults.too_deep()
+        is_map = type(event) is yaml.MappingStartEvent
+        node = Node(opened_at, opened_at, flow=bool(event.flow_style))
+        node.entries, node.items = ({}, None) if is_map else (None, [])
+        if self.text[opened_at - 1 : opened_at] in ("{", "[") or (
+            not is_map and self._is_dash(opened_at - 1)
+        ):
+            node.start -= 1
+        merges: list[Node] = []
+        while not isinstance((located := next(self.events))[0], yaml.CollectionEndEvent):
+            child = self._node(located, depth + 1, "-")
+            if node.items is not None:
+                node.items.append(child)
+            else:
+                child = self._entry(node, self._as_key(child), depth, merges)
+            node.end = child.end
+        if node.flow and located[2] > located[1]:
+            node.end = located[2]
+        _inherit(node, merges)
+        return node
+
+    def _is_dash(self, offset: int) -> bool:
+        return self.text[offset : offset + 1] == "-"
+
+    def _entry(self, parent: Node, key: Node, depth: int, merges: list[Node]) -> Node:
+        child = self._node(next(self.events), depth + 1, key.text)
+        sources = [each.alias_of for each in child.items or [child]] if key.text == "<<" else []
+        if sources and key.quoting is PLAIN and all(each and each.entries is not None for each in sources):
+            merges += filter(None, sources)
+        else:
+            parent.add(Entry([key], child))
+        return child
+
+    def _as_key(self, node: Node) -> Node:
+        """Every key is a string. A list or a map in that place, as in `{{ name }}`, is known by its text."""
+        target = node.alias_of or node
+        if target.quoting:
+            return target
+        return scalar(node.start, node.end, self.text[node.start : node.end], LITERAL)
+
+    def _alias(self, anchor: str, start: int, end: int) -> Node:
+        if anchor not in self.anchors:
+            raise faults.unparsable_at(self.text, start)
+        target, size = self.anchors[anchor]
+        self._grow(size)
+        self.has_aliases = True
+        return Node(start, end, alias_of=target)
+
+    def _grow(self, nodes: int) -> None:
+        self.size += nodes
+        if self.size > limits.YAML_NODES:
+            raise faults.too_many_nodes()
+
+    def _sort_the_rest(self, layout: Layout) -> None:
+        """The parser reports no comments. They are what follows a # outside every scalar."""
+        start = 0
+        for end, next_start in [*self.bodies, (len(self.text), 0)]:
+            if end - start > 2 or self.text.find("#", start, end) >= 0:
+                for match in _BETWEEN_SCALARS.finditer(self.text, start, end):
+                    spans = layout.prose if match["comment"] else layout.markup
+                    spans.append(trimmed(self.text, *match.span()))
+            start = next_start
+
+
+def _inherit(node: Node, sources: list[Node]) -> None:
+    for source in sources:
+        assert node.entries is not None and source.entries is not None
+        for name, entry in source.entries.items():
+            node.entries.setdefault(name, Entry(entry.keys, entry.node, inherited=True))
+
+
+def _check_expanded_depth(root: Node | None) -> None:
+    try:
+        check_depth(value_of(root))
+    except RecursionError:
+        raise faults.too_deep() from None

@@ -1,1 +1,0 @@
-"""What agents tell their hooks, and what their transcripts add."""

@@ -1,0 +1,1 @@
+"""The values that every layer speaks of, and the errors and limits that they share."""

@@ -1,0 +1,194 @@
+"""What a run finds and the record keeps. Each has one JSON form, in the store and in `--json` alike."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from typing import Any, Literal, Self, TypeVar
+
+from knowngood.model.jsontext import Json
+from knowngood_filters.model import RISKS, Category, Kind, Risk, SkipClass, Value
+
+# What about a path changed. All but `content` have an empty key, or one into the source's rules.
+Aspect = Literal["content", "first", "name", "mode", "owner", "link", "policy", "rules", "key", "check"]
+
+
+class Record:
+    """A dataclass whose JSON form is its fields."""
+
+    def to_json(self) -> Json:
+        return dict(vars(self))
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        """Fields that a later release added are passed over."""
+        kind: type = cls
+        known = _field_names(kind)
+        if data.keys() == known:
+            # As pickle does. A frozen class's own __init__ is slow, and a long log makes many.
+            record = object.__new__(cls)
+            vars(record).update(data)
+            return record
+        return cls(**(data if data.keys() <= known else {name: data[name] for name in known & data.keys()}))
+
+
+_Record = TypeVar("_Record", bound=Record)
+
+
+def amended(record: _Record, **changes: object) -> _Record:
+    """As `dataclasses.replace` but unchecked and far faster, for what is done to every file."""
+    copy = object.__new__(type(record))
+    vars(copy).update(vars(record), **changes)
+    return copy
+
+
+@cache
+def _field_names(record: Any) -> frozenset[str]:
+    return frozenset(each.name for each in fields(record))
+
+
+@dataclass(frozen=True)
+class Change(Record):
+    """A meaningful difference."""
+
+    path: str
+    file: str
+    key: str
+    kind: Kind
+    old: Value
+    new: Value
+    category: Category
+    risk: Risk
+    why: str
+    item: str | None = None
+    line: int | None = None
+    aspect: Aspect = "content"
+    local: bool = False
+
+    @property
+    def address(self) -> str:
+        return f"{self.path}#{self.key}" if self.key else self.path
+
+    def reaches(self, risk: Risk) -> bool:
+        return RISKS.index(self.risk) >= RISKS.index(risk)
+
+
+@dataclass(frozen=True)
+class Receipt(Record):
+    """A difference that was skipped, and the proof. Repeats of one key and rule merge into one."""
+
+    path: str
+    file: str
+    key: str
+    skip_class: SkipClass
+    rule: str
+    why: str
+    old: Value
+    new: Value
+    first: str
+    last: str
+    count: int = 1
+    local: bool = False
+
+    def to_json(self) -> Json:
+        return {"class" if name == "skip_class" else name: value for name, value in vars(self).items()}
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        return super().from_json(data | {"skip_class": data["class"]})
+
+
+@dataclass(frozen=True)
+class Problem(Record):
+    """Something that a run could not read or do. The path's last recorded state is kept."""
+
+    path: str
+    error: str
+    hint: str
+
+
+@dataclass(frozen=True)
+class Alert(Record):
+    """Something that should be happening and is not."""
+
+    kind: Literal["stalled", "overdue", "check"]
+    # The address of the clock, or the name of the check.
+    subject: str
+    why: str
+    hint: str
+
+
+@dataclass(frozen=True)
+class MirrorState(Record):
+    name: str
+    url: str
+    # `behind` is what a mere look finds in a sound mirror that needs catching up.
+    state: Literal["delivered", "behind", "offline", "blocked"]
+    # The snapshots that it lacks.
+    behind: int | None = 0
+    why: str = ""
+    hint: str = ""
+    last_delivered: str | None = None
+    # Offline for longer than its grace, or never reached at all.
+    overdue: bool = False
+
+    @property
+    def in_trouble(self) -> bool:
+        return self.state == "blocked" or self.overdue
+
+
+@dataclass(frozen=True)
+class Snapshot(Record):
+    """The heading of one snapshot."""
+
+    snapshot: int
+    time: str
+    trigger: str
+    subject: str
+    risk: Risk
+    # Names the fingerprint key that its placeholders were made with.
+    key_id: str
+    reason: str | None = None
+    task: str | None = None
+
+
+@dataclass(frozen=True)
+class Mark(Record):
+    """A known-good point, and who or what vouched for it."""
+
+    snapshot: int
+    tag: str
+    time: str
+    by: str
+    why: str
+    revoked: str | None = None
+    # By checks or by time, which is no operator's acceptance.
+    earned: bool = False
+
+
+@dataclass(frozen=True)
+class Purge(Record):
+    """That the history was rewritten. It does not say what was taken out."""
+
+    time: str
+    kind: Literal["path", "value", "before"]
+    # The first and last number of each run of snapshots that went.
+    dropped: list[list[int]]
+    # A keyed fingerprint of each address that went, so that a restore does not take it for new.
+    paths: list[str] = field(default_factory=list)
+
+
+def riskiest_first(changes: Iterable[Change]) -> list[Change]:
+    return sorted(changes, key=lambda change: -RISKS.index(change.risk))
+
+
+def merge_receipts(receipts: Iterable[Receipt]) -> list[Receipt]:
+    """One receipt for each path, key and rule. They must come oldest first."""
+    merged: dict[tuple[str, str, str], Receipt] = {}
+    for receipt in receipts:
+        identity = (receipt.path, receipt.key, receipt.rule)
+        if earlier := merged.get(identity):
+            receipt = replace(
+                receipt, old=earlier.old, first=earlier.first, count=earlier.count + receipt.count
+            )
+        merged[identity] = receipt
+    return list(merged.values())

@@ -1,0 +1,170 @@
+"""The state of all sources at one moment, recorded or live."""
+
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Literal, Self
+from urllib.parse import quote
+
+from knowngood.model.jsontext import Json
+from knowngood.model.policy import Format, Policy, Shape
+from knowngood.model.records import Record
+from knowngood.model.system.files import is_within, with_tilde
+
+# The names of an entry's parts. A table's rows are under `table_part`.
+CONTENT = "content"
+INTACT = "intact"  # the last version that parsed, kept while the file is broken or empty
+SCHEMA = "schema.sql"
+
+# The policies under which something of the content is kept, and so can be compared.
+KEPT: tuple[Policy, ...] = ("track", "local", "fingerprint", "lfs")
+
+
+def table_part(table: str) -> str:
+    return quote(table, safe=" ", errors="surrogateescape") + ".jsonl"
+
+
+def split_path(path: str) -> tuple[str, str]:
+    """The source's name, and the path inside it."""
+    source, _, inside = path.partition("/")
+    return source, inside
+
+
+@dataclass(frozen=True)
+class Table(Record):
+    policy: Policy
+    why: str
+    origin: str
+    # The columns that name a row.
+    key: list[str] = field(default_factory=list)
+    figures: Json = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Entry(Record):
+    """One path of a source: a line of the manifest."""
+
+    kind: Literal["file", "database", "link", "special"]
+    policy: Policy
+    why: str
+    origin: str
+    # The target, where the path is a symbolic link.
+    link: str | None = None
+    mode: str | None = None
+    owner: str | None = None
+    mtime: float = field(default=0.0, compare=False)
+    format: Format | None = None
+    encoding: str | None = None
+    shape: Shape | None = None
+    # Where parsing stopped, if it did.
+    broken: str | None = None
+    empty: bool = False
+    # Whether a database is in WAL mode, so that it can be made again so.
+    wal: bool = field(default=False, compare=False)
+    figures: Json = field(default_factory=dict)
+    # What shows a write that leaves the parts as they were: a database's `schema_version` and `written`,
+    # and a fingerprinted file's keyed hashes of its `bytes` and of its `meaning`, and the `obstacles` to
+    # the agent's parser.
+    traces: Json = field(default_factory=dict)
+    tables: dict[str, Table] = field(default_factory=dict)
+    # Blob ids, by part.
+    parts: dict[str, str] = field(default_factory=dict)
+    # The placeholders in it, so that a secret is still known after its first home has dropped it.
+    secrets: list[str] = field(default_factory=list, compare=False)
+    # Where a chain of several links ends, and whether the file has other hard links. A restore keeps both.
+    real: str | None = field(default=None, compare=False)
+    hard_linked: bool = field(default=False, compare=False)
+
+    @property
+    def damaged(self) -> bool:
+        return self.empty or self.broken is not None
+
+    @property
+    def withheld(self) -> bool:
+        """Whether it is the bare name that a mirror has for a `local` path."""
+        return self.policy == "local" and not self.mode and not self.link
+
+    @property
+    def withheld_tables(self) -> set[str]:
+        local = (name for name, table in self.tables.items() if table.policy == "local")
+        return {name for name in local if table_part(name) not in self.parts}
+
+    def to_json(self) -> Json:
+        data = _without_blanks(vars(self))
+        if self.tables:
+            data["tables"] = {name: _without_blanks(vars(table)) for name, table in self.tables.items()}
+        return data
+
+    @classmethod
+    def from_json(cls, data: Json) -> Self:
+        if "tables" in data:
+            data = data | {"tables": {name: Table.from_json(table) for name, table in data["tables"].items()}}
+        return super().from_json(data)
+
+
+def _without_blanks(data: Json) -> Json:
+    return {name: value for name, value in data.items() if value or name in ("why", "origin")}
+
+
+class _Overlay(Mapping[str, Entry]):
+    """Some entries laid over others, which stay unread. None hides one."""
+
+    def __init__(self, below: Mapping[str, Entry], above: Mapping[str, Entry | None]) -> None:
+        self._below = below
+        self._above = above
+
+    def __getitem__(self, path: str) -> Entry:
+        entry = self._above[path] if path in self._above else self._below[path]
+        if entry is None:
+            raise KeyError(path)
+        return entry
+
+    def __iter__(self) -> Iterator[str]:
+        yield from (path for path in self._below if path not in self._above)
+        yield from (path for path, entry in self._above.items() if entry)
+
+    def __len__(self) -> int:
+        return sum(1 for _ in self)
+
+
+def _no_blob(blob: str) -> bytes:
+    raise KeyError(blob)
+
+
+@dataclass(frozen=True)
+class State:
+    """Entries by path (`SOURCE/PATH`), and a way to their redacted content."""
+
+    entries: Mapping[str, Entry] = field(default_factory=dict)
+    # Each source's place, profile and rules, as `Source.describe` gives them, and `is_file`.
+    sources: Mapping[str, Json] = field(default_factory=dict)
+    key_id: str = ""
+    blob: Callable[[str], bytes] = _no_blob
+    # The paths that may differ from the recorded state that this one was made from.
+    overlaid: frozenset[str] = frozenset()
+    # Gives the paths that were there, and that a profile ignored by name.
+    ignored_by_profile: Callable[[], frozenset[str]] = frozenset
+
+    def read(self, path: str, part: str = CONTENT) -> bytes | None:
+        entry = self.entries.get(path)
+        return self.blob(entry.parts[part]) if entry and part in entry.parts else None
+
+    def updated(self, entries: Mapping[str, Entry | None], blobs: Mapping[str, bytes]) -> "State":
+        """This state with some entries replaced or, for None, removed."""
+        return replace(
+            self,
+            entries=_Overlay(self.entries, entries),
+            blob=lambda id_: blobs[id_] if id_ in blobs else self.blob(id_),
+            overlaid=self.overlaid.union(entries),
+        )
+
+    def file(self, path: str) -> str:
+        """Where the path is, or was, on its machine."""
+        name, inside = split_path(path)
+        source = self.sources.get(name)
+        if source is None:
+            return path
+        for place, location in source.get("places", {}).items():
+            if is_within(inside, place):
+                return with_tilde(location + inside[len(place) :])
+        whole_source = not inside or source.get("is_file")
+        return with_tilde(source["path"] if whole_source else f"{source['path']}/{inside}")

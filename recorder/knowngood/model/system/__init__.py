@@ -1,0 +1,1 @@
+"""Files and processes, handled one way everywhere."""

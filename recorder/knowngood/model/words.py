@@ -1,0 +1,65 @@
+"""Values, sizes and ages as short text that is safe to print anywhere."""
+
+import re
+import unicodedata
+
+from knowngood.model import jsontext
+from knowngood_filters.model import Value
+from knowngood_filters.secrets.placeholder import PLACEHOLDER
+
+_NOT_PLAIN = re.compile(r"[^ -~]")
+_ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
+_INVISIBLE_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Zl", "Zp"}
+# Letters and marks by category, yet they draw nothing.
+_BLANK = re.compile("[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0d\U000e0100-\U000e01ef]")
+
+
+def visible(text: str) -> str:
+    """One line, with each control or invisible character spelt out."""
+    return _NOT_PLAIN.sub(lambda found: _spell(found[0]), text)
+
+
+def _spell(character: str) -> str:
+    if character in _ESCAPES:
+        return _ESCAPES[character]
+    if unicodedata.category(character) in _INVISIBLE_CATEGORIES or _BLANK.match(character):
+        return f"<U+{ord(character):04X}>"
+    return character
+
+
+def shorten(text: str, width: int) -> str:
+    return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def brief(value: Value, width: int = 40) -> str:
+    """A value on one short line. A fingerprint tells a reader nothing, so it reads `<secret>`."""
+    text = value if isinstance(value, str) and value else jsontext.dumps(value)
+    return shorten(visible(PLACEHOLDER.sub("<secret>", text[: width * 8])), width)
+
+
+def plural(count: int, noun: str, nouns: str | None = None) -> str:
+    return f"{count:,} {noun if count == 1 else nouns or noun + 's'}"
+
+
+def size(count: float) -> str:
+    for unit in ("B", "KB", "MB", "GB"):
+        if count < 1000 or unit == "GB":
+            break
+        count /= 1000
+    return f"{count:.{1 if count < 10 and unit != 'B' else 0}f} {unit}"
+
+
+def duration(seconds: float) -> str:
+    seconds = max(seconds, 0)
+    if seconds < 90:
+        return f"{seconds:.0f} s"
+    if seconds < 90 * 60:
+        return f"{seconds / 60:.0f} min"
+    if seconds < 48 * 3600:
+        return f"{seconds / 3600:.0f} h"
+    return f"{seconds / 86400:.0f} days"
+
+
+def install_extra(name: str) -> str:
+    """Never by the package's name, which on PyPI is not ours."""
+    return f"Install knowngood again with that extra. In its clone: pipx install --force '.[{name}]'"

@@ -1,1 +1,0 @@
-"""What watches over the record: checks, earned tags, stalled clocks, alerts and notifications."""

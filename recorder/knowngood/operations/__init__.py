@@ -1,0 +1,1 @@
+"""Everything that changes something: the history, live files, timers."""

@@ -1,0 +1,165 @@
+"""A lost machine: make a store from its mirror, and carry the same history on."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from knowngood.capture.observe import Progress
+from knowngood.config.load import config_from, load_config
+from knowngood.config.locations import absolute, default_mirror, default_store, is_remote
+from knowngood.config.model import Config, Mirror
+from knowngood.config.rebuilt import moved_home, rebuild_config
+from knowngood.config.setup import Setup, mirror_url
+from knowngood.model import store_layout as layout
+from knowngood.model.errors import KnowngoodError, UsageError
+from knowngood.model.jsontext import Json
+from knowngood.model.state import split_path
+from knowngood.model.system.files import with_tilde
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.snapshot.result import SnapshotResult
+from knowngood.operations.snapshot.run import run_snapshot
+from knowngood.operations.verify.commits import CommitReader
+from knowngood.operations.verify.structure import record_findings
+from knowngood.queries.mirrors import DEFAULT_BRANCH, MirrorAddress, MirrorReader, read_mirror
+from knowngood.store import tree
+from knowngood.store.checked import DamagedRecord
+from knowngood.store.store import Store, writing
+from knowngood_mirror.fetch import adopt
+from knowngood_mirror.local import takes_deliveries
+from knowngood_mirror.repository import PRIVATE, Repository
+
+# The journal's note of the store id that is being taken over. While it stands, the job may be run again.
+_UNFINISHED = "adopting"
+
+# Whether these sources may be delivered to that remote.
+Question = Callable[[MirrorAddress, Mapping[str, Json]], bool]
+
+
+@dataclass(frozen=True)
+class Adoption:
+    setup: Setup
+    # The host's name and last snapshot, as the mirror had them.
+    name: str
+    snapshot: int
+    # MIRROR#BRANCH, if it takes deliveries and the config does not name it.
+    left_behind: str | None
+
+
+def adopt_mirror(
+    config_file: Path, source: str, mirror: MirrorAddress | None, may_send: Question
+) -> Adoption:
+    """A config that is there is used as it is. Follow with `finish_adoption`."""
+    config_file, origin = absolute(config_file), MirrorAddress.parse(source)
+    with read_mirror(source) as reader:
+        _check_everything(reader)
+        identity = reader.history.identity() or {}
+        is_new = not os.path.exists(config_file)
+        if is_new and _has_history(default_store()):
+            raise _refusal(default_store())
+        if is_new:
+            config = _write_config(config_file, reader, origin, mirror, may_send)
+        else:
+            config = load_config(config_file)
+        if mirror and not _delivers_to(config, mirror):
+            hint = "Leave out --mirror, and add it afterwards: knowngood init --mirror URL"
+            raise UsageError(f"{with_tilde(config_file)} is used as it is, and lacks that mirror", hint)
+        with writing(config) as store:
+            if store.is_new:
+                _take_over(reader, store, identity["id"])
+            elif not identity["id"] == store.identity["id"] == store.journal.note(_UNFINISHED):
+                raise _refusal(config.store)
+        setup = Setup(config, is_new, [source.name for source in config.sources] if is_new else [])
+        folder = _folder(origin)
+        is_left = not _delivers_to(config, origin) and (not folder or takes_deliveries(folder))
+        left_behind = f"{folder or origin}#{reader.branch}" if is_left else None
+        return Adoption(setup, identity["name"], reader.last.snapshot, left_behind)
+
+
+def finish_adoption(config: Config, store: Store, progress: Progress | None) -> SnapshotResult:
+    result = run_snapshot(config, store, Cause("manual", "init --from"), progress)
+    with store.journal.transaction():
+        store.journal.set_note(_UNFINISHED, None)
+    return result
+
+
+def _check_everything(reader: MirrorReader) -> None:
+    """A store trusts its history, so all of it is checked before any of it goes in."""
+    history = reader.history
+    for commit in CommitReader(history.repository).chain("public", history.head):
+        for finding in record_findings(commit):
+            # A stray file is never read, so it is no reason to give up a history.
+            if not finding.is_stray:
+                raise DamagedRecord(finding.path or "record", finding.fault or finding.why)
+    if any(not mark.revoked and not history.index.numbered(mark.snapshot) for mark in reader.marks):
+        raise DamagedRecord(tree.MARKS, "it names a snapshot that the history lacks")
+
+
+def _write_config(
+    path: Path, reader: MirrorReader, origin: MirrorAddress, given: MirrorAddress | None, may_send: Question
+) -> Config:
+    """The mirror chooses which folders are read, so only the user may choose to send them off the machine."""
+    sources, former_home = reader.state(reader.live).sources, _former_home(reader)
+    sources = {name: moved_home(source, former_home) for name, source in sources.items()}
+    folder = _folder(origin)
+    if given:
+        url = mirror_url(given.url)
+        branch = given.branch or (reader.branch if _is_same(given, origin) else None)
+    elif folder and takes_deliveries(folder):
+        url, branch = str(folder), reader.branch
+    elif not folder and may_send(origin, sources):
+        url, branch = mirror_url(origin.url), reader.branch
+    else:
+        url, branch = None, None
+    rebuilt = rebuild_config(
+        path, sources, url or str(default_mirror()), None if branch == DEFAULT_BRANCH else branch
+    )
+    for profile in rebuilt.profiles:
+        profile.save()
+    config = config_from(rebuilt.file)
+    rebuilt.file.save()
+    return config
+
+
+def _former_home(reader: MirrorReader) -> str | None:
+    """The record does not name it, but its changes write it as `~`."""
+    state = reader.state(reader.live)
+    for _, change in reversed(reader.history.index.changes()):
+        if change.file.startswith("~/") and split_path(change.path)[0] in state.sources:
+            file, below = os.path.expanduser(state.file(change.path)), change.file[1:]
+            if file.endswith(below):
+                return file.removesuffix(below)
+    return None
+
+
+def _take_over(reader: MirrorReader, store: Store, store_id: str) -> None:
+    with store.journal.transaction():
+        store.journal.set_note(_UNFINISHED, store_id)
+        store.journal.clear_skipped()
+        store.journal.add_receipts(reader.last.snapshot, reader.reported_receipts)
+    # The next to open the store makes this again, from the history. Tags follow from the history too.
+    store.identity_file.unlink()
+    adopt(reader.history.repository, reader.branch, store.repository)
+
+
+def _has_history(store: Path) -> bool:
+    return Repository(store / layout.HISTORY).head(PRIVATE) is not None
+
+
+def _folder(address: MirrorAddress) -> Path | None:
+    return Mirror("", address.url if is_remote(address.url) else str(absolute(address.url))).folder
+
+
+def _is_same(one: MirrorAddress, other: MirrorAddress) -> bool:
+    return (_folder(one) or one.url) == (_folder(other) or other.url)
+
+
+def _delivers_to(config: Config, origin: MirrorAddress) -> bool:
+    return any(_is_same(MirrorAddress(mirror.url), origin) for mirror in config.mirrors)
+
+
+def _refusal(store: Path) -> KnowngoodError:
+    return KnowngoodError(
+        f"{with_tilde(store)} already holds a history, which is left as it is",
+        "Move that store away, or name a new `store` in the config.",
+    )

@@ -1,0 +1,1 @@
+"""Notifications: what is news, and how it is sent."""

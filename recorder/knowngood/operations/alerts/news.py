@@ -1,0 +1,158 @@
+"""What has started or cleared since the last run, put in the outbox for each target."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+from typing import Literal
+
+from knowngood.capture.observe import general_redactor
+from knowngood.config.model import Config
+from knowngood.model import words
+from knowngood.model.clock import timestamp
+from knowngood.model.jsontext import Json
+from knowngood.model.records import Change, MirrorState, Record, riskiest_first
+from knowngood.operations.alerts.targets import targets
+from knowngood.queries.health.alerts import agent_alerts
+from knowngood.queries.health.points import Points
+from knowngood.queries.health.timetable import Attendance
+from knowngood.queries.subject import subject
+from knowngood.store.public import public_changes
+from knowngood.store.store import Store
+
+Event = Literal["change", "check", "stalled", "mirror"]
+
+_OUTBOX_LENGTH = 100
+_CHANGES_SHOWN = 20
+_VALUE_WIDTH = 200
+_CLEARED = {
+    "check": "check {} no longer fails",
+    "stalled": "{} is no longer stalled",
+    "mirror": "mirror {} is no longer in trouble",
+}
+
+
+@dataclass(frozen=True)
+class Message(Record):
+    event: Event
+    state: Literal["started", "cleared"]
+    subject: str
+    title: str
+    text: str = ""
+    snapshot: int | None = None
+    changes: list[Json] = field(default_factory=list)
+
+
+def queue_news(config: Config, store: Store, mirrors: list[MirrorState]) -> list[str]:
+    """One transaction notes what was told and queues it. Gives a notice for each alert among it."""
+    journal, last = store.journal, store.history.last()
+    if last is None:
+        return []
+    told: dict[str, tuple[Event, str]] = journal.note("told", {})
+    troubles = _troubles(config, store, mirrors)
+    messages = [message for name, message in troubles.items() if name not in told]
+    messages += [_cleared(*about) for name, about in told.items() if name not in troubles]
+    drift_before = journal.note("drift")
+    drift, about_changes = _follow_drift(config, store, drift_before or {"upto": last.snapshot})
+    if not messages and drift == drift_before:
+        return []
+
+    common = {"name": store.name, "time": timestamp()}
+    with journal.transaction():
+        for message in (*about_changes, *messages):
+            body = replace(message, snapshot=message.snapshot or last.snapshot).to_json() | common
+            for target in targets(config.notify, store.key):
+                journal.add_to_outbox(target.id, body, _OUTBOX_LENGTH)
+        journal.set_note("told", {name: [each.event, each.subject] for name, each in troubles.items()})
+        journal.set_note("drift", drift)
+    return [". ".join(filter(None, [each.title, each.text])) for each in messages if each.event != "mirror"]
+
+
+def start_following(store: Store) -> None:
+    """Before a run commits: with a new journal, all that is recorded already is no news."""
+    if store.journal.note("drift") is None:
+        last = store.history.last()
+        with store.journal.transaction():
+            store.journal.set_note("drift", {"upto": last.snapshot if last else 1})
+
+
+def _troubles(config: Config, store: Store, mirrors: list[MirrorState]) -> dict[str, Message]:
+    """The clocks of one file stop together, so they are one trouble."""
+    troubles: dict[str, Message] = {}
+    for alert in agent_alerts(config, store, Attendance(config, store)):
+        if alert.kind == "check":
+            name, title = f"check {alert.subject}", f"{alert.subject}: {alert.why}"
+            troubles[name] = _started("check", alert.subject, title, alert.hint)
+        else:
+            name, title = f"stalled {alert.subject.partition('#')[0]}", f"{alert.subject} has stalled"
+            troubles.setdefault(name, _started("stalled", alert.subject, f"{title}: {alert.why}", alert.hint))
+    for mirror in mirrors:
+        if mirror.in_trouble:
+            redact = general_redactor(config, store.key).redact_text
+            title = f"mirror {mirror.name} is {mirror.state}: {redact(mirror.why)}"
+            troubles[f"mirror {mirror.name}"] = _started("mirror", mirror.name, title, redact(mirror.hint))
+    return troubles
+
+
+def _started(event: Event, about: str, title: str, text: str) -> Message:
+    return Message(event, "started", about, words.visible(title), words.visible(text))
+
+
+def _cleared(event: Event, about: str) -> Message:
+    return Message(event, "cleared", about, words.visible(_CLEARED[event].format(about)))
+
+
+def _follow_drift(config: Config, store: Store, drift: Json) -> tuple[Json, list[Message]]:
+    """`drift` has the last snapshot looked at and, until they clear, where the changes told of began."""
+    points = Points.read(config, store)
+    looked = {"upto": points.last.snapshot}
+    if not config.notify.command and not config.notify.urls:
+        return looked, []
+    since, paths = drift.get("since"), set(drift.get("paths", []))
+    messages = []
+    for number, changes in _risky_snapshots(config, store, drift["upto"]):
+        since, paths = since or number - 1, paths | {change.path for change in changes}
+        messages.append(_about_changes(number, changes))
+    if since is None:
+        return looked, messages
+
+    followed = looked | {"since": since, "paths": sorted(paths), "accepted": points.accepted}
+    if followed == drift or _still_stands(config, store, max(since, points.accepted or 0), paths):
+        return followed, messages
+    title = f"the changes since snapshot {since} were undone or accepted"
+    return looked, [*messages, Message("change", "cleared", f"snapshot {since + 1}", title)]
+
+
+def _risky_snapshots(config: Config, store: Store, after: int) -> Iterator[tuple[int, list[Change]]]:
+    for number, found in groupby(store.history.index.changes(after), key=lambda each: each[0]):
+        if changes := [change for _, change in found if _is_worth_telling(change, config)]:
+            yield number, changes
+
+
+def _is_worth_telling(change: Change, config: Config) -> bool:
+    return change.aspect not in ("first", "check") and change.reaches(config.notify.risk)
+
+
+def _still_stands(config: Config, store: Store, since: int, paths: set[str]) -> bool:
+    from knowngood.queries.health.doubts import standing_changes
+    from knowngood.queries.reader import Reader
+
+    changes = standing_changes(Reader(store.history), since)
+    # A file that is new since then has one change, however risky its later edits were.
+    return any(
+        change.path in paths
+        and (change.reaches(config.notify.risk) or (change.kind, change.key) == ("added", ""))
+        for change in changes
+    )
+
+
+def _about_changes(number: int, changes: list[Change]) -> Message:
+    public = riskiest_first(public_changes(changes))
+    shown = [replace(each, old=_short(each.old), new=_short(each.new)) for each in public[:_CHANGES_SHOWN]]
+    lines = [f"{each.risk}: {words.brief(each.address, 120)}: {words.visible(each.why)}" for each in shown]
+    text = "\n".join([*lines, f"See all of it: knowngood show {number}"])
+    listed = [change.to_json() for change in shown]
+    return Message("change", "started", f"snapshot {number}", subject(public), text, number, listed)
+
+
+def _short(value: object) -> object:
+    return words.brief(value, _VALUE_WIDTH) if value and isinstance(value, str | list | dict) else value

@@ -1,0 +1,1 @@
+"""Installs agents' hooks, and handles their events."""

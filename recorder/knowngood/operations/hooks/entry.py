@@ -1,0 +1,148 @@
+"""`knowngood hook AGENT`: silent, never failing, and for a tool event no more than one line in a log.
+
+It loads neither the command line library nor the engine until an event needs them.
+"""
+
+import json
+import os
+import re
+import sys
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from knowngood.capture.sessions.agent import Agent, Json, agent_names, table, text
+from knowngood.capture.tasks.call import Call
+from knowngood.capture.tasks.spool import Spool, Tasks, read_json
+from knowngood.config.locations import config_path, default_store
+from knowngood.config.quick import store_folder
+from knowngood.model.errors import KnowngoodError
+from knowngood.store.version import require_known_store
+
+if TYPE_CHECKING:
+    from knowngood.operations.hooks.session import Session
+
+_TASK_LENGTH = 200
+_FLAGS = ("--json", "--quiet")
+_FOR_PEOPLE = ("install", "remove", "--help", "-h")
+
+
+def handle_if_event(arguments: list[str]) -> bool:
+    """Whether it was an agent's call, which is dealt with then. Stray arguments do not matter."""
+    words, config_file = _split(arguments)
+    if (
+        words[:1] != ["hook"]
+        or any(word in _FOR_PEOPLE for word in words)
+        or (len(words) == 1 and os.isatty(0))
+    ):
+        return False
+    handle_event("".join(words[1:2]), config_file, detach=True)
+    return True
+
+
+def handle_event(name: str, config_file: str | None, *, detach: bool = False) -> None:
+    store = default_store()
+    try:
+        # Read first, so that the agent never writes to a closed pipe.
+        data = sys.stdin.buffer.read()
+        config = config_path(config_file)
+        store = Path(store_folder(str(config)))
+        require_known_store(store)
+        _handle(Agent(name), _payload(data), Tasks(store), config, detach)
+    except BaseException as error:
+        with suppress(BaseException):
+            from knowngood.capture.sessions.faults import note_fault
+
+            note_fault(store, name if name in agent_names() else "unknown", error)
+
+
+def _handle(agent: Agent, payload: Json, tasks: Tasks, config: Path, detach: bool) -> None:
+    stage = agent.stage(payload)
+    spool = tasks.spool(_spool_name(agent, payload["session_id"]))
+    if stage is None or (stage == "end" and not spool.is_open):
+        return
+    call = agent.from_hook(stage, payload) if stage in ("before", "asked", "after") else None
+    if stage == "asked" and call is None:
+        return
+    if not spool.is_open or (call is None and (stage != "prompt" or spool.idle.exists())):
+        _session(config, agent, payload, spool).handle(stage, call)
+        return
+    may_have_committed = stage == "after" and call and _may_have_committed(call, spool)
+    with spool.next_in_line():
+        if detach and call and not may_have_committed:
+            _let_agent_go_on()
+        note(stage, payload, call, tasks, spool)
+    if call and may_have_committed:
+        _session(config, agent, payload, spool).after_commit(call)
+
+
+def _session(config: Path, agent: Agent, payload: Json, spool: Spool) -> "Session":
+    from knowngood.operations.hooks.session import Session
+
+    return Session(config, agent, payload, spool)
+
+
+def _let_agent_go_on() -> None:
+    """Loading the redactor takes as long as all the rest, so a child does that, with the log's lock held."""
+    with suppress(OSError):
+        if child := os.fork():
+            with suppress(OSError):
+                os.setpgid(child, child)
+            os._exit(0)
+        nowhere = os.open(os.devnull, os.O_RDWR)
+        for stream in (0, 1, 2):
+            os.dup2(nowhere, stream)
+
+
+def note(stage: str, payload: Json, call: Call | None, tasks: Tasks, spool: Spool) -> None:
+    """Appends the event. Of a prompt nothing is kept, unless the config asks for its first line."""
+    event: Json = {"event": stage, "time": time.time(), "transcript": text(payload.get("transcript_path"))}
+    if call:
+        event["call"] = call.redacted(tasks.redactor()).told()
+    elif stage == "prompt" and tasks.settings().get("task_from_prompt"):
+        line = text(payload.get("prompt")).strip().partition("\n")[0]
+        event["line"] = tasks.redactor().redact_text(line).strip()[:_TASK_LENGTH]
+    spool.extend([event])
+    if call or stage == "prompt":
+        spool.idle.unlink(missing_ok=True)
+
+
+def _may_have_committed(call: Call, spool: Spool) -> bool:
+    """Whether HEAD has moved since the last look at the work tree."""
+    reflog = call.command and table(read_json(spool.start)).get("reflog")
+    if not reflog or not spool.baseline.exists():
+        return False
+    try:
+        return os.stat(reflog).st_mtime_ns >= spool.baseline.stat().st_mtime_ns
+    except FileNotFoundError:
+        return "commit" in (call.command or "")
+
+
+def _split(arguments: list[str]) -> tuple[list[str], str | None]:
+    words, config_file = [], None
+    remaining = iter(arguments)
+    for word in remaining:
+        if word == "--config" or word.startswith("--config="):
+            config_file = word.partition("=")[2] or next(remaining, None)
+        elif word not in _FLAGS:
+            words.append(word)
+    return words, config_file
+
+
+def _payload(data: bytes) -> Json:
+    with suppress(ValueError, RecursionError):
+        payload = table(json.loads(data.decode(errors="replace").removeprefix("\ufeff")))
+        if text(payload.get("session_id")):
+            return payload
+    raise KnowngoodError(
+        "the payload is not a JSON object with a session_id",
+        "Set the hooks up again: knowngood hook install AGENT",
+    )
+
+
+def _spool_name(agent: Agent, session: str) -> str:
+    """Safe as a folder's name, whatever the id holds."""
+    checksum = zlib.crc32(session.encode(errors="surrogatepass"))
+    return f"{agent.name}-{re.sub('[^0-9A-Za-z-]', '', session)[:64]}-{checksum:08x}"

@@ -1,0 +1,72 @@
+"""The cut that drops old snapshots, but for the known-good points and the last."""
+
+from itertools import groupby
+
+from knowngood.capture.compare.states import compare_states
+from knowngood.capture.tasks.compact import FOLDER as CHECKPOINTS
+from knowngood.model.clock import epoch
+from knowngood.model.jsontext import Json
+from knowngood.model.records import Snapshot
+from knowngood.model.state import State
+from knowngood.operations.purge.cut import Cut
+from knowngood.operations.purge.story import Story, retell
+from knowngood.queries.period import diff_between
+from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.revisions import moment, resolve
+from knowngood_mirror.rewrite import Original
+
+
+class BeforeCut(Cut):
+    kind = "before"
+
+    def __init__(self, reader: Reader, first_kept: int) -> None:
+        super().__init__()
+        self._reader = reader
+        snapshots = reader.history.index.snapshots()[::-1]
+        first_kept = min(first_kept, reader.last.snapshot)
+        good = {mark.snapshot for mark in reader.marks if not mark.revoked}
+        self._gone = {each.snapshot for each in snapshots if each.snapshot < first_kept} - good
+        # Tasks and daily reports are dropped by time: up to the last snapshot that goes.
+        self._until = max((each.time for each in snapshots if each.snapshot in self._gone), default="")
+
+        stories: dict[int, Story] = {}
+        kept = 0
+        for is_gone, group in groupby(snapshots, key=lambda each: each.snapshot in self._gone):
+            run = list(group)
+            if is_gone:
+                self.dropped.append([run[0].snapshot, run[-1].snapshot])
+                continue
+            if self.dropped:
+                stories[run[0].snapshot] = self._since(kept, run[0])
+            kept = run[-1].snapshot
+        self.stories = stories
+
+    def keeps(self, commit: Original, snapshot: int) -> bool:
+        if commit.chain == "receipts":
+            return not self._until or (
+                commit.commit.time >= epoch(self._until) and snapshot not in self._gone
+            )
+        return snapshot not in self._gone
+
+    def record(self, file: str, record: Json) -> Json | None:
+        return None if file.startswith(f"{CHECKPOINTS}/") and record["updated"] < self._until else record
+
+    def may_be_in(self, message: Json) -> bool:
+        return message.get("snapshot") in self._gone
+
+    def _since(self, kept: int, snapshot: Snapshot) -> Story:
+        """The snapshot as one step from the last that is kept before it or, with none, as the first."""
+        reader, revision = self._reader, Revision(snapshot.snapshot)
+        if kept:
+            return retell(reader.history, snapshot, *diff_between(reader, Revision(kept), revision))
+        state = reader.state(revision)
+        found = compare_states(State(), state, state.entries, reader.policies(revision), first_content=False)
+        return retell(reader.history, snapshot, found.changes, [])
+
+
+def first_kept(reader: Reader, text: str) -> int:
+    """A REV is kept itself. A date or an age keeps the first snapshot that was taken at or after it."""
+    if (when := moment(text)) is None:
+        return resolve(reader, text).number
+    since = [each.snapshot for each in reader.history.index.snapshots() if each.time >= when]
+    return min(since, default=reader.last.snapshot)

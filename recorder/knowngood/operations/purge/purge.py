@@ -1,0 +1,78 @@
+"""A purge: first a plan, which changes nothing, and then the rewrite."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from knowngood.config.model import Config
+from knowngood.model.jsontext import Json
+from knowngood.model.records import MirrorState, Problem
+from knowngood.operations.purge.beside import clear_caches, cut_journal, cut_tasks
+from knowngood.operations.purge.cut import Cut
+from knowngood.operations.purge.editor import Editor
+from knowngood.operations.snapshot.commit import commit_note
+from knowngood.queries.reader import Reader
+from knowngood.store.deliver import deliver_all
+from knowngood.store.store import Store, reading, writing
+from knowngood_mirror.refs import PRIVATE, PUBLIC, RECEIPTS
+from knowngood_mirror.rewrite import Chain, rewrite, walk
+
+# A cut rests on the history as it stands, so it is made again once the store is locked.
+CutMaker = Callable[[Reader, Store], Cut]
+
+_CHAINS: dict[Chain, str] = {"public": PUBLIC, "private": PRIVATE, "receipts": RECEIPTS}
+_NOTES = {"path": "a path was purged", "value": "a value was purged", "before": "old snapshots were purged"}
+
+
+@dataclass(frozen=True)
+class Plan:
+    kind: str
+    # The snapshots that are altered, and those that go.
+    altered: list[int]
+    dropped: list[int]
+    paths: list[str]
+    warnings: list[Problem]
+
+    @property
+    def rewrites(self) -> bool:
+        return bool(self.altered or self.dropped)
+
+    def to_json(self) -> Json:
+        return vars(self) | {"warnings": [warning.to_json() for warning in self.warnings]}
+
+
+def plan_purge(config: Config, make_cut: CutMaker) -> Plan:
+    with reading(config) as store:
+        return _plan(store, make_cut(Reader(store.history, config, store), store))
+
+
+def apply_purge(config: Config, make_cut: CutMaker) -> tuple[Plan, list[MirrorState]]:
+    """The rewrite takes effect in one step, and by then nothing beside the history holds what goes."""
+    with writing(config) as store:
+        reader = Reader(store.history, config, store)
+        cut = make_cut(reader, store)
+        plan = _plan(store, cut)
+        cut.hide_from_now_on()
+        cut_journal(store, cut, reader.last.snapshot)
+        cut_tasks(store, cut)
+        clear_caches(store)
+        if not plan.rewrites:
+            return plan, []
+        rewrite(store.repository, Editor(store.repository, cut), reword_tag=cut.text)
+        # A reader takes no lock, and may have indexed the old history meanwhile.
+        clear_caches(store)
+    with writing(config) as store:
+        commit_note(store, _NOTES[cut.kind])
+        return plan, deliver_all(config, store)
+
+
+def _plan(store: Store, cut: Cut) -> Plan:
+    """The whole rewrite as a rehearsal, so that whatever it would refuse is refused now."""
+    repository = store.repository
+    editor = Editor(repository, cut)
+    for chain, ref in _CHAINS.items():
+        for original in walk(repository, chain, repository.head(ref)):
+            editor(original)
+    numbers = sorted(filter(store.history.index.numbered, editor.snapshots))
+    dropped = [number for number in numbers if any(first <= number <= last for first, last in cut.dropped)]
+    altered = sorted(set(numbers) - set(dropped))
+    return Plan(cut.kind, altered, dropped, sorted(editor.paths), cut.warnings())

@@ -1,0 +1,77 @@
+"""Whether a path that a snapshot does not hold may have been there all the same."""
+
+import os
+from functools import cached_property
+from pathlib import Path
+
+from knowngood.config.policy.resolve import Policies
+from knowngood.model import jsontext
+from knowngood.model.clock import epoch
+from knowngood.model.records import Purge, Snapshot
+from knowngood.model.state import State, split_path
+from knowngood.model.system.files import is_within, way_to
+from knowngood.operations.restore.live import Live
+from knowngood.queries.addresses import Address
+from knowngood.queries.reader import Revision
+from knowngood.store import tree
+from knowngood_filters.secrets.placeholder import fingerprint, key_id
+
+NOT_LOOKED_AT = "the snapshot did not look at it"
+PURGED = "it may have been there already, and was purged from the snapshot; address it to remove it"
+
+
+class Unrecorded:
+    def __init__(self, live: Live, snapshot: Snapshot, recorded: State) -> None:
+        self._live, self._snapshot, self._recorded = live, snapshot, recorded
+
+    def was_passed_over(self, path: str) -> bool:
+        source, name = split_path(path)
+        then, now = (state.sources[source].get("places", {}) for state in (self._recorded, self._live.state))
+        return (
+            any(is_within(path, each) for each in self._unread)
+            or is_ignored(self._policies[source], name)
+            or not self._recorded.ignored_by_profile().isdisjoint(way_to(path))
+            or any(is_within(name, place) for place in now.keys() - then.keys())
+            or self._is_older(path)
+        )
+
+    def was_purged(self, address: Address) -> bool:
+        """`address` is a path, or a table in one."""
+        own = {fingerprint(self._live.key, each) for each in (*way_to(address.path), str(address))}
+        # A purge from the first release, or under another key, may have taken anything.
+        return any(
+            own.intersection(purge.paths) or not "".join(purge.paths).startswith(key_id(self._live.key))
+            for purge in self._purges
+        )
+
+    def _is_older(self, path: str) -> bool:
+        """By ctime, which no program can set back. A folder that was moved in has a new one."""
+        found = self._live.look.files.get(path)
+        if found is None or found.via or found.status.st_ctime >= (taken := epoch(self._snapshot.time)):
+            return False
+        depth = sum(folder not in self._folders for folder in way_to(os.path.dirname(path)))
+        return all(folder.stat().st_ctime < taken for folder in Path(found.real).parents[:depth])
+
+    @cached_property
+    def _folders(self) -> set[str]:
+        return {*self._recorded.sources, *(each for path in self._recorded.entries for each in way_to(path))}
+
+    @cached_property
+    def _policies(self) -> dict[str, Policies]:
+        return self._live.reader.policies(Revision(self._snapshot.snapshot))
+
+    @cached_property
+    def _unread(self) -> list[str]:
+        history = self._live.reader.history
+        lines = history.repository.read(history.index.commit(self._snapshot.snapshot), tree.PROBLEMS)
+        return [problem["path"] for problem in jsontext.load_lines(lines or b"")]
+
+    @cached_property
+    def _purges(self) -> list[Purge]:
+        purges = map(Purge.from_json, jsontext.load_lines(self._live.reader.history.read(tree.PURGES) or b""))
+        return [purge for purge in purges if purge.kind == "path" and purge.time >= self._snapshot.time]
+
+
+def is_ignored(policies: Policies, name: str) -> bool:
+    folders = (str(folder) for folder in Path(name).parents if folder.name)
+    return bool(policies.ignored(name) or any(policies.for_folder(folder, ()) for folder in folders))

@@ -1,0 +1,1 @@
+"""One snapshot: commit or receipt, checks, tag, deliver. Start at run.py."""

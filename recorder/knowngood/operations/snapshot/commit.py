@@ -1,0 +1,152 @@
+"""The two ways that the history grows: a snapshot, and a note that changes no state."""
+
+import time
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, NamedTuple
+
+from knowngood.capture.observe import redact_strings
+from knowngood.capture.pending import Pending
+from knowngood.config.policy.resolve import USER
+from knowngood.model import jsontext
+from knowngood.model.clock import timestamp
+from knowngood.model.records import Change, Mark, Problem, Receipt, Snapshot, merge_receipts, riskiest_first
+from knowngood.model.state import State
+from knowngood.queries.subject import message, subject
+from knowngood.store import tree
+from knowngood.store.manifest import Listing, listing
+from knowngood.store.public import public_changes, public_entry, public_receipts
+from knowngood.store.store import Store
+from knowngood_mirror.repository import PRIVATE, PUBLIC
+
+if TYPE_CHECKING:
+    from knowngood.model.checkpoint import Checkpoint
+
+
+class Cause(NamedTuple):
+    """Why a run was started. Its text is redacted already."""
+
+    trigger: str = "manual"
+    reason: str | None = None
+    task: str | None = None
+
+
+def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
+    """The private commit holds everything. The public one, its parent, lacks what is `local`."""
+    from knowngood.queries.handoff.recorded import Newest, handoff_file
+
+    now, live = time.time(), pending.live
+    changes = pending.findings.changes
+    receipts = merge_receipts([*_waiting_receipts(store, pending), *pending.findings.receipts])
+    shown = public_changes(changes, pending.recorded, live)
+    snapshot = Snapshot(
+        pending.after + 1,
+        timestamp(now),
+        cause.trigger,
+        subject(shown),
+        riskiest_first(changes)[0].risk,
+        store.key_id,
+        cause.reason,
+        cause.task,
+    )
+    problems, policies = pending.observation.problems, _policies(pending)
+    newest = Newest(snapshot, changes, receipts, policies)
+    common: tree.Edits = {
+        tree.IDENTITY: jsontext.dump_document(store.identity),
+        tree.SNAPSHOT: jsontext.dump_document(snapshot.to_json()),
+        tree.SOURCES: jsontext.dump_document(live.sources),
+        tree.POLICIES: policies,
+        tree.PROBLEMS: _lines(problems),
+        tree.HANDOFF: handoff_file(store, newest, store.history.marks(), problems),
+    }
+    skipped = public_receipts(receipts, pending.recorded, live)
+    public, private = _state_edits(store, live)
+    public[tree.CHANGES], private[tree.CHANGES] = _change_lines(shown, changes)
+    public[tree.RECEIPTS], private[tree.RECEIPTS] = _lines(skipped), _lines(receipts)
+    for captured in pending.observation.moved.values():
+        if captured.large:
+            captured.large.keep(store.repository)
+    store.history.append(message(snapshot, shown), public | common, private | common, now)
+    return snapshot
+
+
+def commit_note(
+    store: Store,
+    text: str,
+    *,
+    marks: list[Mark] | None = None,
+    problems: list[Problem] | None = None,
+    files: Mapping[str, bytes | None] | None = None,
+    tasks: Sequence["Checkpoint"] = (),
+) -> None:
+    """Tells the mirrors of something that is no new state: a mark, a problem or a task."""
+    from knowngood.queries.handoff.recorded import handoff_file, newest_recorded
+
+    history = store.history
+    last = history.last()
+    if last is None:
+        return
+    marks = history.marks() if marks is None else marks
+    problems = history.problems() if problems is None else problems
+    edits: tree.Edits = {
+        **(files or {}),
+        tree.MARKS: _lines(marks),
+        tree.PROBLEMS: _lines(problems),
+        tree.HANDOFF: handoff_file(store, newest_recorded(store, last), marks, problems, tasks),
+    }
+    history.append(text + "\n", edits, edits)
+
+
+def _waiting_receipts(store: Store, pending: Pending) -> list[Receipt]:
+    """Values that were skipped under one policy are not published under the next."""
+    withdrawn = {change.path for change in pending.findings.changes if change.aspect == "policy"}
+    return [
+        replace(receipt, local=True) if receipt.path in withdrawn else receipt
+        for receipt in store.journal.receipts(pending.after)
+    ]
+
+
+def _state_edits(store: Store, live: State) -> tuple[tree.Edits, tree.Edits]:
+    """For the public chain and for the private one."""
+    private = {
+        path: listing(path, entry) if (entry := live.entries.get(path)) else None for path in live.overlaid
+    }
+    public = private | {
+        path: listing(path, shown)
+        for path, each in private.items()
+        if each and (shown := public_entry(each.entry)) is not each.entry
+    }
+
+    def edits(ref: str, listings: Mapping[str, Listing | None]) -> tree.Edits:
+        before = tree.read_manifest(store.repository, store.repository.head(ref))
+        return tree.entry_edits(before, listings, live.blob)
+
+    return edits(PUBLIC, public), edits(PRIVATE, private)
+
+
+def _policies(pending: Pending) -> bytes:
+    """What a profile ignores wholesale, such as a project's code, is not even named."""
+    look = pending.observation
+    wholesale = {source.profile.ignore_rest for source in pending.config.sources}
+    rules = [
+        {"source": name, **(redact_strings(rule, look.redactors[name]) if rule["origin"] == USER else rule)}
+        for name, policies in look.policies.items()
+        for rule in policies.rules()
+    ]
+    ignored = [
+        {"path": path, "policy": decision.policy, "why": decision.why, "origin": decision.origin}
+        for path, decision in sorted(look.ignored.items())
+        if decision.why not in wholesale
+    ]
+    return jsontext.dump_lines([*rules, *ignored])
+
+
+def _change_lines(*lists: list[Change]) -> list[bytes]:
+    """Most changes are the same in both chains, and are written once."""
+    distinct = {id(change): change for changes in lists for change in changes}
+    lines = {number: jsontext.dumps(change.to_json()) + "\n" for number, change in distinct.items()}
+    return ["".join([lines[id(change)] for change in changes]).encode() for changes in lists]
+
+
+def _lines(records: list[Receipt] | list[Problem] | list[Mark]) -> bytes:
+    return jsontext.dump_lines(record.to_json() for record in records)

@@ -1,0 +1,62 @@
+"""What a snapshot run reports."""
+
+from dataclasses import dataclass, field, replace
+from typing import Literal, get_args
+
+from knowngood.model.jsontext import Json
+from knowngood.model.records import Change, MirrorState, Problem, Receipt, merge_receipts, riskiest_first
+from knowngood.model.system.stamps import Stamp
+from knowngood.operations.snapshot.earning import Verdict
+
+Outcome = Literal["recorded", "skipped", "unchanged"]
+
+
+@dataclass(frozen=True)
+class SnapshotResult:
+    outcome: Outcome
+    # The newest snapshot, whether this run made it or not.
+    snapshot: int | None
+    changes: list[Change]
+    receipts: list[Receipt]
+    problems: list[Problem]
+    mirrors: list[MirrorState] = field(default_factory=list)
+    # What a person should hear of once: a problem that started or cleared, or something that was lost.
+    notices: list[str] = field(default_factory=list)
+    verdict: Verdict = field(default_factory=Verdict)
+    # While every path keeps its stamp, another run would find nothing. None if a stat cannot show that.
+    stamps: dict[str, Stamp] | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def troubles(self) -> dict[str, str]:
+        """What leaves the run incomplete: a line for each path or mirror, by its name."""
+        paths = {each.path: f"{each.path}: {each.error}. {each.hint}" for each in self.problems}
+        mirrors = {f"mirror {each.name}": each for each in self.mirrors if each.in_trouble}
+        return paths | {
+            name: f"{name} is {each.state}: {each.why}. {each.hint}" for name, each in mirrors.items()
+        }
+
+    @property
+    def complete(self) -> bool:
+        return not self.troubles
+
+    def to_json(self) -> Json:
+        return {
+            "outcome": self.outcome,
+            "snapshot": self.snapshot,
+            "changes": [change.to_json() for change in self.changes],
+            "receipts": [receipt.to_json() for receipt in self.receipts],
+            "problems": [problem.to_json() for problem in self.problems],
+            "mirrors": [mirror.to_json() for mirror in self.mirrors],
+            "notices": self.notices,
+            **self.verdict.to_json(),
+        }
+
+    def after(self, earlier: "SnapshotResult") -> "SnapshotResult":
+        """Two passes, told as one run."""
+        return replace(
+            self,
+            outcome=min(earlier.outcome, self.outcome, key=get_args(Outcome).index),
+            changes=riskiest_first([*earlier.changes, *self.changes]),
+            receipts=merge_receipts([*earlier.receipts, *self.receipts]),
+            notices=[*earlier.notices, *self.notices],
+        )

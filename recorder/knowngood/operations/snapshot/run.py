@@ -1,0 +1,69 @@
+"""A snapshot run: scan → policy → read → redact → diff → classify → commit or receipt → tag → deliver."""
+
+from knowngood.capture.compare.pair import Findings
+from knowngood.capture.observe import Progress
+from knowngood.capture.pending import Pending, find_pending
+from knowngood.capture.undo_copies import expire_copies
+from knowngood.config.model import Config
+from knowngood.model.records import MirrorState, riskiest_first
+from knowngood.operations.alerts.news import start_following
+from knowngood.operations.snapshot.checks import Trial
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.snapshot.earning import earn_tag
+from knowngood.operations.snapshot.logbook import log_run
+from knowngood.operations.snapshot.outcome import commit_or_receipt
+from knowngood.operations.snapshot.result import SnapshotResult
+from knowngood.queries.health.heartbeats import learn_rhythms
+from knowngood.queries.health.outcomes import flips
+from knowngood.store.deliver import deliver_all, deliver_news
+from knowngood.store.reports import report_if_due
+from knowngood.store.store import Store
+from knowngood_mirror.repository import PRIVATE
+
+
+def run_snapshot(
+    config: Config,
+    store: Store,
+    cause: Cause,
+    progress: Progress | None = None,
+    *,
+    recheck_mirrors: bool = True,
+    trial: Trial | None = None,
+) -> SnapshotResult:
+    """For a caller that holds the store already. It runs no checks, and only queues what there is to tell."""
+    start_following(store)
+    expire_copies(config)
+    head = store.repository.head(PRIVATE)
+
+    pending = find_pending(config, store, progress)  # scan → policy → read → redact
+    changes, receipts = _diff_and_classify(config, store, pending, cause, trial)
+    outcome = commit_or_receipt(config, store, pending, cause)
+    verdict = earn_tag(config, store, pending, trial)
+    mirrors = _deliver(config, store, since=head, recheck=recheck_mirrors)
+
+    result = SnapshotResult(
+        outcome,
+        pending.after or None,
+        riskiest_first(pending.with_first_content(changes)),
+        receipts,
+        pending.observation.problems,
+        mirrors,
+        verdict=verdict,
+        stamps=pending.stamps(),
+    )
+    return log_run(config, store, cause.trigger, result)
+
+
+def _diff_and_classify(
+    config: Config, store: Store, pending: Pending, cause: Cause, trial: Trial | None
+) -> Findings:
+    """A check whose outcome flipped is a change too, and the clocks that moved show their rhythm."""
+    if trial:
+        pending.add_changes(flips(config, store.history, trial.outcomes))
+    learn_rhythms(config, store, pending, cause.trigger)
+    return pending.findings
+
+
+def _deliver(config: Config, store: Store, *, since: str | None, recheck: bool) -> list[MirrorState]:
+    report_if_due(store)
+    return deliver_all(config, store, by_stamps=True) if recheck else deliver_news(config, store, since=since)

@@ -1,0 +1,1 @@
+"""Begins, ends, records and undoes tasks."""

@@ -1,0 +1,72 @@
+"""Each commit of a chain with its record files, read without trusting them."""
+
+import json
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from knowngood.capture.tasks.compact import FOLDER as CHECKPOINTS
+from knowngood.config import validation
+from knowngood.model.jsontext import Json
+from knowngood.store import tree
+from knowngood.store.checked import DEFINITIONS, record_faults
+from knowngood_mirror.repository import Repository
+from knowngood_mirror.rewrite import Chain, Original, walk
+
+
+@dataclass
+class Commit:
+    """It holds only until the next commit of its chain is read."""
+
+    original: Original
+    # The snapshot that it is, or that it follows.
+    snapshot: int | None = None
+    # The valid records of each record file.
+    records: dict[str, list[Json]] = field(default_factory=dict)
+    # Of those, the ones that no earlier commit of any chain had.
+    fresh: dict[str, list[Json]] = field(default_factory=dict)
+    # What is wrong with each record file that this commit wrote.
+    faults: dict[str, str] = field(default_factory=dict)
+
+
+class CommitReader:
+    """Most lines stand unchanged in commit after commit, so each is parsed and checked once."""
+
+    def __init__(self, repository: Repository) -> None:
+        self._repository = repository
+        self._valid: dict[tuple[str, bytes], Json] = {}
+
+    def chain(self, chain: Chain, tip: str | None) -> Iterator[Commit]:
+        records: dict[str, list[Json]] = {}
+        for original in walk(self._repository, chain, tip):
+            commit = Commit(original, records=records)
+            for path in sorted(filter(is_record, original.changed)):
+                records.pop(path, None)
+                if path in original.files:
+                    self._read(commit, path)
+            for heading in records.get(tree.REPORT if chain == "receipts" else tree.SNAPSHOT, ()):
+                commit.snapshot = heading["snapshot"]
+            yield commit
+
+    def _read(self, commit: Commit, path: str) -> None:
+        data = self._repository.blob(commit.original.files[path])
+        has_lines = path.endswith(".jsonl")
+        valid = commit.records[path] = []
+        for number, text in enumerate(data.splitlines() if has_lines else [data], 1):
+            if (path, text) not in self._valid:
+                if faults := record_faults(path, text) if path in DEFINITIONS else _checkpoint_faults(text):
+                    commit.faults.setdefault(path, f"line {number}: {faults[0]}" if has_lines else faults[0])
+                    continue
+                self._valid[path, text] = json.loads(text)
+                commit.fresh.setdefault(path, []).append(self._valid[path, text])
+            valid.append(self._valid[path, text])
+
+
+def is_record(path: str) -> bool:
+    return path in DEFINITIONS or path.startswith(f"{CHECKPOINTS}/")
+
+
+def _checkpoint_faults(text: bytes) -> list[str]:
+    try:
+        return validation.faults("checkpoint", json.loads(text))
+    except (ValueError, RecursionError):
+        return ["it is not JSON"]

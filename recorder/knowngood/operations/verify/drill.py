@@ -1,0 +1,87 @@
+"""A rehearsal of the worst day: lay a snapshot out in a temporary folder, and read it back."""
+
+import sqlite3
+import stat
+from collections import Counter
+from collections.abc import Iterable
+from contextlib import closing
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from knowngood.formats import encoding, formats
+from knowngood.formats.sqlite.cells import Row, as_text
+from knowngood.formats.sqlite.rows import exact_rows
+from knowngood.formats.unredact import unredact
+from knowngood.model.state import State
+from knowngood.operations.restore.content import held_tables, lines_of, text_of
+from knowngood.operations.restore.layout import blank, lay_out
+from knowngood.operations.verify.model import Drill, Finding
+from knowngood_mirror import lfs_objects
+from knowngood_mirror.repository import Repository
+
+_HINT = "Do not rely on this point for that file. Mark another: knowngood good"
+
+
+def drill(state: State, repository: Repository, snapshot: int) -> tuple[Drill, list[Finding]]:
+    """Secrets are blanked, so nothing that the record hides is written anywhere."""
+    with TemporaryDirectory(prefix="knowngood-drill-") as folder:
+        layout = lay_out(state, repository, Path(folder))
+        faults = {
+            path: fault for path in layout.written if (fault := _fault(state, path, Path(folder, path)))
+        }
+    restored = len(layout.written) - len(faults)
+    faults |= {problem.path: f"it cannot be restored: {problem.error}" for problem in layout.problems}
+    findings = [Finding("drill", why, _HINT, snapshot, path) for path, why in sorted(faults.items())]
+    return Drill(snapshot, restored, len(layout.left_out)), findings
+
+
+def _fault(state: State, path: str, file: Path) -> str | None:
+    entry, mode = state.entries[path], stat.S_IMODE(file.stat().st_mode)
+    if (mode ^ int(entry.mode or "600", 8)) & 0o775:
+        return "it comes back with another mode"
+    file.chmod(0o600)
+    if entry.policy == "lfs":
+        data = file.read_bytes()
+        is_same = (data and lfs_objects.pointer_to(data)) == state.read(path)
+        return None if is_same else "it comes back with other bytes"
+    return _database_fault(state, path, file) if entry.kind == "database" else _text_fault(state, path, file)
+
+
+def _text_fault(state: State, path: str, file: Path) -> str | None:
+    entry = state.entries[path]
+    file_format = entry.format or "text"
+    text = unredact(text_of(state, path), file_format, blank)
+    if file.read_bytes() != encoding.encode(text, entry.encoding or "utf-8"):
+        return "it comes back with other bytes"
+    try:
+        formats.parse(text, file_format)
+    except formats.Unparsable:
+        return None if entry.damaged else "it does not parse once it is restored"
+    return None
+
+
+def _database_fault(state: State, path: str, file: Path) -> str | None:
+    entry = state.entries[path]
+    with closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as database:
+        database.text_factory = as_text
+        for table in held_tables(entry):
+            recorded = exact_rows(lines_of(state, path, table), entry.tables[table].key, blank).values()
+            try:
+                if _tally(_rows(database, table, list(next(iter(recorded), ())))) != _tally(recorded):
+                    return f"its table {table} comes back with other rows"
+            except sqlite3.Error:
+                return f"its table {table} cannot be read once it is restored"
+    return None
+
+
+def _rows(database: sqlite3.Connection, table: str, columns: list[str]) -> list[Row]:
+    query = f"SELECT {', '.join(map(_quoted, columns)) or 1} FROM {_quoted(table)}"
+    return [dict(zip(columns, row, strict=False)) for row in database.execute(query)]
+
+
+def _tally(rows: Iterable[Row]) -> Counter[str]:
+    return Counter(map(repr, rows))
+
+
+def _quoted(name: str) -> str:
+    return '"' + name.replace('"', '""') + '"'

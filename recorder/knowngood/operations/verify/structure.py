@@ -1,0 +1,97 @@
+"""The shape of the record: valid files, a true manifest, no gaps, and nothing local in public."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+from knowngood.model import words
+from knowngood.model.jsontext import Json
+from knowngood.model.state import table_part
+from knowngood.operations.verify.commits import Commit
+from knowngood.operations.verify.model import Finding
+from knowngood.store import tree
+from knowngood.store.checked import misplaced
+from knowngood.store.store import has_lost_history
+
+_ALWAYS_THERE = (tree.IDENTITY, tree.SNAPSHOT, tree.MANIFEST, tree.SOURCES, tree.CHANGES, tree.HANDOFF)
+
+
+def lost_history(store: Path) -> Finding | None:
+    return Finding("objects", "the store has lost its history") if has_lost_history(store) else None
+
+
+def record_findings(commit: Commit) -> Iterator[Finding]:
+    files = commit.original.files
+    for path, fault in commit.faults.items():
+        why = f"it is not a valid record: {words.shorten(fault, 160)}"
+        yield Finding("records", why, snapshot=commit.snapshot, path=path, fault=fault)
+    for path in (tree.REPORT,) if commit.original.chain == "receipts" else _ALWAYS_THERE:
+        if path not in files:
+            yield Finding("records", "it is missing", snapshot=commit.snapshot, path=path)
+    changed = commit.original.changed
+    touches_state = tree.MANIFEST in changed or tree.SOURCES in changed or tree.holding_state(changed)
+    if touches_state and tree.MANIFEST not in commit.faults:
+        yield from _manifest_findings(commit)
+
+
+def _manifest_findings(commit: Commit) -> Iterator[Finding]:
+    files, entries = commit.original.files, commit.records.get(tree.MANIFEST, [])
+    listed = {stored for entry in entries for stored in entry.get("parts", {}).values()}
+    for stored in sorted(set(tree.holding_state(files)) - listed):
+        why = "the manifest does not list it"
+        yield Finding("records", why, snapshot=commit.snapshot, path=stored, is_stray=True)
+    is_whole = listed <= files.keys() and tree.SOURCES not in commit.original.changed
+    for sources in commit.records.get(tree.SOURCES, ()):
+        for entry in commit.fresh.get(tree.MANIFEST, ()) if is_whole else entries:
+            if fault := misplaced(entry, sources, files):
+                yield Finding("records", fault, snapshot=commit.snapshot, path=entry["path"])
+
+
+def privacy_findings(public: Commit, private: Commit | None) -> Iterator[Finding]:
+    """With no private twin, the public manifest's own word says what is local."""
+    changed = public.original.changed
+    leaks = [
+        record["path"]
+        for path in changed & {tree.CHANGES, tree.RECEIPTS}
+        for record in public.records.get(path, ())
+        if record.get("local") and (record["old"], record["new"], record.get("item")) != (None, None, None)
+    ]
+    if tree.MANIFEST in changed or tree.holding_state(changed):
+        leaks += [
+            entry["path"]
+            for entry in (private or public).records.get(tree.MANIFEST, ())
+            if not public.original.files.keys().isdisjoint(_local_parts(entry))
+        ]
+    for path in leaks:
+        why = "the public history holds content that is local"
+        yield Finding("privacy", why, "Remove it: knowngood purge ADDRESS", public.snapshot, path)
+
+
+def _local_parts(entry: Json) -> list[str]:
+    parts = entry.get("parts", {})
+    if entry["policy"] == "local":
+        return list(parts.values())
+    tables = (name for name, table in entry.get("tables", {}).items() if table["policy"] == "local")
+    return [parts[table_part(name)] for name in tables if table_part(name) in parts]
+
+
+def twin_findings(public: Commit, private: Commit) -> Iterator[Finding]:
+    is_twin = private.original.commit.parents[-1:] == (public.original.commit.id,)
+    if not is_twin or public.snapshot != private.snapshot:
+        yield Finding("sequence", "its private and public commits do not match", snapshot=private.snapshot)
+
+
+def sequence_findings(numbers: list[int], purges: list[Json]) -> Iterator[Finding]:
+    """`numbers` rise by one from 1, but for the runs that a purge says it dropped."""
+    dropped = sorted(run for purge in purges for run in purge["dropped"])
+    for earlier, later in pairwise([0, *numbers]):
+        if later <= earlier:
+            yield Finding("sequence", f"it comes after snapshot {earlier}", snapshot=later)
+            continue
+        expected = earlier + 1
+        for first, last in dropped:
+            if first <= expected <= last:
+                expected = last + 1
+        if expected < later:
+            why = f"snapshot {expected} is missing before it, and no purge accounts for that"
+            yield Finding("sequence", why, snapshot=later)

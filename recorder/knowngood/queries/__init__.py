@@ -1,0 +1,1 @@
+"""Answers questions about the record. Nothing here adds to the history."""

@@ -1,0 +1,102 @@
+"""An ADDRESS as people type it: SOURCE/PATH or a live file's path, either with #KEY."""
+
+import difflib
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+
+from knowngood.model import words
+from knowngood.model.errors import UsageError
+from knowngood.model.jsontext import Json
+from knowngood.model.records import Change, Receipt
+from knowngood.model.state import State
+from knowngood.model.system.files import is_within
+from knowngood.queries.reader import Reader, Revision
+from knowngood_filters.identity import descend, embedded, item_segments
+from knowngood_filters.model import Key, Value
+from knowngood_filters.pointer import format_key, overlap, parse_key
+
+
+@dataclass(frozen=True)
+class Address:
+    """A source, a folder or a file, and perhaps a key in that file."""
+
+    path: str
+    key: Key = ()
+
+    def __str__(self) -> str:
+        return f"{self.path}#{format_key(self.key)}" if self.key else self.path
+
+    def covers(self, record: Change | Receipt) -> bool:
+        """Whether the record lies at or below this address, or replaced something that holds it."""
+        old_name = isinstance(record, Change) and record.aspect == "name" and record.old
+        renamed = bool(old_name and is_within(old_name, self.path))
+        if self.key and isinstance(record, Change) and record.line:
+            return False
+        return (renamed or is_within(record.path, self.path)) and overlap(self.key, parse_key(record.key))
+
+
+def lasting_part(key: Key, *, database: bool) -> Key:
+    """Up to the first list index, which shifts with each insertion. A row's number does not."""
+    fixed = 2 if database else 0
+    return (*key[:fixed], *takewhile(lambda segment: not segment.isdecimal(), key[fixed:]))
+
+
+def by_identity(key: Key, value: Value) -> Key:
+    """A key that `value` has, with each list item that has an identity named by that, as changes name it."""
+
+    def segment(depth: int) -> str:
+        parent, name = embedded(descend(value, key[:depth])), key[depth]
+        return item_segments(parent)[int(name)] if isinstance(parent, list) and name.isdecimal() else name
+
+    return tuple(map(segment, range(len(key))))
+
+
+def find_address(reader: Reader, text: str) -> Address:
+    """Anything that is or ever was recorded. The live sources are read only if the record lacks it."""
+    recorded = reader.state(Revision(reader.last.snapshot))
+    try:
+        return parse_address(text, recorded, also=reader.history.index.paths())
+    except UsageError:
+        return parse_address(text, recorded, reader.state(reader.live), also=reader.history.index.paths())
+
+
+def find_addresses(reader: Reader, texts: Iterable[str]) -> tuple[Address, ...]:
+    return tuple(find_address(reader, text) for text in texts)
+
+
+def parse_address(text: str, *states: State, also: Iterable[str] = ()) -> Address:
+    """It must exist in one of the states, or among the paths `also`. Of names with `#`, the longest wins."""
+    sources = {name: source for state in states for name, source in state.sources.items()}
+    paths = {*sources, *also, *(path for state in states for path in state.entries)}
+    cuts = [len(text), *(index for index in reversed(range(len(text))) if text[index] == "#")]
+    for cut in cuts:
+        for path in (text[:cut].rstrip("/"), *recorded_paths(text[:cut], sources)):
+            if path in paths or any(is_within(known, path) for known in paths if path):
+                return Address(path, parse_key(text[cut + 1 :]))
+
+    typed = text.partition("#")[0]
+    near = [path for path in sorted(paths) if path.endswith(f"/{typed}")] or difflib.get_close_matches(
+        typed, paths, 1
+    )
+    hint = (
+        f"Did you mean {words.visible(near[0])}?"
+        if near
+        else "An address is SOURCE/PATH. See them: knowngood policy"
+    )
+    raise UsageError(f"nothing is recorded at {words.brief(typed, 200)}", hint)
+
+
+def recorded_paths(file: str, sources: Mapping[str, Json]) -> list[str]:
+    """The SOURCE/PATH that a live file has in each source that holds it, whether it exists or not."""
+    absolute = os.path.abspath(os.path.expanduser(file))
+    paths = []
+    for name, source in sources.items():
+        own = os.path.basename(source["path"]) if source.get("is_file") else ""
+        for prefix, location in {own: source["path"], **source.get("places", {})}.items():
+            root = os.path.expanduser(location)
+            for path, folder in ((absolute, root), (os.path.realpath(absolute), os.path.realpath(root))):
+                if file and is_within(path, folder):
+                    paths.append("/".join(filter(None, (name, prefix, path[len(folder) :].strip("/")))))
+    return list(dict.fromkeys(paths))

@@ -1,0 +1,91 @@
+"""What a state holds at an address: a listing, a file's text, or the value of a key, table or row."""
+
+from dataclasses import dataclass
+
+from knowngood.capture.compare.databases import SCHEMA_TABLE
+from knowngood.formats import encoding, formats
+from knowngood.formats.sqlite.rows import parse_rows
+from knowngood.formats.sqlite.schema import parse_schema
+from knowngood.model import words
+from knowngood.model.errors import UsageError
+from knowngood.model.records import Record
+from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, State, table_part
+from knowngood.model.system.files import is_within
+from knowngood.queries.addresses import Address
+from knowngood_filters.identity import ABSENT, descend
+from knowngood_filters.model import Value
+from knowngood_filters.pointer import format_key
+
+
+@dataclass(frozen=True)
+class Content(Record):
+    path: str
+    key: str
+    # None for a folder.
+    policy: str | None
+    # A whole file has its redacted text. All else has a value.
+    text: str | None = None
+    value: Value = None
+
+
+def read_content(state: State, address: Address, when: str) -> Content:
+    """`when` names the state in errors."""
+    path, key = address.path, format_key(address.key)
+    entry = state.entries.get(path)
+    if entry is None:
+        inside = {name: each.policy for name, each in sorted(state.entries.items()) if is_within(name, path)}
+        if inside and not key:
+            return Content(path, key, None, value=inside)
+    elif not key and (text := recorded_text(state, path)) is not None:
+        return Content(path, key, entry.policy, text=text)
+    elif (value := value_at(state, address)) is not ABSENT:
+        return Content(path, key, entry.policy, value=value)
+    elif not entry.parts or not key:
+        raise UsageError(
+            f"no text of {words.brief(path, 200)} is recorded here: its policy is {entry.policy}",
+            f"The reason: {entry.why}. Change it with `knowngood policy set`.",
+        )
+    raise UsageError(
+        f"{when} has nothing at {words.brief(str(address), 200)}",
+        "See when it was there: knowngood blame ADDRESS",
+    )
+
+
+def value_at(state: State, address: Address) -> Value:
+    """ABSENT where there is none. A file that does not parse answers from its last version that did."""
+    entry = state.entries.get(address.path)
+    if entry is None:
+        return ABSENT
+    if entry.kind == "database":
+        return descend(_tables(state, address, entry), address.key)
+    if not entry.parts:
+        return descend(entry.figures or entry.link or ABSENT, address.key)
+    text = recorded_text(state, address.path, INTACT if INTACT in entry.parts else CONTENT)
+    try:
+        return (
+            ABSENT
+            if text is None
+            else descend(formats.parse(text, entry.format or "text").value, address.key)
+        )
+    except formats.Unparsable:
+        return ABSENT
+
+
+def _tables(state: State, address: Address, entry: Entry) -> dict[str, Value]:
+    """Only the table that is asked for is parsed."""
+    tables: dict[str, Value] = {SCHEMA_TABLE: parse_schema(state.read(address.path, SCHEMA) or b"")}
+    for name, table in entry.tables.items():
+        if address.key[:1] in ((), (name,)):
+            rows = state.read(address.path, table_part(name))
+            if rows is not None:
+                tables[name] = parse_rows(rows.splitlines(), table.key)
+            elif table.figures:
+                tables[name] = table.figures
+    return tables
+
+
+def recorded_text(state: State, path: str, part: str = CONTENT) -> str | None:
+    """None for what has no text: a database, a binary file, a path that is not copied."""
+    data = state.read(path, part)
+    decoded = None if data is None else encoding.decode(data)
+    return decoded.text if decoded else None

@@ -1,0 +1,76 @@
+"""The policy of every path and table, with its reason and origin."""
+
+import os
+from dataclasses import dataclass
+
+from knowngood.capture.observe import Observation, observe
+from knowngood.config.model import Config
+from knowngood.model import jsontext
+from knowngood.model.policy import Policy
+from knowngood.model.records import Problem, Record
+from knowngood.model.state import State
+from knowngood.model.system.files import is_within
+from knowngood.queries.addresses import parse_address, recorded_paths
+from knowngood.queries.reader import Reader
+from knowngood.store import tree
+from knowngood.store.store import KEY_BYTES
+
+
+@dataclass(frozen=True)
+class PathDecision(Record):
+    path: str
+    policy: Policy
+    why: str
+    origin: str
+    table: str | None = None
+
+
+@dataclass(frozen=True)
+class Decisions:
+    state: State
+    # The paths that are never opened, and so are in no state.
+    ignored: list[PathDecision]
+    problems: list[Problem]
+
+    def all(self) -> list[PathDecision]:
+        by_path = {decision.path: [decision] for decision in self.ignored}
+        for path, entry in self.state.entries.items():
+            tables = [
+                PathDecision(path, each.policy, each.why, each.origin, name)
+                for name, each in entry.tables.items()
+            ]
+            by_path[path] = [PathDecision(path, entry.policy, entry.why, entry.origin), *tables]
+        return [decision for path in sorted(by_path) for decision in by_path[path]]
+
+    def under(self, text: str) -> list[PathDecision]:
+        """Those at or below an ADDRESS, or the one for the ignored folder that holds it."""
+        typed = [text, *recorded_paths(text, self.state.sources)]
+        if holding := [each for each in self.ignored if any(is_within(path, each.path) for path in typed)]:
+            return holding
+        decisions = self.all()
+        address = parse_address(text, self.state, also=(each.path for each in decisions))
+        return [
+            each
+            for each in decisions
+            if is_within(each.path, address.path) and address.key[:1] in ((), (each.table,))
+        ]
+
+
+def read_decisions(reader: Reader) -> Decisions:
+    """Of the live sources or, for a mirror, of its last snapshot."""
+    if reader.pending:
+        return _observed(reader.pending.live, reader.pending.observation)
+    lines = jsontext.load_lines(reader.history.read(tree.POLICIES) or b"")
+    ignored = [PathDecision.from_json(line) for line in lines if "path" in line]
+    return Decisions(reader.state(reader.live), ignored, [])
+
+
+def preview_decisions(config: Config) -> Decisions:
+    """Those that a first snapshot would make. It needs no store, and makes none."""
+    look = observe(config, os.urandom(KEY_BYTES), {}, None)
+    return _observed(State({path: each.entry for path, each in look.moved.items()}, look.sources), look)
+
+
+def _observed(state: State, look: Observation) -> Decisions:
+    ignored = [PathDecision(path, each.policy, each.why, each.origin) for path, each in look.ignored.items()]
+    return Decisions(state, ignored, look.problems)

@@ -1,0 +1,114 @@
+"""Where each host of a remote stands. A branch that can't be read is a problem of its own."""
+
+import json
+from collections import Counter
+from contextlib import closing
+from dataclasses import dataclass
+
+from knowngood.model.errors import KnowngoodError
+from knowngood.model.jsontext import Json
+from knowngood.model.records import Change, Mark, Problem, riskiest_first
+from knowngood.queries.fleet.variations import Setting, Variation, find_variations
+from knowngood.queries.health.outcomes import flips_between
+from knowngood.queries.mirrors import MirrorAddress, MirrorReader, no_record, recorded_branches
+from knowngood.queries.period import diff_between
+from knowngood.queries.reader import Revision
+from knowngood.store import tree
+from knowngood.store.checked import CheckedRepository
+from knowngood.store.mirror_index import MirrorIndex
+from knowngood_filters.model import RISKS
+from knowngood_mirror.errors import GitError
+from knowngood_mirror.fetch import open_mirror
+from knowngood_mirror.refs import HEADS
+
+
+@dataclass(frozen=True)
+class Host:
+    name: str
+    branch: str
+    snapshot: int
+    last_report: str
+    # Whether it has missed its daily report.
+    silent: bool
+    known_good: Mark | None
+    # Since the known-good point or, with none, the first snapshot. Riskiest first.
+    changes: list[Change]
+    # Paths that it could not read.
+    problems: list[Problem]
+
+    def to_json(self) -> Json:
+        return vars(self) | {
+            "known_good": self.known_good and self.known_good.snapshot,
+            "risk": self.changes[0].risk if self.changes else None,
+            "changes": [change.to_json() for change in self.changes],
+            "problems": [problem.to_json() for problem in self.problems],
+        }
+
+
+@dataclass(frozen=True)
+class Fleet:
+    # Those that need a look come first.
+    hosts: list[Host]
+    differences: list[Variation]
+    # Each `path` is a branch.
+    problems: list[Problem]
+
+    def to_json(self) -> Json:
+        return {name: [each.to_json() for each in records] for name, records in vars(self).items()}
+
+
+def read_fleet(url: str) -> Fleet:
+    hosts, settings, problems = [], [], []
+    with open_mirror(url, with_tags=False) as fetched, CheckedRepository(fetched) as repository:
+        branches = recorded_branches(fetched)
+        if not branches:
+            raise no_record(MirrorAddress(url))
+        for branch in branches:
+            try:
+                host, setting = _read_host(repository, branch)
+            except (KnowngoodError, GitError) as error:
+                problems.append(Problem(branch, error.message, error.hint))
+            except RecursionError:
+                problems.append(
+                    Problem(branch, "a value in it is nested too deeply", "Verify it on its host.")
+                )
+            else:
+                hosts.append(host)
+                settings.append(setting)
+        differences, unread = find_variations(settings)
+    return Fleet(sorted(hosts, key=_urgency), differences, [*problems, *unread, *_name_clashes(hosts)])
+
+
+def _read_host(repository: CheckedRepository, branch: str) -> tuple[Host, Setting]:
+    identity = json.loads(repository.read(HEADS + branch, tree.IDENTITY) or b"")
+    with closing(MirrorIndex(repository, HEADS + branch)) as index:
+        reader = MirrorReader(repository, branch, index)
+        good, last = reader.known_good, Revision(reader.last.snapshot)
+        since = (good or reader.first).snapshot
+        changes = diff_between(reader, Revision(since), last).changes
+        changes = riskiest_first([*changes, *flips_between(reader.history, since, last.number)])
+        host = Host(
+            identity["name"],
+            branch,
+            last.number,
+            reader.last_success,
+            bool(reader.silence()),
+            good,
+            changes,
+            reader.history.problems(),
+        )
+        return host, Setting(branch, reader.state(last), reader.policies(last))
+
+
+def _urgency(host: Host) -> tuple[int, bool, str]:
+    return (-RISKS.index(host.changes[0].risk) if host.changes else 1, not host.silent, host.branch)
+
+
+def _name_clashes(hosts: list[Host]) -> list[Problem]:
+    names = Counter(host.name for host in hosts)
+    hint = "Their known-good tags collide. Give one another `name` and a new store."
+    return [
+        Problem(host.branch, f"another branch also claims the name {host.name}", hint)
+        for host in hosts
+        if names[host.name] > 1
+    ]

@@ -1,0 +1,154 @@
+"""Where the config and instructions of some hosts differ from those of most."""
+
+import hashlib
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from knowngood.capture.compare.pair import Pair
+from knowngood.capture.compare.states import compare_states
+from knowngood.config.policy.resolve import Policies
+from knowngood.model import jsontext
+from knowngood.model.errors import KnowngoodError
+from knowngood.model.records import Change, Problem, Record
+from knowngood.model.state import INTACT, State, split_path
+from knowngood_filters.model import RISKS, Category, Risk, Value
+
+# Each host has its own, as a matter of course.
+_OWN_AFFAIRS: tuple[Category, ...] = ("memory", "health", "schema")
+
+
+@dataclass(frozen=True)
+class Setting:
+    """One host's last state, and the rules that it was recorded by."""
+
+    branch: str
+    state: State
+    policies: Mapping[str, Policies]
+
+
+@dataclass(frozen=True)
+class Variation(Record):
+    """`branches` have `value` where the largest group of hosts has `usual`. None is absence."""
+
+    path: str
+    key: str
+    value: Value
+    branches: list[str]
+    usual: Value
+    usual_count: int
+    category: Category
+    risk: Risk
+
+
+@dataclass
+class _Camp:
+    """The hosts that agree on one key or hunk, and how that differs from the version compared with."""
+
+    value: Value
+    branches: list[str]
+    change: Change
+    reverse: Change
+
+
+def find_variations(settings: Sequence[Setting]) -> tuple[list[Variation], list[Problem]]:
+    """A host is compared with those that have a source of the same name."""
+    paths = {path for each in settings for path in each.state.entries if _is_shared(each.state, path)}
+    variations: list[Variation] = []
+    problems: list[Problem] = []
+    for path in sorted(paths):
+        peers = [each for each in settings if _is_peer(each.state, path)]
+        variations += _variations(path, _by_version(path, peers), problems)
+    return sorted(variations, key=lambda each: (-RISKS.index(each.risk), len(each.branches))), problems
+
+
+def _is_shared(state: State, path: str) -> bool:
+    entry = state.entries[path]
+    return bool(entry.parts) and entry.policy != "fingerprint"
+
+
+def _is_peer(state: State, path: str) -> bool:
+    return _is_shared(state, path) if path in state.entries else split_path(path)[0] in state.sources
+
+
+def _by_version(path: str, peers: list[Setting]) -> list[list[Setting]]:
+    """The hosts whose file reads alike but for placeholders, the largest group first."""
+    by_blobs: dict[object, list[Setting]] = {}
+    for peer in peers:
+        entry = peer.state.entries.get(path)
+        by_blobs.setdefault(entry and tuple(entry.parts.items()), []).append(peer)
+    groups: dict[object, list[Setting]] = {}
+    for alike in by_blobs.values():
+        pair = Pair(path, *_comparable(path, alike[0].state, alike[0].state), None)
+        parts = sorted(pair.new.parts.keys() - {INTACT}) if pair.new else []
+        text = ascii([(part, pair.text(pair.after, part)) for part in parts])
+        groups.setdefault(hashlib.sha256(text.encode()).digest(), []).extend(alike)
+    return sorted(groups.values(), key=len, reverse=True)
+
+
+def _comparable(path: str, before: State, after: State) -> tuple[State, State]:
+    """No two hosts share a fingerprint key, and where and when they wrote a file does not count."""
+    entries = {path: replace(before.entries[path], mtime=0)} if path in before.entries else {}
+    return (
+        replace(before, entries=entries, key_id="ours"),
+        replace(after, key_id="theirs", sources=before.sources),
+    )
+
+
+def _variations(path: str, groups: list[list[Setting]], problems: list[Problem]) -> Iterator[Variation]:
+    """Hosts that lack the file are counted apart, so that the others are still compared key by key."""
+    holders = [group for group in groups if path in group[0].state.entries]
+    held = [peer.branch for group in holders for peer in group]
+    camps: dict[str, dict[str, _Camp]] = {}
+    for group in groups:
+        if group is holders[0]:
+            continue
+        branches = [peer.branch for peer in group]
+        try:
+            changes = _differences(path, holders[0][0], group[0])
+        except KnowngoodError as error:
+            problems.append(Problem(branches[0], f"{path} can't be compared: {error.message}", error.hint))
+            continue
+        for change, reverse in changes:
+            # A hunk has no key, so it is known by its lines.
+            place = change.key or jsontext.dumps([change.old, change.new])
+            camp = _Camp(change.new, [], change, reverse)
+            camps.setdefault(place, {}).setdefault(jsontext.dumps(change.new), camp).branches += branches
+    for others in camps.values():
+        yield from _against_the_usual(list(others.values()), held)
+
+
+def _differences(path: str, usual: Setting, other: Setting) -> list[tuple[Change, Change]]:
+    """Each with its reverse. Either host may have the later clock, so noise in one direction is noise."""
+    forward = compare_states(*_comparable(path, usual.state, other.state), [path], usual.policies).changes
+    changes = [
+        change
+        for change in forward
+        if change.aspect == "content" and not change.local and change.category not in _OWN_AFFAIRS
+    ]
+    if not changes:
+        return []
+    back = compare_states(*_comparable(path, other.state, usual.state), [path], usual.policies).changes
+    reverses = {each.key or jsontext.dumps(each.old): each for each in back if each.aspect == "content"}
+    pairs = ((change, reverses.get(change.key or jsontext.dumps(change.new))) for change in changes)
+    return [(change, reverse) for change, reverse in pairs if reverse]
+
+
+def _against_the_usual(others: list[_Camp], holders: list[str]) -> Iterator[Variation]:
+    first = others[0].change
+    differing = {branch for camp in others for branch in camp.branches}
+    rest = _Camp(first.old, [branch for branch in holders if branch not in differing], first, first)
+    usual, *unusual = sorted([rest, *others], key=lambda camp: -len(camp.branches))
+    if first.category == "other" and len(unusual) > 1 and len(usual.branches) == 1:
+        return  # no two hosts agree, as with an id
+    for camp in unusual:
+        change = usual.reverse if camp is rest else camp.change
+        yield Variation(
+            change.path,
+            change.key,
+            camp.value,
+            sorted(camp.branches),
+            usual.value,
+            len(usual.branches),
+            change.category,
+            change.risk,
+        )

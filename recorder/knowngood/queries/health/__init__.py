@@ -1,0 +1,1 @@
+"""What should be happening and is not: failing checks, stalled clocks, overdue runs."""

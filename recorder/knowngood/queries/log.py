@@ -1,0 +1,52 @@
+"""The snapshots of a period, each with its changes and its known-good mark."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+
+from knowngood.model.jsontext import Json
+from knowngood.model.records import Change, Mark, Snapshot, riskiest_first
+from knowngood.model.state import State
+from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.selection import Selection
+
+_PAGE = 64
+
+
+@dataclass(frozen=True)
+class LogEntry:
+    snapshot: Snapshot
+    changes: list[Change]
+    mark: Mark | None
+
+    def to_json(self) -> Json:
+        return self.snapshot.to_json() | {
+            "mark": self.mark and self.mark.to_json(),
+            "changes": [change.to_json() for change in self.changes],
+        }
+
+
+def read_log(reader: Reader, after: int, until: int, selection: Selection) -> Iterator[LogEntry]:
+    """Newest first. It reads page by page, so the first few cost the same however long the history is."""
+    index = reader.history.index
+    marks = {mark.snapshot: mark for mark in reader.marks if not mark.revoked}
+    narrows = selection.narrows
+    while page := index.snapshots(after, until, _PAGE):
+        changes: dict[int, list[Change]] = {}
+        for number, change in index.changes(page[-1].snapshot - 1, page[0].snapshot):
+            changes.setdefault(number, []).append(change)
+        for snapshot in page:
+            own = changes.get(snapshot.snapshot, [])
+            chosen = selection.changes(own, partial(_sides, reader, snapshot)) if narrows else own
+            if chosen or not narrows:
+                yield LogEntry(snapshot, riskiest_first(chosen), marks.get(snapshot.snapshot))
+        until = page[-1].snapshot - 1
+
+
+def _sides(reader: Reader, snapshot: Snapshot) -> tuple[State, State]:
+    revision = Revision(snapshot.snapshot)
+    return reader.state_before(revision), reader.state(revision)
+
+
+def read_entry(reader: Reader, number: int) -> LogEntry:
+    return next(read_log(reader, number - 1, number, Selection()))

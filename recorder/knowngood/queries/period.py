@@ -1,0 +1,86 @@
+"""What differs between two revisions of a record."""
+
+from collections.abc import Iterable
+
+from knowngood.capture.compare.pair import Findings
+from knowngood.capture.compare.states import compare_states
+from knowngood.capture.hindsight import redacted_again
+from knowngood.capture.naming import named_as_in
+from knowngood.model.records import Change, riskiest_first
+from knowngood.model.state import split_path
+from knowngood.model.system.files import is_within
+from knowngood.queries.backwards import backward_changes
+from knowngood.queries.reader import Reader, Revision
+
+
+def diff_between(reader: Reader, start: Revision, end: Revision) -> Findings:
+    """What differs between the two, riskiest first, and the receipts for what was skipped on the way."""
+    earlier, later = sorted((start, end))
+    keys = _with_their_holders(reader.touched(earlier, later))
+    old, new = reader.state(earlier), reader.state(later)
+    old = named_as_in(new, old, reader.store.key) if reader.store else old
+    paths, policies = _worth_comparing(reader, earlier, later, keys), reader.policies(later)
+
+    forwards = compare_states(old, new, paths, policies, keys)
+    if end < start:
+        changes = backward_changes(forwards, compare_states(new, old, paths, policies, keys))
+    else:
+        drift = _drift_of_new_sources(reader, earlier, later)
+        drifted = {change.path for change in drift}
+        changes = [*drift, *(change for change in forwards.changes if change.path not in drifted)]
+    changes += _withheld(reader, earlier, later, keys, changes)
+    if end.live and reader.pending:
+        changes = redacted_again(changes, reader.pending.observation.redactors)
+    return Findings(riskiest_first(changes), reader.receipts(earlier, later))
+
+
+def _worth_comparing(
+    reader: Reader, start: Revision, end: Revision, touched: dict[str, set[str]]
+) -> set[str]:
+    """Any other path has receipts for all its differences, unless its source left or they were purged."""
+    every = {*reader.state(start).entries, *reader.state(end).entries}
+    if reader.history.index.count(start.number, end.number) != end.number - start.number:
+        return every
+    return {path for path in every if path in touched or "" in touched.get(split_path(path)[0], ())}
+
+
+def _drift_of_new_sources(reader: Reader, start: Revision, end: Revision) -> list[Change]:
+    """A source that joined on the way is measured from its own first snapshot, lest its drift hide."""
+    changes = []
+    for source in sorted(reader.state(end).sources.keys() - reader.state(start).sources.keys()):
+        joined = reader.history.index.first_within(source, start.number)
+        if joined and Revision(joined) < end:
+            since = diff_between(reader, Revision(joined), end).changes
+            changes += [change for change in since if is_within(change.path, source)]
+    return changes
+
+
+def _withheld(
+    reader: Reader, start: Revision, end: Revision, paths: Iterable[str], found: list[Change]
+) -> list[Change]:
+    """`local` content that a mirror lacks can't be compared, so its changes count as recorded."""
+    sides = (reader.state(start).entries, reader.state(end).entries)
+    lacking = {
+        path
+        for path in paths
+        for side in sides
+        if path in side and (side[path].withheld or side[path].withheld_tables)
+    }
+    index = reader.history.index
+    recorded = [each for path in sorted(lacking) for _, each in index.changes(start.number, end.number, path)]
+    known = {change.address for change in found}
+    latest = {
+        (change.address, change.risk): change
+        for change in (*recorded, *reader.unrecorded(start, end).changes)
+        if change.local and change.path in lacking and change.address not in known
+    }
+    return list(latest.values())
+
+
+def _with_their_holders(touched: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+    """The keys that no rule may skip, by path. A row can come as activity, and then change meaningfully."""
+    keys: dict[str, set[str]] = {}
+    for path, key in touched:
+        holders = (key[:index] for index, mark in enumerate(key) if index and mark == "/")
+        keys.setdefault(path, set()).update([key, *holders])
+    return keys

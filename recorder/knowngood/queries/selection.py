@@ -1,0 +1,77 @@
+"""The part of the changes and receipts that a question asks about."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+
+from knowngood.model.records import Change, Receipt
+from knowngood.model.state import State
+from knowngood.queries.addresses import Address, by_identity, find_address
+from knowngood.queries.content import value_at
+from knowngood.queries.reader import Reader
+from knowngood_filters.identity import ABSENT, descend
+from knowngood_filters.model import Key, Risk
+from knowngood_filters.pointer import parse_key
+
+# Gives the states before and after some changes. It is called only where they are needed.
+Sides = Callable[[], tuple[State, State]]
+
+
+@dataclass(frozen=True)
+class Selection:
+    """Any of the addresses, any of the categories, and at least that risk. Empty means all."""
+
+    addresses: tuple[Address, ...] = ()
+    categories: tuple[str, ...] = ()
+    risk: Risk = "low"
+
+    @property
+    def narrows(self) -> bool:
+        return self != Selection()
+
+    def changes(self, changes: Iterable[Change], sides: Sides | None = None) -> list[Change]:
+        """With `sides`, a file or subtree that came or went counts only for the keys that it held."""
+        return [
+            change
+            for change in changes
+            if change.reaches(self.risk)
+            and (not self.categories or change.category in self.categories)
+            and self._is_addressed(change, sides)
+        ]
+
+    def receipts(self, receipts: Iterable[Receipt]) -> list[Receipt]:
+        """They have no category or risk, so only the addresses narrow them."""
+        return [receipt for receipt in receipts if self._is_addressed(receipt)]
+
+    def _is_addressed(self, record: Change | Receipt, sides: Sides | None = None) -> bool:
+        return not self.addresses or any(
+            address.covers(record)
+            and not (sides and isinstance(record, Change) and _lacks(record, address.key, sides))
+            for address in self.addresses
+        )
+
+
+def _lacks(change: Change, key: Key, sides: Sides) -> bool:
+    """Whether what came or went is known not to have held the key."""
+    holder = parse_key(change.key)
+    if change.kind == "changed" or len(key) <= len(holder):
+        return False
+    before, after = sides()
+    value = value_at(after if change.kind == "added" else before, Address(change.path, holder))
+    return value is not ABSENT and descend(value, key[len(holder) :]) is ABSENT
+
+
+def select(
+    reader: Reader, addresses: Iterable[str], categories: tuple[str, ...] = (), risk: Risk = "low"
+) -> Selection:
+    return Selection(tuple(_lasting_address(reader, text) for text in addresses), categories, risk)
+
+
+def _lasting_address(reader: Reader, text: str) -> Address:
+    """An index stands for the item that is there now, wherever in its list that was before."""
+    address = find_address(reader, text)
+    if not any(segment.isdecimal() for segment in address.key):
+        return address
+    value = value_at(reader.state(reader.live), Address(address.path))
+    if descend(value, address.key) is ABSENT:
+        return address
+    return Address(address.path, by_identity(address.key, value))

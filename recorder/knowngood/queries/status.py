@@ -1,0 +1,123 @@
+"""The six questions, answered for the live state against the last known-good point."""
+
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from knowngood.model.jsontext import Json
+from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
+from knowngood.model.system.files import is_within
+from knowngood.queries.addresses import Address
+from knowngood.queries.health.alerts import current_alerts
+from knowngood.queries.next_steps import HAND_OFF, Step, next_steps
+from knowngood.queries.period import diff_between
+from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.reverted import find_reverted
+from knowngood.queries.revisions import resolve_start
+from knowngood.store.deliver import inspect_all
+from knowngood_filters.model import Risk
+from knowngood_filters.pointer import format_key
+
+
+@dataclass(frozen=True)
+class Status:
+    name: str
+    last: Snapshot
+    known_good: Mark | None
+    # What the changes are measured from: the known-good point or, with none, the first snapshot.
+    since: Snapshot
+    changes: list[Change]
+    receipts: list[Receipt]
+    problems: list[Problem]
+    mirrors: list[MirrorState]
+    alerts: list[Alert]
+    # When a run last read every source and had no mirror in trouble. In a mirror, the last run reported.
+    last_success: str | None
+    # The size of the store. None when a mirror is read.
+    store_bytes: int | None = None
+    # What was changed in the period and put back.
+    reverted: Sequence[Address] = ()
+    # How many changes the next snapshot would record.
+    unrecorded: int = 0
+    next_steps: Sequence[Step] = ()
+
+    @property
+    def complete(self) -> bool:
+        return not self.problems and not any(mirror.in_trouble for mirror in self.mirrors)
+
+    def needs_attention(self, risk: Risk) -> bool:
+        drifted = any(change.reaches(risk) for change in self.changes)
+        return drifted or bool(self.alerts) or any(mirror.in_trouble for mirror in self.mirrors)
+
+    def to_json(self) -> Json:
+        return {
+            "name": self.name,
+            "snapshot": self.last.snapshot,
+            "known_good": self.known_good and self.known_good.snapshot,
+            "since": self.since.snapshot,
+            "last_success": self.last_success,
+            "store_bytes": self.store_bytes,
+            "changes": [change.to_json() for change in self.changes],
+            "unrecorded_count": self.unrecorded,
+            "reverted": [{"path": each.path, "key": format_key(each.key)} for each in self.reverted],
+            "receipts": [receipt.to_json() for receipt in self.receipts],
+            "problems": [problem.to_json() for problem in self.problems],
+            "mirrors": [mirror.to_json() for mirror in self.mirrors],
+            "alerts": [alert.to_json() for alert in self.alerts],
+        }
+
+
+def read_status(reader: Reader) -> Status:
+    start = resolve_start(reader, "good")
+    changes, receipts = diff_between(reader, start, reader.live)
+    config, store = reader.config, reader.store
+    return Status(
+        name=(reader.history.identity() or {}).get("name", ""),
+        last=reader.last,
+        known_good=reader.known_good,
+        since=reader.history.index.numbered(start.number) or reader.first,
+        changes=changes,
+        receipts=receipts,
+        problems=reader.pending.observation.problems if reader.pending else reader.history.problems(),
+        mirrors=inspect_all(config, store) if config and store else [],
+        alerts=current_alerts(config, store, reader.pending)
+        if config and store
+        else reader.recorded_alerts(),
+        last_success=reader.last_success,
+        store_bytes=_size(store.folder) if store else None,
+        reverted=find_reverted(reader, start, changes),
+        unrecorded=len(reader.pending.findings.changes) if reader.pending else 0,
+        next_steps=list(_next_steps(reader, start, changes)),
+    )
+
+
+def _next_steps(reader: Reader, start: Revision, changes: list[Change]) -> Iterable[Step]:
+    if reader.store is None:
+        return [HAND_OFF]
+    since = "good" if reader.known_good else str(start.number)
+    return next_steps(changes, since, reader.state(start), reader.state(reader.live), _lost(reader))
+
+
+def _lost(reader: Reader) -> list[str]:
+    """The sources that are gone and the databases that are damaged, where the record can make them again."""
+    if not (reader.config and reader.pending and (problems := reader.pending.observation.problems)):
+        return []
+    from knowngood.formats.sqlite.faults import is_damage
+
+    gone = {source.name for source in reader.config.sources if not os.path.exists(source.path)}
+    held = [
+        path for path, entry in reader.state(Revision(reader.last.snapshot)).entries.items() if entry.parts
+    ]
+    lost = (each.path for each in problems if each.path in gone or is_damage(each))
+    return [path for path in lost if any(is_within(each, path) for each in held)]
+
+
+def _size(folder: Path) -> int:
+    total = 0
+    for parent, _, names in os.walk(folder):
+        for name in names:
+            with suppress(OSError):  # a run may be at work
+                total += os.lstat(f"{parent}/{name}").st_size
+    return total

@@ -1,0 +1,1 @@
+"""Finds recorded tasks, and says what they did."""

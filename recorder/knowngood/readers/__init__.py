@@ -1,1 +1,0 @@
-"""Readers turn what agents write into values that can be compared."""

@@ -1,1 +1,0 @@
-"""Questions put to the record. Nothing here writes to it."""

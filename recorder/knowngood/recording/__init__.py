@@ -1,1 +1,0 @@
-"""The snapshot run, a module a step."""

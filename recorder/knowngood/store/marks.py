@@ -1,0 +1,50 @@
+"""Known-good points. The list in the history is the truth, and the tags follow from it."""
+
+from knowngood.model import words
+from knowngood.model.clock import epoch
+from knowngood.model.records import Mark
+from knowngood.store.store import Store
+from knowngood_mirror.refs import TAGS, read_refs
+from knowngood_mirror.tags import Tag, sync_tags
+
+
+def tag_prefix(store: Store) -> str:
+    return f"good/{store.name}/"
+
+
+def follow_marks(store: Store) -> list[str]:
+    """Makes the store's tags match the list, and gives the tags that were withdrawn."""
+    history, marks = store.history, noted_marks(store)
+    tagged = {mark.tag: mark for mark in tagged_marks(marks).values()}
+    noted = store.journal.note("tags", {})
+    if (noted.get("head"), noted.get("refs")) != (history.head, _tag_refs(store)):
+        wanted = {
+            name: Tag(history.public_commit(mark.snapshot), evidence(mark) + "\n", int(epoch(mark.time)))
+            for name, mark in tagged.items()
+        }
+        sync_tags(store.repository, tag_prefix(store), wanted)
+        with store.journal.transaction():
+            noted = {"head": history.head, "refs": _tag_refs(store)}
+            store.journal.set_note("tags", noted | {"marks": [each.to_json() for each in marks]})
+    return sorted({mark.tag for mark in marks} - tagged.keys())
+
+
+def noted_marks(store: Store) -> list[Mark]:
+    """The history's marks, without starting git where the journal's copy is current."""
+    noted = store.journal.note("tags", {})
+    if noted and noted["head"] == store.history.head:
+        return [Mark.from_json(mark) for mark in noted["marks"]]
+    return store.history.marks()
+
+
+def _tag_refs(store: Store) -> dict[str, str]:
+    return read_refs(store.repository.path, TAGS + tag_prefix(store))
+
+
+def tagged_marks(marks: list[Mark]) -> dict[int, Mark]:
+    """Each snapshot's first standing mark, since a tag that has been delivered must not move."""
+    return {mark.snapshot: mark for mark in reversed(marks) if not mark.revoked}
+
+
+def evidence(mark: Mark) -> str:
+    return f"Vouched for by {words.visible(mark.by)}" + (f": {words.visible(mark.why)}" if mark.why else "")
