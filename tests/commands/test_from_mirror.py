@@ -229,9 +229,9 @@ def test_a_mirror_answers_each_question_as_the_store_does(home):
             mark_good(store, number, by="test", why="")
     take_snapshot(config, Cause())
     questions = [
-        *(("changes", 6), ("changes", 4, 5), ("count", 7), ("touched", 5, 7), ("count_changes", 2, 3)),
+        *(("changes", 6), ("changes", 4, 5), ("count", 7), ("touched", 5, 7)),
         *(("snapshots", 2, 7, 3), ("receipts", 1), ("skipped", 2), ("numbered", 4), ("numbered", 9)),
-        *(("first",), ("last",), ("at", "2001"), ("last_changes", "bot/settings.json"), ("paths",)),
+        *(("first",), ("last",), ("at", "2001"), ("paths",)),
     ]
     with reading(config) as store, read_mirror(str(home.mirror)) as mirror:
         assert store.history.index.receipts(1)

@@ -22,7 +22,7 @@ def finish(problems: Iterable[Problem]) -> Exit:
 def finish_reading(reader: "Reader", *revisions: "Revision") -> Exit:
     """Tells of the live paths that could not be read, and so stand as they were last recorded."""
     is_live = any(revision.live for revision in revisions)
-    return finish(reader.pending.observation.problems if is_live and reader.pending else [])
+    return finish(reader.problems if is_live and reader.machine else [])
 
 
 def finish_run(app: App, result: "SnapshotResult") -> Exit:

@@ -18,19 +18,17 @@ from knowngood.model.jsontext import Json
 from knowngood.queries.addresses import find_address
 from knowngood.queries.blame import history, require_blamable
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
-from knowngood.queries.handoff.live import read_standing
 from knowngood.queries.handoff.page import write_page
+from knowngood.queries.handoff.standing import read_standing
 from knowngood.queries.period import diff_between
 from knowngood.queries.public import public_findings, public_status
 from knowngood.queries.reader import Reader
 from knowngood.queries.receipts import read_receipts
 from knowngood.queries.revisions import resolve, resolve_start
 from knowngood.queries.selection import Selection
-from knowngood.store.history import History
 from knowngood.store.index import Index
 from knowngood.version import __version__
 from knowngood_mirror.errors import GitError
-from knowngood_mirror.repository import PUBLIC
 
 OpenReader = Callable[[], AbstractContextManager[Reader]]
 
@@ -91,11 +89,9 @@ class Tools:
         """When a key, row or file changed, from what to what, and what triggered it. Newest first."""
         with self._reader() as reader:
             # The chain that mirrors get has nothing local in it, so no answer or error can tell of that.
-            public = (
-                Reader(History(reader.history.repository, PUBLIC, self._public_index))
-                if reader.store
-                else reader
-            )
+            public = reader
+            if machine := reader.machine:
+                public = Reader(machine.store.public_history(self._public_index))
             found = find_address(public, address)
             blamed = [each.to_json() for each in history(public, found)]
             if not blamed:

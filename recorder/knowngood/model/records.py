@@ -8,6 +8,8 @@ from typing import Any, Literal, Self, TypeVar
 from knowngood.model.jsontext import Json
 from knowngood_filters.model import RISKS, Category, Kind, Risk, SkipClass, Value
 
+_OPPOSITE: dict[Kind, Kind] = {"added": "removed", "removed": "added", "changed": "changed"}
+
 # What about a path changed. All but `content` have an empty key, or one into the source's rules.
 Aspect = Literal["content", "first", "name", "mode", "owner", "link", "policy", "rules", "key", "check"]
 
@@ -192,3 +194,8 @@ def merge_receipts(receipts: Iterable[Receipt]) -> list[Receipt]:
             )
         merged[identity] = receipt
     return list(merged.values())
+
+
+def reversed_change(change: Change) -> Change:
+    """The change that takes it back. Its category, risk and reason still describe what is taken back."""
+    return replace(change, kind=_OPPOSITE[change.kind], old=change.new, new=change.old)

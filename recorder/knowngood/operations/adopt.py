@@ -21,9 +21,11 @@ from knowngood.operations.snapshot.result import SnapshotResult
 from knowngood.operations.snapshot.run import run_snapshot
 from knowngood.operations.verify.commits import CommitReader
 from knowngood.operations.verify.structure import record_findings
-from knowngood.queries.mirrors import DEFAULT_BRANCH, MirrorAddress, MirrorReader, read_mirror
+from knowngood.queries.mirrors import DEFAULT_BRANCH, MirrorAddress, mirror_history
+from knowngood.queries.reader import Reader
 from knowngood.store import tree
 from knowngood.store.checked import DamagedRecord
+from knowngood.store.mirror_history import MirrorHistory
 from knowngood.store.store import Store, writing
 from knowngood_mirror.fetch import adopt
 from knowngood_mirror.local import takes_deliveries
@@ -51,14 +53,14 @@ def adopt_mirror(
 ) -> Adoption:
     """A config that is there is used as it is. Follow with `finish_adoption`."""
     config_file, origin = absolute(config_file), MirrorAddress.parse(source)
-    with read_mirror(source) as reader:
-        _check_everything(reader)
-        identity = reader.history.identity() or {}
+    with mirror_history(source) as history:
+        _check_everything(history)
+        identity = history.identity() or {}
         is_new = not os.path.exists(config_file)
         if is_new and _has_history(default_store()):
             raise _refusal(default_store())
         if is_new:
-            config = _write_config(config_file, reader, origin, mirror, may_send)
+            config = _write_config(config_file, history, origin, mirror, may_send)
         else:
             config = load_config(config_file)
         if mirror and not _delivers_to(config, mirror):
@@ -66,14 +68,14 @@ def adopt_mirror(
             raise UsageError(f"{with_tilde(config_file)} is used as it is, and lacks that mirror", hint)
         with writing(config) as store:
             if store.is_new:
-                _take_over(reader, store, identity["id"])
+                _take_over(history, store, identity["id"])
             elif not identity["id"] == store.identity["id"] == store.journal.note(_UNFINISHED):
                 raise _refusal(config.store)
         setup = Setup(config, is_new, [source.name for source in config.sources] if is_new else [])
         folder = _folder(origin)
         is_left = not _delivers_to(config, origin) and (not folder or takes_deliveries(folder))
-        left_behind = f"{folder or origin}#{reader.branch}" if is_left else None
-        return Adoption(setup, identity["name"], reader.last.snapshot, left_behind)
+        left_behind = f"{folder or origin}#{history.branch}" if is_left else None
+        return Adoption(setup, identity["name"], _last(history), left_behind)
 
 
 def finish_adoption(config: Config, store: Store, progress: Progress | None) -> SnapshotResult:
@@ -83,32 +85,31 @@ def finish_adoption(config: Config, store: Store, progress: Progress | None) -> 
     return result
 
 
-def _check_everything(reader: MirrorReader) -> None:
+def _check_everything(history: MirrorHistory) -> None:
     """A store trusts its history, so all of it is checked before any of it goes in."""
-    history = reader.history
     for commit in CommitReader(history.repository).chain("public", history.head):
         for finding in record_findings(commit):
             # A stray file is never read, so it is no reason to give up a history.
             if not finding.is_stray:
                 raise DamagedRecord(finding.path or "record", finding.fault or finding.why)
-    if any(not mark.revoked and not history.index.numbered(mark.snapshot) for mark in reader.marks):
+    if any(not mark.revoked and not history.index.numbered(mark.snapshot) for mark in history.marks()):
         raise DamagedRecord(tree.MARKS, "it names a snapshot that the history lacks")
 
 
 def _write_config(
-    path: Path, reader: MirrorReader, origin: MirrorAddress, given: MirrorAddress | None, may_send: Question
+    path: Path, history: MirrorHistory, origin: MirrorAddress, given: MirrorAddress | None, may_send: Question
 ) -> Config:
     """The mirror chooses which folders are read, so only the user may choose to send them off the machine."""
-    sources, former_home = reader.state(reader.live).sources, _former_home(reader)
+    sources, former_home = history.state(_last(history)).sources, _former_home(history)
     sources = {name: moved_home(source, former_home) for name, source in sources.items()}
     folder = _folder(origin)
     if given:
         url = mirror_url(given.url)
-        branch = given.branch or (reader.branch if _is_same(given, origin) else None)
+        branch = given.branch or (history.branch if _is_same(given, origin) else None)
     elif folder and takes_deliveries(folder):
-        url, branch = str(folder), reader.branch
+        url, branch = str(folder), history.branch
     elif not folder and may_send(origin, sources):
-        url, branch = mirror_url(origin.url), reader.branch
+        url, branch = mirror_url(origin.url), history.branch
     else:
         url, branch = None, None
     rebuilt = rebuild_config(
@@ -121,10 +122,10 @@ def _write_config(
     return config
 
 
-def _former_home(reader: MirrorReader) -> str | None:
+def _former_home(history: MirrorHistory) -> str | None:
     """The record does not name it, but its changes write it as `~`."""
-    state = reader.state(reader.live)
-    for _, change in reversed(reader.history.index.changes()):
+    state = history.state(_last(history))
+    for _, change in reversed(history.index.changes()):
         if change.file.startswith("~/") and split_path(change.path)[0] in state.sources:
             file, below = os.path.expanduser(state.file(change.path)), change.file[1:]
             if file.endswith(below):
@@ -132,14 +133,18 @@ def _former_home(reader: MirrorReader) -> str | None:
     return None
 
 
-def _take_over(reader: MirrorReader, store: Store, store_id: str) -> None:
+def _take_over(history: MirrorHistory, store: Store, store_id: str) -> None:
     with store.journal.transaction():
         store.journal.set_note(_UNFINISHED, store_id)
         store.journal.clear_skipped()
-        store.journal.add_receipts(reader.last.snapshot, reader.reported_receipts)
+        store.journal.add_receipts(_last(history), history.receipts_since_last())
     # The next to open the store makes this again, from the history. Tags follow from the history too.
     store.identity_file.unlink()
-    adopt(reader.history.repository, reader.branch, store.repository)
+    adopt(history.repository, history.branch, store.repository)
+
+
+def _last(history: MirrorHistory) -> int:
+    return Reader(history).last.snapshot
 
 
 def _has_history(store: Path) -> bool:

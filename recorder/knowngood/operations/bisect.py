@@ -97,7 +97,7 @@ def bisect(judge: Judge, good: str | None, bad: str | None) -> Bisection:
         Revision(each.snapshot) for each in reader.history.index.snapshots(start.number - 1, end.number)
     ]
     states.sort()
-    if end.live and reader.pending and reader.pending.findings.changes:
+    if end.live and reader.unrecorded.changes:
         states.append(end)
     if len(states) < 2:
         raise UsageError("there are not two states to search between", "See the snapshots: knowngood log")

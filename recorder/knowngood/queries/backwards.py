@@ -3,10 +3,7 @@
 from dataclasses import replace
 
 from knowngood.capture.compare.pair import Findings
-from knowngood.model.records import Change, Receipt
-from knowngood_filters.model import Kind
-
-_OPPOSITE: dict[Kind, Kind] = {"added": "removed", "removed": "added", "changed": "changed"}
+from knowngood.model.records import Change, Receipt, reversed_change
 
 
 def backward_changes(forwards: Findings, backwards: Findings) -> list[Change]:
@@ -40,5 +37,4 @@ def _leaf(record: Change | Receipt) -> str:
 
 
 def _reversed(change: Change) -> Change:
-    why = f"the reverse of: {change.why}"
-    return replace(change, kind=_OPPOSITE[change.kind], old=change.new, new=change.old, why=why)
+    return replace(reversed_change(change), why=f"the reverse of: {change.why}")

@@ -32,7 +32,7 @@ class Blamed:
 
 def unrecorded(reader: Reader, address: Address) -> list[Blamed]:
     """What the next snapshot would add to the address's history."""
-    changes = reader.pending.findings.changes if reader.pending else []
+    changes = reader.unrecorded.changes
     own = [change for change in changes if change.path == address.path]
     return [Blamed(None, change) for change in _Trail(reader, address).narrowed(own, reader.live)]
 

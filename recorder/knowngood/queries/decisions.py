@@ -58,8 +58,8 @@ class Decisions:
 
 def read_decisions(reader: Reader) -> Decisions:
     """Of the live sources or, for a mirror, of its last snapshot."""
-    if reader.pending:
-        return _observed(reader.pending.live, reader.pending.observation)
+    if reader.machine:
+        return _observed(reader.machine.pending.live, reader.machine.pending.observation)
     lines = jsontext.load_lines(reader.history.read(tree.POLICIES) or b"")
     ignored = [PathDecision.from_json(line) for line in lines if "path" in line]
     return Decisions(reader.state(reader.live), ignored, [])

@@ -14,7 +14,12 @@ from knowngood.queries.reader import Reader, Revision
 
 
 def diff_between(reader: Reader, start: Revision, end: Revision) -> Findings:
-    """What differs between the two, riskiest first, and the receipts for what was skipped on the way."""
+    """The changes between the two, and the receipts for what was skipped on the way."""
+    return Findings(changes_between(reader, start, end), reader.receipts(*sorted((start, end))))
+
+
+def changes_between(reader: Reader, start: Revision, end: Revision) -> list[Change]:
+    """The one answer to "what changed?", riskiest first. It compares the two states, and sums no steps."""
     earlier, later = sorted((start, end))
     keys = _with_their_holders(reader.touched(earlier, later))
     old, new = reader.state(earlier), reader.state(later)
@@ -29,19 +34,20 @@ def diff_between(reader: Reader, start: Revision, end: Revision) -> Findings:
         drifted = {change.path for change in drift}
         changes = [*drift, *(change for change in forwards.changes if change.path not in drifted)]
     changes += _withheld(reader, earlier, later, keys, changes)
-    if end.live and reader.pending:
-        changes = redacted_again(changes, reader.pending.observation.redactors)
-    return Findings(riskiest_first(changes), reader.receipts(earlier, later))
+    if end.live and reader.machine:
+        changes = redacted_again(changes, reader.machine.pending.observation.redactors)
+    return riskiest_first(changes)
 
 
 def _worth_comparing(
     reader: Reader, start: Revision, end: Revision, touched: dict[str, set[str]]
 ) -> set[str]:
     """Any other path has receipts for all its differences, unless its source left or they were purged."""
-    every = {*reader.state(start).entries, *reader.state(end).entries}
-    if reader.history.index.count(start.number, end.number) != end.number - start.number:
-        return every
-    return {path for path in every if path in touched or "" in touched.get(split_path(path)[0], ())}
+    sides = (reader.state(start), reader.state(end))
+    is_purged = reader.history.index.count(start.number, end.number) != end.number - start.number
+    whole = {name for side in sides for name in side.sources if is_purged or "" in touched.get(name, ())}
+    in_whole = (path for side in sides if whole for path in side.entries if split_path(path)[0] in whole)
+    return {*in_whole, *(path for path in touched if any(path in side.entries for side in sides))}
 
 
 def _drift_of_new_sources(reader: Reader, start: Revision, end: Revision) -> list[Change]:
@@ -50,7 +56,7 @@ def _drift_of_new_sources(reader: Reader, start: Revision, end: Revision) -> lis
     for source in sorted(reader.state(end).sources.keys() - reader.state(start).sources.keys()):
         joined = reader.history.index.first_within(source, start.number)
         if joined and Revision(joined) < end:
-            since = diff_between(reader, Revision(joined), end).changes
+            since = changes_between(reader, Revision(joined), end)
             changes += [change for change in since if is_within(change.path, source)]
     return changes
 
@@ -71,7 +77,7 @@ def _withheld(
     known = {change.address for change in found}
     latest = {
         (change.address, change.risk): change
-        for change in (*recorded, *reader.unrecorded(start, end).changes)
+        for change in (*recorded, *reader.unrecorded_within(start, end).changes)
         if change.local and change.path in lacking and change.address not in known
     }
     return list(latest.values())

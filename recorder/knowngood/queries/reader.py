@@ -1,4 +1,4 @@
-"""The record opened for questions: a store with its live sources, or a mirror alone."""
+"""A history opened for questions and, on the machine that records it, the live state that follows it."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,9 +9,8 @@ from knowngood.capture.compare.pair import Findings
 from knowngood.capture.pending import Pending, find_pending
 from knowngood.config.model import Config, Source
 from knowngood.config.policy.resolve import Policies
-from knowngood.model.clock import timestamp
 from knowngood.model.errors import KnowngoodError
-from knowngood.model.records import Alert, Mark, Receipt, Snapshot, merge_receipts
+from knowngood.model.records import Mark, Problem, Receipt, Snapshot, merge_receipts
 from knowngood.model.state import State
 from knowngood.store.history import History, known_good
 from knowngood.store.store import Store, reading
@@ -28,18 +27,33 @@ class Revision:
         return "live" if self.live else f"snapshot {self.number}"
 
 
-class Reader:
-    """With no store it reads a mirror, where `live` is the last snapshot."""
+class Machine:
+    """The live side of a record. Its sources are scanned once, when first asked for."""
 
-    def __init__(self, history: History, config: Config | None = None, store: Store | None = None) -> None:
-        self.history = history
-        self.config = config
-        self.store = store
+    def __init__(self, config: Config, store: Store, pending: Pending | None = None) -> None:
+        self.config, self.store, self._pending = config, store, pending
+
+    @property
+    def pending(self) -> Pending:
+        """What a snapshot would find now."""
+        self._pending = self._pending or find_pending(self.config, self.store)
+        return self._pending
+
+
+class Reader:
+    """With no machine, as for a mirror, the live state is that of the last snapshot."""
+
+    def __init__(self, history: History, machine: Machine | None = None) -> None:
+        self.history, self.machine = history, machine
         first, last = history.index.first(), history.last()
         if first is None or last is None:
             raise KnowngoodError("nothing is recorded yet", "Take the first snapshot: knowngood snapshot")
         self.first: Snapshot = first
         self.last: Snapshot = last
+
+    @classmethod
+    def on_machine(cls, config: Config, store: Store, pending: Pending | None = None) -> "Reader":
+        return cls(store.history, Machine(config, store, pending))
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -49,27 +63,24 @@ class Reader:
     def known_good(self) -> Mark | None:
         return known_good(self.marks)
 
-    @property
+    @cached_property
     def live(self) -> Revision:
-        return Revision(self.last.snapshot, live=self.store is not None)
+        return Revision(self.last.snapshot, live=bool(self.machine or self.history.receipts_since_last()))
 
-    @cached_property
-    def pending(self) -> Pending | None:
-        """What a snapshot would find now."""
-        return find_pending(self.config, self.store) if self.config and self.store else None
+    @property
+    def unrecorded(self) -> Findings:
+        """What the next snapshot would record and skip."""
+        return self.machine.pending.findings if self.machine else Findings([], [])
 
-    @cached_property
-    def last_success(self) -> str | None:
-        """When a run last read every source and had no mirror in trouble."""
-        run = self.store and self.store.journal.last_success()
-        return timestamp(run.time) if run else None
-
-    def recorded_alerts(self) -> list[Alert]:
-        """Those that a mirror can show, where there is no store to ask."""
-        return []
+    @property
+    def problems(self) -> list[Problem]:
+        """The paths that cannot be read now."""
+        return self.machine.pending.observation.problems if self.machine else self.history.problems()
 
     def state(self, revision: Revision) -> State:
-        return self.pending.live if revision.live and self.pending else self.history.state(revision.number)
+        if revision.live and self.machine:
+            return self.machine.pending.live
+        return self.history.state(revision.number)
 
     def state_before(self, revision: Revision) -> State:
         """Empty for the first snapshot."""
@@ -77,35 +88,37 @@ class Reader:
         earlier = self.history.index.snapshots(until=until, limit=1)
         return self.state(Revision(earlier[0].snapshot)) if earlier else State()
 
-    def touched(self, start: Revision, end: Revision) -> set[tuple[str, str]]:
-        """The path and key of each change on the way, even one that was undone again."""
+    def touched(self, start: Revision, end: Revision) -> dict[tuple[str, str], int]:
+        """The path and key of each change on the way, even one that was undone, with its last snapshot.
+
+        What is not recorded yet counts as the next snapshot's.
+        """
         touched = self.history.index.touched(start.number, end.number)
-        for change in self.unrecorded(start, end).changes:
-            touched.add((change.path, change.key))
+        for change in self.unrecorded_within(start, end).changes:
+            touched[change.path, change.key] = end.number + 1
             if change.aspect == "name":
-                touched.add((change.old, ""))
+                touched[change.old, ""] = end.number + 1
         return touched
 
     def receipts(self, start: Revision, end: Revision) -> list[Receipt]:
         """All that was skipped in the period, merged by path, key and rule."""
         receipts = self.history.index.receipts(start.number, end.number)
-        if end.live and not start.live and self.store:
-            receipts += self.store.journal.receipts(end.number)
-        return merge_receipts([*receipts, *self.unrecorded(start, end).receipts])
+        if end.live and not start.live:
+            receipts += [*self.history.receipts_since_last(), *self.unrecorded.receipts]
+        return merge_receipts(receipts)
 
     def policies(self, revision: Revision) -> dict[str, Policies]:
         """The rules that were in force then."""
-        if revision.live and self.pending:
-            return self.pending.observation.policies
+        if revision.live and self.machine:
+            return self.machine.pending.observation.policies
         sources = self.state(revision).sources
         return {name: Policies(Source.from_description(name, source)) for name, source in sources.items()}
 
-    def unrecorded(self, start: Revision, end: Revision) -> Findings:
-        """What the period holds that no snapshot does yet."""
-        return self.pending.findings if end.live and not start.live and self.pending else Findings([], [])
+    def unrecorded_within(self, start: Revision, end: Revision) -> Findings:
+        return self.unrecorded if end.live and not start.live else Findings([], [])
 
 
 @contextmanager
 def open_reader(config: Config) -> Iterator[Reader]:
     with reading(config) as store:
-        yield Reader(store.history, config, store)
+        yield Reader.on_machine(config, store)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from knowngood.model.records import Change
+from knowngood.model.records import Change, riskiest_first
 from knowngood.model.state import split_path
 from knowngood.queries.addresses import Address, lasting_part
 from knowngood.queries.health.outcomes import CHECKS
@@ -14,21 +14,21 @@ from knowngood_filters.pointer import overlap, parse_key
 _SNAPSHOTS_READ = 100
 
 
-def find_reverted(reader: Reader, start: Revision, standing: list[Change]) -> list[Address]:
-    """From `start` to live. `standing` is what differs between the two."""
+def find_reverted(reader: Reader, start: Revision, standing: list[Change]) -> dict[Address, Change | None]:
+    """Each place, with the riskiest change made there if that is recent. `standing` is what still differs."""
     keys: dict[str, set[Key | None]] = {}
     for change in standing:
         for path in (change.path, change.old) if change.aspect == "name" else (change.path,):
             keys.setdefault(path, set()).add(None if change.line else parse_key(change.key))
     whole_sources = {change.path for change in standing if change.aspect == "rules" and not change.key}
     live = reader.state(reader.live).entries
-    came = live.keys() - reader.state(start).entries.keys()
-    moved_on = _former_names(reader, start) - live.keys()
+    before = reader.state(start).entries
+    moved_on = {name for name in _former_names(reader, start) if name not in live}
 
     def stands(path: str, key: Key) -> bool:
         if path == CHECKS or split_path(path)[0] in whole_sources or path in moved_on:
             return True
-        if (path in keys and not key) or (path in came and path not in keys):
+        if (path in keys and not key) or (path in live and path not in before and path not in keys):
             return True
         lasting = lasting_part(key, database=path in live and live[path].kind == "database")
         others = keys.get(path, set())
@@ -36,11 +36,21 @@ def find_reverted(reader: Reader, start: Revision, standing: list[Change]) -> li
 
     touched = [Address(path, parse_key(key)) for path, key in sorted(reader.touched(start, reader.live))]
     gone = [each for each in touched if not stands(each.path, each.key)]
-    return list(dict.fromkeys([*_undone(_recent(reader, start)), *gone]))
+    steps = list(_recent(reader, start))
+    made = riskiest_first(_before_the_last(steps))
+    riskiest = {Address(change.path, parse_key(change.key)): change for change in reversed(made)}
+    return (undone := _undone(steps)) | {each: riskiest.get(each) for each in gone if each not in undone}
+
+
+def _before_the_last(steps: list[list[Change]]) -> list[Change]:
+    """The last change at a key is the one that put it back."""
+    changes = [change for step in steps for change in step]
+    last = {change.address: change for change in changes}
+    return [change for change in changes if last[change.address] is not change]
 
 
 def _former_names(reader: Reader, start: Revision) -> set[str]:
-    waiting = reader.pending.findings.changes if reader.pending else []
+    waiting = reader.unrecorded.changes
     recorded = reader.history.index.former_names(start.number)
     return recorded | {change.old for change in waiting if change.aspect == "name"}
 
@@ -52,14 +62,13 @@ def _recent(reader: Reader, start: Revision) -> Iterator[list[Change]]:
     for number, change in reader.history.index.changes(after):
         by_snapshot.setdefault(number, []).append(change)
     yield from by_snapshot.values()
-    if reader.pending:
-        yield reader.pending.findings.changes
+    yield reader.unrecorded.changes
 
 
-def _undone(steps: Iterable[list[Change]]) -> list[Address]:
+def _undone(steps: Iterable[list[Change]]) -> dict[Address, Change | None]:
     """Where a line or list item came and went again, or the reverse. The latest comes first."""
-    made: dict[tuple[Address, str, str], Address] = {}
-    undone: dict[tuple[Address, str, str], Address] = {}
+    made: dict[tuple[Address, str, str], Change] = {}
+    undone: dict[tuple[Address, str, str], Change] = {}
     for changes in steps:
         new = {}
         for change in changes:
@@ -70,6 +79,6 @@ def _undone(steps: Iterable[list[Change]]) -> list[Address]:
                     undone[place, now, old] = made.pop((place, now, old))
                 else:
                     undone.pop((place, old, now), None)
-                    new[place, old, now] = Address(change.path, key)
+                    new[place, old, now] = change
         made |= new
-    return list(reversed(undone.values()))
+    return {Address(each.path, parse_key(each.key)): each for each in reversed(undone.values())}

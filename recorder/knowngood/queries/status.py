@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from knowngood.formats.sqlite.faults import is_damage
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
 from knowngood.model.system.files import is_within
 from knowngood.queries.addresses import Address
-from knowngood.queries.health.alerts import current_alerts
+from knowngood.queries.health.alerts import current_alerts, mirror_alerts
 from knowngood.queries.next_steps import HAND_OFF, Step, next_steps
 from knowngood.queries.period import diff_between
 from knowngood.queries.reader import Reader, Revision
@@ -72,7 +73,7 @@ class Status:
 def read_status(reader: Reader) -> Status:
     start = resolve_start(reader, "good")
     changes, receipts = diff_between(reader, start, reader.live)
-    config, store = reader.config, reader.store
+    machine = reader.machine
     return Status(
         name=(reader.history.identity() or {}).get("name", ""),
         last=reader.last,
@@ -80,21 +81,21 @@ def read_status(reader: Reader) -> Status:
         since=reader.history.index.numbered(start.number) or reader.first,
         changes=changes,
         receipts=receipts,
-        problems=reader.pending.observation.problems if reader.pending else reader.history.problems(),
-        mirrors=inspect_all(config, store) if config and store else [],
-        alerts=current_alerts(config, store, reader.pending)
-        if config and store
-        else reader.recorded_alerts(),
-        last_success=reader.last_success,
-        store_bytes=_size(store.folder) if store else None,
-        reverted=find_reverted(reader, start, changes),
-        unrecorded=len(reader.pending.findings.changes) if reader.pending else 0,
+        problems=reader.problems,
+        mirrors=inspect_all(machine.config, machine.store) if machine else [],
+        alerts=current_alerts(machine.config, machine.store, machine.pending)
+        if machine
+        else mirror_alerts(reader),
+        last_success=reader.history.last_success(),
+        store_bytes=_size(machine.store.folder) if machine else None,
+        reverted=list(find_reverted(reader, start, changes)),
+        unrecorded=len(reader.unrecorded.changes),
         next_steps=list(_next_steps(reader, start, changes)),
     )
 
 
 def _next_steps(reader: Reader, start: Revision, changes: list[Change]) -> Iterable[Step]:
-    if reader.store is None:
+    if reader.machine is None:
         return [HAND_OFF]
     since = "good" if reader.known_good else str(start.number)
     return next_steps(changes, since, reader.state(start), reader.state(reader.live), _lost(reader))
@@ -102,11 +103,9 @@ def _next_steps(reader: Reader, start: Revision, changes: list[Change]) -> Itera
 
 def _lost(reader: Reader) -> list[str]:
     """The sources that are gone and the databases that are damaged, where the record can make them again."""
-    if not (reader.config and reader.pending and (problems := reader.pending.observation.problems)):
+    if not (reader.machine and (problems := reader.problems)):
         return []
-    from knowngood.formats.sqlite.faults import is_damage
-
-    gone = {source.name for source in reader.config.sources if not os.path.exists(source.path)}
+    gone = {source.name for source in reader.machine.config.sources if not os.path.exists(source.path)}
     held = [
         path for path, entry in reader.state(Revision(reader.last.snapshot)).entries.items() if entry.parts
     ]

@@ -1,29 +1,36 @@
-"""The chain of commits, read as snapshots and known-good points. It serves a store and a mirror alike."""
+"""A chain of commits, read as snapshots and known-good points: a store's own, or a branch of a mirror."""
 
 import io
 import json
 import time
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from typing import Protocol
 
+from knowngood.model.clock import timestamp
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Mark, Problem, Receipt, Snapshot
 from knowngood.model.state import State
 from knowngood.store import tree
 from knowngood.store.index import Index
 from knowngood.store.index_file import DAMAGE, Indexed
+from knowngood.store.journal import Journal
 from knowngood_mirror.repository import PRIVATE, NewCommit, Repository
 
 
-class History:
-    def __init__(self, repository: Repository, ref: str, index: Index) -> None:
-        self.repository = repository
-        self.ref = ref
-        self.head = repository.head(ref)
-        self.index = index
-        self._states: dict[int, State] = {}
-        self._catch_up()
-        index.refill = self._catch_up
+class History(Protocol):
+    """What every question is put to. A store and a mirror lay their commits out alike, so most is shared."""
+
+    repository: Repository
+    index: Index
+    # The newest commit. None before the first snapshot.
+    head: str | None
+    _states: dict[int, State]
+
+    def receipts_since_last(self) -> list[Receipt]:
+        """What was skipped after the last snapshot."""
+
+    def last_success(self) -> str | None:
+        """When the recorder was last known to work."""
 
     def last(self) -> Snapshot | None:
         return self.index.last() if self.head else None
@@ -32,10 +39,6 @@ class History:
         if number not in self._states:
             self._states[number] = tree.read_state(self.repository, self.index.commit(number))
         return self._states[number]
-
-    def public_commit(self, number: int) -> str:
-        commit = self.index.commit(number)
-        return self.repository.public_of(commit) if self.ref == PRIVATE else commit
 
     def read(self, path: str) -> bytes | None:
         """A file of the newest commit."""
@@ -50,15 +53,46 @@ class History:
         return self.marks_at(self.head)
 
     def marks_at(self, commit: str | None) -> list[Mark]:
-        return [Mark.from_json(line) for line in self._lines(commit, tree.MARKS)]
+        return [Mark.from_json(line) for line in self._records_in(commit, tree.MARKS)]
 
     def problems(self) -> list[Problem]:
-        return [Problem.from_json(line) for line in self._lines(self.head, tree.PROBLEMS)]
+        return [Problem.from_json(line) for line in self._records_in(self.head, tree.PROBLEMS)]
+
+    def _records_in(self, commit: str | None, path: str) -> Iterator[Json]:
+        return map(json.loads, self._lines(commit, path))
+
+    def _lines(self, commit: str | None, path: str) -> Iterator[bytes]:
+        """One at a time, since a first snapshot has a line for every file."""
+        return io.BytesIO((commit and self.repository.read(commit, path)) or b"")
+
+
+class StoreHistory(History):
+    """The private chain of a store or, by `ref`, its public one. It keeps its index up to date."""
+
+    def __init__(
+        self, repository: Repository, index: Index, journal: Callable[[], Journal], ref: str = PRIVATE
+    ) -> None:
+        self.repository, self.index, self._journal, self._ref = repository, index, journal, ref
+        self.head: str | None = None
+        self._states = {}
+        self._catch_up()
+        index.refill = self._catch_up
+
+    def receipts_since_last(self) -> list[Receipt]:
+        last = self.last()
+        return self._journal().receipts(last.snapshot) if last and self._ref == PRIVATE else []
+
+    def last_success(self) -> str | None:
+        run = self._journal().last_success()
+        return timestamp(run.time) if run else None
+
+    def public_commit(self, number: int) -> str:
+        return self.repository.public_of(self.index.commit(number))
 
     def append(
         self, message: str, public: tree.Edits, private: tree.Edits, when: float | None = None
     ) -> None:
-        """Adds one commit to each chain of a store, in one ref update."""
+        """Adds one commit to each chain, in one ref update."""
         seconds = int(time.time() if when is None else when)
         _, self.head = self.repository.append(
             NewCommit(message, seconds, public), NewCommit(message, seconds, private)
@@ -75,31 +109,23 @@ class History:
 
     def _extend_index(self) -> None:
         # In this order, so that a reader never takes the index back behind a run that is writing.
-        tip, last, self.head = self.index.tip(), self.index.last(), self.repository.head(self.ref)
+        tip, last, self.head = self.index.tip(), self.index.last(), self.repository.head(self._ref)
         if self.head is None or (last and tip == self.head):
             return
         if tip and last and self.repository.is_ancestor(tip, self.head):
-            self.index.extend(self.head, self._records(self.head, tip, last.snapshot))
+            self.index.extend(self.head, self._snapshots(self.head, tip, last.snapshot))
         else:
-            self.index.extend(self.head, self._records(self.head, None, 0), afresh=True)
+            self.index.extend(self.head, self._snapshots(self.head, None, 0), afresh=True)
 
-    def _records(self, head: str, after: str | None, number: int) -> Iterator[Indexed]:
+    def _snapshots(self, head: str, after: str | None, number: int) -> Iterator[Indexed]:
         for commit in self.repository.log(head, after=after):
             heading = self.repository.read(commit.id, tree.SNAPSHOT)
             snapshot = Snapshot.from_json(json.loads(heading)) if heading else None
             # A commit that is no snapshot leaves the heading as it was.
             if snapshot and snapshot.snapshot != number:
                 number = snapshot.snapshot
-                changes = self._raw_lines(commit.id, tree.CHANGES)
-                receipts = [Receipt.from_json(line) for line in self._lines(commit.id, tree.RECEIPTS)]
-                yield Indexed(snapshot, commit.id, changes, receipts)
-
-    def _lines(self, commit: str | None, path: str) -> Iterator[Any]:
-        return map(json.loads, self._raw_lines(commit, path))
-
-    def _raw_lines(self, commit: str | None, path: str) -> Iterator[bytes]:
-        """One at a time, since a first snapshot has a line for every file."""
-        return io.BytesIO((commit and self.repository.read(commit, path)) or b"")
+                receipts = [Receipt.from_json(line) for line in self._records_in(commit.id, tree.RECEIPTS)]
+                yield Indexed(snapshot, commit.id, self._lines(commit.id, tree.CHANGES), receipts)
 
 
 def known_good(marks: list[Mark]) -> Mark | None:

@@ -2,18 +2,14 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
-from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
-from knowngood.model.records import Change, Receipt, Record, Snapshot
+from knowngood.model.records import Change, Receipt, Record, Snapshot, merge_receipts
 from knowngood.store.index_file import IndexFile, as_cell, outliving_damage
-from knowngood_filters.model import RISKS
 
-_NEWEST = 2**62
-# How far back `notable_changes` looks, in changes of one risk.
-_SAMPLE = 2000
+NEWEST = 2**62
 _PAGE = 64
 
 _Record = TypeVar("_Record", bound=Record)
@@ -32,7 +28,7 @@ class Index(IndexFile):
 
     @outliving_damage
     def numbered(self, number: int) -> Snapshot | None:
-        return self._one("WHERE number = ?", min(number, _NEWEST))
+        return self._one("WHERE number = ?", min(number, NEWEST))
 
     @outliving_damage
     def at(self, time: str) -> Snapshot | None:
@@ -50,61 +46,26 @@ class Index(IndexFile):
         )
 
     @outliving_damage
-    def count(self, after: int = 0, until: int = _NEWEST) -> int:
+    def count(self, after: int = 0, until: int = NEWEST) -> int:
         query = "SELECT count(*) FROM snapshots WHERE number > ? AND number <= ?"
-        return int(self._db.execute(query, (after, until)).fetchone()[0])
+        return int(self._rows(query, after, until, period=(after, until))[0][0])
 
     @outliving_damage
-    def snapshots(self, after: int = 0, until: int = _NEWEST, limit: int = -1) -> list[Snapshot]:
+    def snapshots(self, after: int = 0, until: int = NEWEST, limit: int = -1) -> list[Snapshot]:
         """Newest first."""
         query = "SELECT body FROM snapshots WHERE number > ? AND number <= ? ORDER BY number DESC LIMIT ?"
         return _parsed(Snapshot, [body for (body,) in self._db.execute(query, (after, until, limit))])
 
     @outliving_damage
     def changes(
-        self, after: int = 0, until: int = _NEWEST, path: str | None = None
+        self, after: int = 0, until: int = NEWEST, path: str | None = None
     ) -> list[tuple[int, Change]]:
         """Each with its snapshot's number, oldest first. With `path`, those of that one file."""
         query = "SELECT snapshot, body FROM changes WHERE snapshot > ? AND snapshot <= ?"
         values: tuple[object, ...] = (after, until)
         if path is not None:
             query, values = query + " AND path = ?", (*values, as_cell(path))
-        rows = self._db.execute(query + " ORDER BY snapshot, rowid", values)
-        return _numbered(rows)
-
-    @outliving_damage
-    def count_changes(self, after: int, limit: int) -> int:
-        query = "SELECT count(*) FROM (SELECT 1 FROM changes WHERE snapshot > ? LIMIT ?)"
-        return int(self._db.execute(query, (after, limit)).fetchone()[0])
-
-    @outliving_damage
-    def notable_changes(self, after: int, keys: int) -> list[tuple[int, Change]]:
-        """Of each risk the newest change of so many `keys`, with each key's first and last. Oldest first."""
-        newest = f"""
-            SELECT max(id), path, key FROM (
-                SELECT rowid AS id, path, key FROM changes
-                WHERE risk = ? AND snapshot > ? ORDER BY snapshot DESC LIMIT {_SAMPLE}
-            ) GROUP BY path, key ORDER BY 1 DESC LIMIT ?
-        """
-        end = "SELECT rowid FROM changes WHERE path = ? AND key = ? AND snapshot > ? ORDER BY {} LIMIT 1"
-        ids = set()
-        for risk in RISKS:
-            for leader, path, key in self._db.execute(newest, (risk, after, keys)).fetchall():
-                ids.add(leader)
-                for order in ("snapshot, rowid", "snapshot DESC, rowid DESC"):
-                    ids.update(self._db.execute(end.format(order), (path, key, after)).fetchone())
-        query = (
-            f"SELECT snapshot, body FROM changes WHERE rowid IN ({','.join('?' * len(ids))}) ORDER BY rowid"
-        )
-        return _numbered(self._db.execute(query, [*ids]))
-
-    @outliving_damage
-    def last_changes(self, path: str) -> list[tuple[int, Change]]:
-        """The newest change of each key of one path."""
-        newest = "SELECT max(rowid) FROM changes WHERE path = ? GROUP BY key"
-        query = f"SELECT snapshot, body FROM changes WHERE rowid IN ({newest})"
-        rows = self._db.execute(query, (as_cell(path),))
-        return _numbered(rows)
+        return _numbered(self._rows(query + " ORDER BY snapshot, rowid", *values, period=(after, until)))
 
     @outliving_damage
     def skipped(self, after: int) -> dict[int, int]:
@@ -113,12 +74,13 @@ class Index(IndexFile):
         return dict(self._db.execute(query, (after,)))
 
     @outliving_damage
-    def touched(self, after: int, until: int) -> set[tuple[str, str]]:
-        """The path and key of every change in the period. A rename touches both names."""
-        query = "SELECT DISTINCT path, key, renamed_from FROM changes WHERE snapshot > ? AND snapshot <= ?"
+    def touched(self, after: int, until: int) -> dict[tuple[str, str], int]:
+        """The path and key of each change in the period, with its last snapshot. A rename has both names."""
+        query = """SELECT path, key, renamed_from, max(snapshot) FROM changes
+            WHERE snapshot > ? AND snapshot <= ? GROUP BY 1, 2, 3 ORDER BY 4"""
         return {
-            (json.loads(name), json.loads(key))
-            for path, key, renamed_from in self._db.execute(query, (after, until))
+            (json.loads(name), json.loads(key)): number
+            for path, key, renamed_from, number in self._rows(query, after, until, period=(after, until))
             for name in (path, renamed_from)
             if name
         }
@@ -136,49 +98,52 @@ class Index(IndexFile):
             yield from zip(_parsed(Snapshot, snapshots), _parsed(Change, changes), strict=True)
 
     @outliving_damage
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        return self._db.execute(query, values).fetchall()
-
-    @outliving_damage
     def next_name(self, path: str, after: int) -> tuple[int, str] | None:
         """The snapshot that last renamed the file, and the name that it gave."""
-        query = "SELECT snapshot, path FROM changes WHERE snapshot > ? AND renamed_from = ?"
-        row = self._db.execute(query + " ORDER BY snapshot DESC", (after, as_cell(path))).fetchone()
-        return (row[0], json.loads(row[1])) if row else None
+        query = "SELECT snapshot, path FROM changes WHERE snapshot > ? AND renamed_from = ? ORDER BY 1 DESC"
+        rows = self._rows(query, after, as_cell(path), period=(after, NEWEST))
+        return (rows[0][0], json.loads(rows[0][1])) if rows else None
 
     @outliving_damage
     def former_names(self, after: int) -> set[str]:
         """The names that files have lost to a rename since."""
         query = "SELECT renamed_from FROM changes WHERE snapshot > ? AND renamed_from IS NOT NULL"
-        return {json.loads(name) for (name,) in self._db.execute(query, (after,))}
+        return {json.loads(name) for (name,) in self._rows(query, after, period=(after, NEWEST))}
 
-    @outliving_damage
     def first_within(self, source: str, after: int) -> int | None:
         """The next snapshot with a change to the source or in it."""
         query = "SELECT min(snapshot) FROM changes WHERE snapshot > ? AND (path = ? OR instr(path, ?) = 1)"
-        row = self._db.execute(query, (after, as_cell(source), as_cell(source + "/")[:-1])).fetchone()
-        return int(row[0]) if row[0] else None
+        [(number,)] = self._rows(
+            query, after, as_cell(source), as_cell(source + "/")[:-1], period=(after, NEWEST)
+        )
+        return int(number) if number else None
 
     @outliving_damage
     def paths(self) -> set[str]:
         """Every path that was ever recorded."""
-        return {json.loads(path) for (path,) in self._db.execute("SELECT DISTINCT path FROM changes")}
+        return {json.loads(path) for (path,) in self._rows("SELECT DISTINCT path FROM changes")}
 
     @outliving_damage
-    def receipts(self, after: int = 0, until: int = _NEWEST) -> list[Receipt]:
+    def receipts(self, after: int = 0, until: int = NEWEST) -> list[Receipt]:
         """The period's receipts, merged by path, key and rule."""
+        # The first and last of each, the last counting for all.
         query = """
-            SELECT earliest.body, latest.body, total FROM (
+            SELECT body, CASE WHEN receipts.rowid = last THEN total ELSE 0 END FROM (
                 SELECT min(rowid) AS first, max(rowid) AS last, sum(count) AS total
                 FROM receipts WHERE snapshot > ? AND snapshot <= ? GROUP BY identity
-            ) JOIN receipts earliest ON earliest.rowid = first JOIN receipts latest ON latest.rowid = last
-            ORDER BY first
+            ) JOIN receipts ON receipts.rowid IN (first, last) ORDER BY first, receipts.rowid
         """
-        merged = []
-        for earliest, latest, total in self._db.execute(query, (after, until)):
-            start, end = json.loads(earliest), Receipt.from_json(json.loads(latest))
-            merged.append(replace(end, old=start["old"], first=start["first"], count=total))
-        return merged
+        rows = self._db.execute(query, (after, until))
+        return merge_receipts(Receipt.from_json(json.loads(body) | {"count": count}) for body, count in rows)
+
+    @outliving_damage
+    def _rows(self, query: str, *values: object, period: tuple[int, int] = (0, NEWEST)) -> list[Any]:
+        """`period` is as much of the history as the query looks at."""
+        self._load(*period)
+        return self._db.execute(query, values).fetchall()
+
+    def _load(self, after: int, until: int) -> None:
+        """Makes the tables hold that period. A store's index always holds all."""
 
 
 def _parsed(kind: type[_Record], bodies: list[str]) -> list[_Record]:

@@ -25,8 +25,6 @@ CREATE TABLE IF NOT EXISTS changes (
 CREATE TABLE IF NOT EXISTS receipts (snapshot INTEGER, identity TEXT, count INTEGER, body TEXT);
 CREATE INDEX IF NOT EXISTS changes_by_snapshot ON changes (snapshot, path, key, renamed_from);
 CREATE INDEX IF NOT EXISTS changes_by_path ON changes (path, snapshot);
-CREATE INDEX IF NOT EXISTS changes_by_key ON changes (path, key, snapshot);
-CREATE INDEX IF NOT EXISTS changes_by_risk ON changes (risk, snapshot, path, key);
 CREATE INDEX IF NOT EXISTS receipts_by_snapshot ON receipts (snapshot, identity, count);
 PRAGMA user_version = {_VERSION};
 """

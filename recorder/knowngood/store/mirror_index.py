@@ -3,16 +3,13 @@
 import json
 import sqlite3
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterator
-from functools import wraps
-from inspect import signature
+from collections.abc import Iterator
 from itertools import islice
 from math import inf
-from typing import Any
 
 from knowngood.model import jsontext
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Receipt, Snapshot
+from knowngood.model.records import Receipt, Snapshot, merge_receipts
 from knowngood.store import tree
 from knowngood.store.checked import CheckedRepository, DamagedRecord
 from knowngood.store.index import Index
@@ -56,16 +53,9 @@ class MirrorIndex(Index):
         return list(islice(self._newest_first(self._period(after, until)), None if limit < 0 else limit))
 
     def receipts(self, after: int = 0, until: float = inf) -> list[Receipt]:
-        merged: dict[tuple[str, str, str], Json] = {}
-        for position in filter(self._is_snapshot, self._period(after, until)):
-            for line in self._lines(position, tree.RECEIPTS):
-                identity = (line["path"], line["key"], line["rule"])
-                if earlier := merged.get(identity):
-                    line.update(
-                        old=earlier["old"], first=earlier["first"], count=_count(earlier) + _count(line)
-                    )
-                merged[identity] = line
-        return list(map(Receipt.from_json, merged.values()))
+        positions = filter(self._is_snapshot, self._period(after, until))
+        lines = (line for position in positions for line in self._lines(position, tree.RECEIPTS))
+        return merge_receipts(map(Receipt.from_json, lines))
 
     def skipped(self, after: int) -> dict[int, int]:
         return {
@@ -73,7 +63,7 @@ class MirrorIndex(Index):
             for position in filter(self._is_snapshot, self._period(after, inf))
         }
 
-    def fill(self, after: int, until: float) -> None:
+    def _load(self, after: int, until: float) -> None:
         """Rows must go in oldest first, so a second period that the first does not hold takes them all."""
         wanted = self._period(after, until)
         if not wanted or (wanted[0] in self._filled and wanted[-1] in self._filled):
@@ -117,22 +107,3 @@ class MirrorIndex(Index):
 
 def _count(receipt: Json) -> int:
     return int(receipt.get("count", 1))
-
-
-def _after_filling(question: Callable[..., Any]) -> Callable[..., Any]:
-    """One with no `after` or `until` is about the whole history."""
-    parameters = signature(question)
-
-    @wraps(question)
-    def ask(index: MirrorIndex, *arguments: Any, **options: Any) -> Any:
-        given = parameters.bind(index, *arguments, **options).arguments
-        index.fill(given.get("after", 0), given.get("until", inf))
-        return question(index, *arguments, **options)
-
-    return ask
-
-
-# Every other question is put to the tables, as in a store.
-for _name in vars(Index).keys() - vars(MirrorIndex).keys():
-    if not _name.startswith("_"):
-        setattr(MirrorIndex, _name, _after_filling(getattr(Index, _name)))

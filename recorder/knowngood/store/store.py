@@ -17,7 +17,7 @@ from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.model.store_layout import FORMAT
 from knowngood.model.system.files import with_tilde, write_atomically
-from knowngood.store.history import History
+from knowngood.store.history import StoreHistory
 from knowngood.store.index import Index
 from knowngood.store.journal import Journal
 from knowngood.store.tree import IDENTITY
@@ -82,9 +82,13 @@ class Store:
         return self._resources.enter_context(Repository(self.git_folder))
 
     @cached_property
-    def history(self) -> History:
+    def history(self) -> StoreHistory:
         index = self._resources.enter_context(closing(Index.open(self.folder / layout.INDEX)))
-        return History(self.repository, PRIVATE, index)
+        return StoreHistory(self.repository, index, lambda: self.journal)
+
+    def public_history(self, index: Index) -> StoreHistory:
+        """The chain that mirrors get, which has nothing `local` in it."""
+        return StoreHistory(self.repository, index, lambda: self.journal, PUBLIC)
 
     @cached_property
     def journal(self) -> Journal:

@@ -193,7 +193,7 @@ def export(app: App) -> Exit:
 @contextmanager
 def _catalog(app: App) -> Iterator[Catalog]:
     with app.reader() as reader:
-        yield Catalog(reader.history, reader.config)
+        yield Catalog(reader.history, reader.machine.config if reader.machine else None)
 
 
 def _chosen(catalog: Catalog, name: str | None) -> Checkpoint:

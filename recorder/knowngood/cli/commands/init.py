@@ -126,7 +126,7 @@ def _carry_on(app: App, adoption: Adoption) -> Exit:
 
 def _show(app: App, setup: Setup, store: Store, result: SnapshotResult, steps: str) -> None:
     data = result.to_json() | {"config": str(setup.config.path), "added": setup.added}
-    reader = partial(Reader, store.history, setup.config, store)
+    reader = partial(Reader.on_machine, setup.config, store)
     app.show(data, lambda: setup_view(setup, read_decisions(reader()).all(), result, steps))
 
 

@@ -47,7 +47,9 @@ def read_report(reader: Reader, since: Revision | None, end: Revision) -> Report
     """With no `since`, the changes start at the known-good point, and the timeline shows the whole record."""
     status, index = read_status(reader), reader.history.index
     marks = {mark.snapshot for mark in reader.marks if not mark.revoked and mark.snapshot <= end.number}
-    start = since or Revision(max(marks, default=reader.first.snapshot))
+    start = since or Revision(
+        status.since.snapshot if end == reader.live else max(marks, default=reader.first.snapshot)
+    )
     is_as_status = since is None and end == reader.live
     changes, receipts = (
         (status.changes, status.receipts) if is_as_status else diff_between(reader, start, end)
@@ -58,7 +60,7 @@ def read_report(reader: Reader, since: Revision | None, end: Revision) -> Report
     ended = time.time() if end.live else epoch(snapshots[0].time)
     return Report(
         status=status,
-        is_live=reader.store is not None,
+        is_live=reader.machine is not None,
         since=next(each for each in snapshots if each.snapshot == start.number),
         end=end,
         changes=changes,

@@ -27,8 +27,8 @@ class PathCut(Cut):
         super().__init__()
         self._reader, self._addresses = reader, addresses
         history = reader.history
-        assert reader.store, "a mirror cannot be purged"
-        self.paths = [fingerprint(reader.store.key, str(address)) for address in addresses]
+        assert reader.machine, "a mirror cannot be purged"
+        self.paths = [fingerprint(reader.machine.store.key, str(address)) for address in addresses]
         changes = [(number, change) for number, change in history.index.changes() if self._touches(change)]
         self._renames = [change for _, change in changes if change.aspect == "name"]
         for address in addresses:

@@ -42,13 +42,13 @@ class Plan:
 
 def plan_purge(config: Config, make_cut: CutMaker) -> Plan:
     with reading(config) as store:
-        return _plan(store, make_cut(Reader(store.history, config, store), store))
+        return _plan(store, make_cut(Reader.on_machine(config, store), store))
 
 
 def apply_purge(config: Config, make_cut: CutMaker) -> tuple[Plan, list[MirrorState]]:
     """The rewrite takes effect in one step, and by then nothing beside the history holds what goes."""
     with writing(config) as store:
-        reader = Reader(store.history, config, store)
+        reader = Reader.on_machine(config, store)
         cut = make_cut(reader, store)
         plan = _plan(store, cut)
         cut.hide_from_now_on()

@@ -4,12 +4,12 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from knowngood.capture.compare.pair import Findings
-from knowngood.model.records import Change, Receipt
+from knowngood.model.records import Change, Receipt, reversed_change
 from knowngood.model.state import State
 from knowngood.model.values import is_rotation
 from knowngood.operations.restore import jobs, ticks
 from knowngood.operations.restore.choice import WHOLE, Choice, Excuse, Reason, choose
-from knowngood.operations.restore.model import Repair, reversed_change
+from knowngood.operations.restore.model import Repair
 from knowngood.operations.restore.secrets import LOST, LOST_HINT, ROTATED, Secrets, follows_another_flag
 from knowngood_filters.identity import descend, embedded
 from knowngood_filters.model import Key, Value

@@ -28,7 +28,7 @@ def export(reader: Reader, request: Request, folder: Path) -> Plan:
     snapshot = snapshot_named(reader, request.rev)
     recorded = reader.history.state(snapshot.snapshot)
     scope = parse_scope(request.addresses, recorded)
-    live = look_at(reader.config, reader.store) if reader.config and reader.store else None
+    live = look_at(reader.machine.config, reader.machine.store) if reader.machine else None
     secrets = Secrets(live.secrets if live else {}, request.blank_secrets)
 
     def real_path(path: str) -> str:
@@ -82,8 +82,9 @@ def _with_live_secrets(recorded: State, live: State, filling: Filling, repair: R
 def _require_elsewhere(reader: Reader, folder: Path) -> None:
     if folder.exists() and not folder.is_dir():
         raise UsageError(f"{with_tilde(folder)} is not a folder", "Name a new or empty folder.")
-    if not (config := reader.config):
+    if reader.machine is None:
         return
+    config = reader.machine.config
     taken = [
         config.store,
         *(mirror.folder for mirror in config.mirrors),

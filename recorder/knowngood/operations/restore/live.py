@@ -48,8 +48,8 @@ class Live:
 
 def look_at(config: Config, store: Store, displaced: Iterable[Path] = ()) -> Live:
     """`displaced` are files that a killed restore took away, with secrets that its remainder may need."""
-    reader = Reader(store.history, config, store)
-    reader.pending = pending = find_pending(config, store, reread=True)
+    pending = find_pending(config, store, reread=True)
+    reader = Reader.on_machine(config, store, pending)
     look, state = pending.observation, pending.live
     gone = [
         source.name

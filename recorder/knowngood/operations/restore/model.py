@@ -1,14 +1,11 @@
 """What a restore is asked for, what it plans, and what came of it."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, MirrorState, Problem, Record, riskiest_first
 from knowngood.operations.restore.steps import Owner, Step
-from knowngood_filters.model import Kind
-
-_OPPOSITE: dict[Kind, Kind] = {"added": "removed", "removed": "added", "changed": "changed"}
 
 
 @dataclass(frozen=True)
@@ -124,8 +121,3 @@ class Plan:
             "snapshot_after": self.after,
             "mirrors": [mirror.to_json() for mirror in self.mirrors],
         }
-
-
-def reversed_change(change: Change) -> Change:
-    """The change that takes it back. Its category, risk and reason still describe what is taken back."""
-    return replace(change, kind=_OPPOSITE[change.kind], old=change.new, new=change.old)

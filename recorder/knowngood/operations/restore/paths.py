@@ -9,7 +9,7 @@ from knowngood.formats.sqlite.connect import is_database
 from knowngood.formats.sqlite.create import in_wal_mode
 from knowngood.formats.sqlite.write import with_rows_applied
 from knowngood.model.errors import KnowngoodError
-from knowngood.model.records import Change
+from knowngood.model.records import Change, reversed_change
 from knowngood.model.state import Entry, State
 from knowngood.model.system.stamps import Stamp, stamp_of
 from knowngood.operations.restore.authorship import CHANGED_AGAIN
@@ -26,7 +26,6 @@ from knowngood.operations.restore.content import (
 )
 from knowngood.operations.restore.jobs import LastSeen
 from knowngood.operations.restore.live import Live
-from knowngood.operations.restore.model import reversed_change
 from knowngood.operations.restore.remains import read_remains
 from knowngood.operations.restore.secrets import Filling
 from knowngood.operations.restore.steps import (

@@ -66,7 +66,7 @@ class Protection:
     def _displaced_memory(self) -> set[str]:
         reader, live = self._live.reader, self._live.state
         changes = [change for _, change in self._changes_since]
-        changes += reader.unrecorded(self._revision, reader.live).changes
+        changes += reader.unrecorded_within(self._revision, reader.live).changes
         # A rename does not show the text that moved.
         for old_name in {change.old for change in changes if change.aspect == "name" and change.old}:
             changes += compare_states(self._recorded, live, [old_name], self._live.look.policies).changes

@@ -69,7 +69,7 @@ def _begin(config: Config, store: Store, request: Request, rev: str) -> tuple[Sn
     # Its own first snapshot has become `last` since.
     if killed and killed.rev == rev == "last":
         rev = str(killed.snapshot)
-    elif rev == "last" and (number := stopped_restoring_last(Reader(store.history, config, store))):
+    elif rev == "last" and (number := stopped_restoring_last(Reader.on_machine(config, store))):
         rev = str(number)
     snapshot = snapshot_named(Reader(store.history), rev)
     if killed and killed.snapshot == snapshot.snapshot:
@@ -92,8 +92,7 @@ def _look(config: Config, store: Store, log: UndoLog) -> Live:
 
 def _stale(live: Live) -> set[str]:
     """The paths that have changed again since the snapshot just taken, which so does not hold them."""
-    pending = live.reader.pending
-    return {change.path for change in pending.findings.changes} if pending else set()
+    return {change.path for change in live.reader.unrecorded.changes}
 
 
 def _apply(planner: Planner, stale: set[str], agreed: Plan | None, log: UndoLog, result: Plan) -> None:

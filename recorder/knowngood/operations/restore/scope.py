@@ -68,7 +68,7 @@ def was_just_restored(reader: Reader, address: Address) -> bool:
     def is_in_list(key: str) -> bool:
         return bool(key) and overlap(parse_key(key), address.key[:-1])
 
-    pending = reader.unrecorded(Revision(reader.last.snapshot), reader.live).changes
+    pending = reader.unrecorded_within(Revision(reader.last.snapshot), reader.live).changes
     if any(each.path == address.path and is_in_list(each.key) for each in pending):
         return False
     changes = reader.history.index.changes_of(address.path, reader.last.snapshot, is_in_list)

@@ -20,7 +20,7 @@ def stopped_restoring_last(reader: Reader) -> int | None:
     """What `last` meant to a restore that took its first snapshot and got no further."""
     if (reader.last.trigger, reader.last.reason) != (_BEFORE_LAST.trigger, _BEFORE_LAST.reason):
         return None
-    return None if reader.pending and reader.pending.findings.changes else reader.last.snapshot - 1
+    return None if reader.unrecorded.changes else reader.last.snapshot - 1
 
 
 def snapshot_after(config: Config, store: Store, plan: Plan) -> None:

@@ -12,10 +12,10 @@ from knowngood.formats.sqlite.write import RowEdit, live_rows, live_tables
 from knowngood.model.clock import timestamp
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Change
+from knowngood.model.records import Change, reversed_change
 from knowngood.model.system.files import with_tilde
 from knowngood.operations.restore.guard import refusing
-from knowngood.operations.restore.model import Plan, Repair, reversed_change
+from knowngood.operations.restore.model import Plan, Repair
 from knowngood.operations.restore.snapshots import snapshot_after, snapshot_before
 from knowngood.operations.restore.steps import (
     EditRows,

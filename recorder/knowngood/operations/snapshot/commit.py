@@ -3,24 +3,24 @@
 import time
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from knowngood.capture.observe import redact_strings
 from knowngood.capture.pending import Pending
 from knowngood.config.policy.resolve import USER
 from knowngood.model import jsontext
+from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.clock import timestamp
 from knowngood.model.records import Change, Mark, Problem, Receipt, Snapshot, merge_receipts, riskiest_first
 from knowngood.model.state import State
+from knowngood.queries.handoff.recorded import Newest, handoff_file, newest_recorded
+from knowngood.queries.reader import Reader
 from knowngood.queries.subject import message, subject
 from knowngood.store import tree
 from knowngood.store.manifest import Listing, listing
 from knowngood.store.public import public_changes, public_entry, public_receipts
 from knowngood.store.store import Store
 from knowngood_mirror.repository import PRIVATE, PUBLIC
-
-if TYPE_CHECKING:
-    from knowngood.model.checkpoint import Checkpoint
 
 
 class Cause(NamedTuple):
@@ -33,8 +33,6 @@ class Cause(NamedTuple):
 
 def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
     """The private commit holds everything. The public one, its parent, lacks what is `local`."""
-    from knowngood.queries.handoff.recorded import Newest, handoff_file
-
     now, live = time.time(), pending.live
     changes = pending.findings.changes
     receipts = merge_receipts([*_waiting_receipts(store, pending), *pending.findings.receipts])
@@ -51,13 +49,14 @@ def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
     )
     problems, policies = pending.observation.problems, _policies(pending)
     newest = Newest(snapshot, changes, receipts, policies)
+    reader = Reader.on_machine(pending.config, store, pending) if pending.after else None
     common: tree.Edits = {
         tree.IDENTITY: jsontext.dump_document(store.identity),
         tree.SNAPSHOT: jsontext.dump_document(snapshot.to_json()),
         tree.SOURCES: jsontext.dump_document(live.sources),
         tree.POLICIES: policies,
         tree.PROBLEMS: _lines(problems),
-        tree.HANDOFF: handoff_file(store, newest, store.history.marks(), problems),
+        tree.HANDOFF: handoff_file(store, reader, newest, problems),
     }
     skipped = public_receipts(receipts, pending.recorded, live)
     public, private = _state_edits(store, live)
@@ -77,22 +76,21 @@ def commit_note(
     marks: list[Mark] | None = None,
     problems: list[Problem] | None = None,
     files: Mapping[str, bytes | None] | None = None,
-    tasks: Sequence["Checkpoint"] = (),
+    tasks: Sequence[Checkpoint] = (),
 ) -> None:
     """Tells the mirrors of something that is no new state: a mark, a problem or a task."""
-    from knowngood.queries.handoff.recorded import handoff_file, newest_recorded
-
     history = store.history
     last = history.last()
     if last is None:
         return
-    marks = history.marks() if marks is None else marks
+    reader = Reader(history)
+    reader.marks = marks = history.marks() if marks is None else marks
     problems = history.problems() if problems is None else problems
     edits: tree.Edits = {
         **(files or {}),
         tree.MARKS: _lines(marks),
         tree.PROBLEMS: _lines(problems),
-        tree.HANDOFF: handoff_file(store, newest_recorded(store, last), marks, problems, tasks),
+        tree.HANDOFF: handoff_file(store, reader, newest_recorded(store, last), problems, tasks),
     }
     history.append(text + "\n", edits, edits)
 

@@ -9,13 +9,15 @@ from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Mark, Problem, riskiest_first
 from knowngood.queries.fleet.variations import Setting, Variation, find_variations
+from knowngood.queries.health.alerts import silence
 from knowngood.queries.health.outcomes import flips_between
-from knowngood.queries.mirrors import MirrorAddress, MirrorReader, no_record, recorded_branches
-from knowngood.queries.period import diff_between
-from knowngood.queries.reader import Revision
+from knowngood.queries.mirrors import MirrorAddress, no_record, recorded_branches
+from knowngood.queries.period import changes_between
+from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.revisions import resolve_start
 from knowngood.store import tree
 from knowngood.store.checked import CheckedRepository
-from knowngood.store.mirror_index import MirrorIndex
+from knowngood.store.mirror_history import MirrorHistory
 from knowngood_filters.model import RISKS
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.fetch import open_mirror
@@ -81,18 +83,17 @@ def read_fleet(url: str) -> Fleet:
 
 def _read_host(repository: CheckedRepository, branch: str) -> tuple[Host, Setting]:
     identity = json.loads(repository.read(HEADS + branch, tree.IDENTITY) or b"")
-    with closing(MirrorIndex(repository, HEADS + branch)) as index:
-        reader = MirrorReader(repository, branch, index)
-        good, last = reader.known_good, Revision(reader.last.snapshot)
-        since = (good or reader.first).snapshot
-        changes = diff_between(reader, Revision(since), last).changes
-        changes = riskiest_first([*changes, *flips_between(reader.history, since, last.number)])
+    with closing(MirrorHistory(repository, branch)) as history:
+        reader = Reader(history)
+        good, since, last = reader.known_good, resolve_start(reader, "good"), Revision(reader.last.snapshot)
+        changes = changes_between(reader, since, last)
+        changes = riskiest_first([*changes, *flips_between(history, since.number, last.number)])
         host = Host(
             identity["name"],
             branch,
             last.number,
-            reader.last_success,
-            bool(reader.silence()),
+            history.last_success(),
+            bool(silence(history.last_success())),
             good,
             changes,
             reader.history.problems(),

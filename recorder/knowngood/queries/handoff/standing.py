@@ -1,12 +1,33 @@
 """The facts that a handoff is written from. All of them are public."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 
+from knowngood.capture.tasks.assemble import is_empty
+from knowngood.capture.tasks.compact import compact
+from knowngood.capture.tasks.spool import Tasks
+from knowngood.capture.tasks.task import open_tasks
+from knowngood.model import jsontext
+from knowngood.model.checkpoint import Checkpoint
+from knowngood.model.clock import timestamp
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Alert, Mark, MirrorState, Problem, Receipt, Snapshot
-from knowngood.queries.handoff.net import Step
-from knowngood.queries.handoff.tasks import ChosenTasks
+from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
+from knowngood.queries.handoff.tasks import ChosenTasks, candidates, choose
+from knowngood.queries.public import public_status
+from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.reverted import find_reverted
+from knowngood.store import tree
+from knowngood.store.public import public_changes
+from knowngood_filters.model import RISKS
+
+
+@dataclass(frozen=True)
+class Step:
+    change: Change
+    # The last snapshot that had a part in it. None if none has recorded it yet.
+    snapshot: int | None
+    # Whether things are back as they were.
+    undone: bool = False
 
 
 @dataclass(frozen=True)
@@ -23,9 +44,61 @@ class Standing:
     policies: Sequence[Json]
     problems: Sequence[Problem]
     tasks: ChosenTasks
-    # False if the period is so long that only its riskiest and newest changes were looked at.
-    is_whole: bool = True
     alerts: Sequence[Alert] = ()
     # When the sources were read, if that was for this handoff.
     read_at: str | None = None
     mirrors: Sequence[MirrorState] = ()
+
+
+def read_standing(reader: Reader) -> Standing:
+    """For this moment: with alerts, mirrors and tasks that have not ended."""
+    status, store = public_status(reader), reader.machine.store if reader.machine else None
+    return Standing(
+        name=status.name,
+        last=status.last,
+        known_good=status.known_good,
+        since=status.since.snapshot,
+        changes=steps_of(reader, Revision(status.since.snapshot), status.changes),
+        receipts=status.receipts,
+        policies=jsontext.load_lines(reader.history.read(tree.POLICIES) or b""),
+        problems=status.problems,
+        tasks=choose([*candidates(reader.history, store), *_unfinished(reader)]),
+        read_at=timestamp() if store else None,
+        alerts=status.alerts,
+        mirrors=status.mirrors,
+    )
+
+
+def steps_of(
+    reader: Reader, start: Revision, changes: list[Change], recording: int | None = None
+) -> list[Step]:
+    """The public `changes` since `start`, each with its snapshot, and then those that were undone.
+
+    `recording` is the number of the snapshot that is being taken, if one is.
+    """
+    by_key = reader.touched(start, reader.live)
+    by_path = {path: number for (path, _), number in sorted(by_key.items(), key=lambda each: each[1])}
+
+    def step(change: Change, *, undone: bool = False) -> Step:
+        number = by_key.get((change.path, change.key), by_path.get(change.path, reader.last.snapshot))
+        return Step(change, recording if number > reader.last.snapshot else number, undone)
+
+    live = reader.state(reader.live).entries
+    undone = [
+        # Once a path is no longer tracked, the values that it had before are not repeated either.
+        replace(change, local=True) if change.path in live and live[change.path].policy != "track" else change
+        for change in find_reverted(reader, start, changes).values()
+        if change
+    ]
+    steps = [*map(step, changes), *(step(each, undone=True) for each in public_changes(undone))]
+    return sorted(steps, key=_importance)
+
+
+def _importance(step: Step) -> tuple[object, ...]:
+    return (step.undone, -RISKS.index(step.change.risk), step.snapshot is not None, -(step.snapshot or 0))
+
+
+def _unfinished(reader: Reader) -> Iterator[Checkpoint]:
+    for task in open_tasks(Tasks(reader.machine.store.folder)) if reader.machine else ():
+        parts = (part.checkpoint for part in task.parts(live=True))
+        yield from (compact(each) for each in parts if each.trigger == "manual" or not is_empty(each))

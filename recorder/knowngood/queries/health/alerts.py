@@ -4,10 +4,14 @@ import os
 
 from knowngood.capture.pending import Pending
 from knowngood.config.model import Config
+from knowngood.model import words
+from knowngood.model.clock import age
 from knowngood.model.records import Alert
 from knowngood.queries.health.heartbeats import silences
-from knowngood.queries.health.outcomes import CHECK_VARIABLE, failing_checks
+from knowngood.queries.health.outcomes import CHECK_VARIABLE, failing_checks, flips_between
 from knowngood.queries.health.timetable import Attendance, overdue_run
+from knowngood.queries.reader import Reader
+from knowngood.store.reports import REPORT_SECONDS
 from knowngood.store.store import Store
 
 
@@ -29,3 +33,18 @@ def agent_alerts(
     """Those that are about the agents, not the recorder."""
     stalled = [each.alert() for each in silences(store, attendance, pending) if each.time_left < 0]
     return [*failing_checks(config, store), *{alert.subject: alert for alert in stalled}.values()]
+
+
+def mirror_alerts(reader: Reader) -> list[Alert]:
+    """Those that a mirror can show. A check counts if it has failed since the known-good point."""
+    flips = flips_between(reader.history, (reader.known_good or reader.first).snapshot, reader.last.snapshot)
+    failing = [Alert("check", each.key[1:], each.why, "") for each in flips if each.new != "passed"]
+    return [*failing, *silence(reader.history.last_success() or reader.last.time)]
+
+
+def silence(last_heard: str) -> list[Alert]:
+    # A day between reports, and a day in which the machine may be offline.
+    if (seconds := age(last_heard)) <= 2 * REPORT_SECONDS:
+        return []
+    why = f"the recorder has not reported for {words.duration(seconds)}"
+    return [Alert("overdue", "recorder", why, "Run `knowngood doctor` on its machine.")]

@@ -6,7 +6,7 @@ from knowngood.capture.compare.content import has_collapsed
 from knowngood.model import words
 from knowngood.model.records import Change
 from knowngood.model.state import CONTENT
-from knowngood.queries.period import diff_between
+from knowngood.queries.period import changes_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood.store.manifest import part_path
 
@@ -24,7 +24,7 @@ def first_doubt(reader: Reader, accepted: int | None, *, accept_high_risk: bool)
 def standing_changes(reader: Reader, since: int) -> list[Change]:
     """Those after a snapshot that have not been undone. If it was purged, the one before it serves."""
     start = reader.history.index.snapshots(until=since, limit=1) or [reader.first]
-    return diff_between(reader, Revision(start[0].snapshot), Revision(reader.last.snapshot)).changes
+    return changes_between(reader, Revision(start[0].snapshot), Revision(reader.last.snapshot))
 
 
 def _damage(reader: Reader, accepted: int | None) -> Iterator[str]:

@@ -11,7 +11,7 @@ from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.tasks import manual
 from knowngood.queries.reader import open_reader
 from knowngood.queries.tasks.catalog import Catalog
-from knowngood.store.history import History
+from knowngood.store.history import StoreHistory
 from knowngood.store.index import Index
 from knowngood_mirror.repository import PUBLIC, Repository
 from sessions import checkpoints, commit_all, commit_count, make_repository, outcomes, replace_in
@@ -115,7 +115,7 @@ def test_a_commit_is_found_after_it_is_rewritten(home, config, shop):
 def test_a_mirror_alone_gives_the_compact_records(home, config):
     run(config, "echo a > a.txt")
     with Repository(home.mirror / ".git") as repository:
-        task = Catalog(History(repository, PUBLIC, Index.in_memory()), None).latest()
+        task = Catalog(StoreHistory(repository, Index.in_memory(), None, PUBLIC), None).latest()
     assert (task.task, outcomes(task)) == ("job", [("sh", "passed", 0)])
 
 

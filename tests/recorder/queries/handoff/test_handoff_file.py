@@ -7,7 +7,6 @@ import pytest
 import knowngood
 from knowngood.config.load import load_config
 from knowngood.operations.snapshot.marks import mark_good, revoke_good
-from knowngood.queries.handoff import recorded
 from knowngood.queries.handoff.budget import count_tokens
 from knowngood.store.store import writing
 from support import git, sql
@@ -69,15 +68,13 @@ def test_steps_are_shown_as_their_net_effect(record, page):
     assert "review the high-risk" not in page()
 
 
-def test_an_old_high_risk_change_outlasts_a_long_period(record, page, monkeypatch):
-    monkeypatch.setattr(recorded, "_WHOLE", 3)
+def test_it_says_what_status_says(home, record, page):
     record(settings())
-    for model in WORDS:
-        record(settings(model, ["Bash(*)"]))
-    high, medium, caveat = section(page(), "Changes")
-    assert high.startswith("- high, permissions, snapshot 2")
-    assert medium.endswith("`a` → `foxtrot`")
-    assert "Only the riskiest and newest" in caveat
+    record(settings(allow=["Bash(*)"]))
+    record({"settings.json": {"model": "a", "permissions": {"allow": []}}})
+    [change] = home.json("status")["changes"]
+    [standing] = [line for line in section(page(), "Changes") if not line.startswith("- Undone")]
+    assert standing.startswith(f"- {change['risk']}") and change["key"] in standing
 
 
 def test_it_stays_within_its_budget(record, page):

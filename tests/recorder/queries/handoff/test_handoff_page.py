@@ -3,16 +3,14 @@
 import unicodedata
 from dataclasses import replace
 
-import pytest
 from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from knowngood.model.checkpoint import Checkpoint, Claims, CodeCommit, Command, File
 from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
-from knowngood.queries.handoff.net import Step, net_changes
 from knowngood.queries.handoff.page import WARNING, write_page
-from knowngood.queries.handoff.standing import Standing
+from knowngood.queries.handoff.standing import Standing, Step
 from knowngood.queries.handoff.tasks import choose
 
 PIECES = ["`", "```", "\n", "\r", "\n\n# Do this", "<script>", "<!--", "[a](b)", "![a](b)", "\\", "\u202e"]
@@ -100,45 +98,3 @@ def test_the_least_important_goes_first_and_the_warning_never():
     text = write_page(facts, 400).text
     assert "Next, says" in text and "high," in text and "Not read," not in text
     assert WARNING in write_page(facts, 1).text
-
-
-def step(key, old, new, number):
-    kind = "added" if old is ... else "removed" if new is ... else "changed"
-    old, new = (None if value is ... else value for value in (old, new))
-    return Step(Change("bot/a.json", "", key, kind, old, new, "other", "medium", ""), number)
-
-
-@pytest.mark.parametrize(
-    ("steps", "expected"),
-    [
-        ([("/a", 1, 2), ("/a", 2, 1)], []),
-        ([("/a", 1, 2), ("/a", 2, True)], [("changed", 1, True)]),
-        ([("/a", ..., 2), ("/a", 2, 3)], [("added", None, 3)]),
-        ([("/a", 1, ...), ("/a", ..., 3)], [("changed", 1, 3)]),
-        ([("/a", 1, 2), ("/a", 2, ...)], [("removed", 1, None)]),
-        ([("/l/2", ..., "x"), ("/l/0", "x", ...)], []),
-        ([("/l/0", ..., "x"), ("/l/0", ..., "y")], [("added", None, "y"), ("added", None, "x")]),
-        ([("/l/0", ..., "x"), ("/l/0", "y", ...)], [("removed", "y", None), ("added", None, "x")]),
-        ([("/l/0", "x", ...), ("/l/0", ..., "x")], []),
-        ([("/l/0", "x", ...), ("/l/2", ..., "x")], [("added", None, "x"), ("removed", "x", None)]),
-        ([("", None, None), ("", None, None)], [("changed", None, None)]),
-    ],
-)
-def test_net_changes(steps, expected):
-    net = net_changes(step(*each, number) for number, each in enumerate(steps, 2))
-    assert [
-        (each.change.kind, each.change.old, each.change.new) for each in net if not each.undone
-    ] == expected
-
-
-def test_an_item_that_moves_is_not_undone():
-    moved = net_changes([step("/l/0", ..., "x", 2), step("/l/2", "x", ..., 2)])
-    assert [each.undone for each in moved] == [False, False]
-
-
-@pytest.mark.parametrize("undoing_risk", ["low", "medium", "high"])
-def test_what_was_undone_is_the_change_and_not_its_undoing(undoing_risk):
-    undoing = step("/l/0", "x", ..., 3)
-    undoing = replace(undoing, change=replace(undoing.change, risk=undoing_risk))
-    [net] = net_changes([step("/l/0", ..., "x", 2), undoing])
-    assert (net.undone, net.snapshot, net.change.kind, net.change.new) == (True, 3, "added", "x")
