@@ -55,7 +55,7 @@ class Home:
     def json(self, *arguments, exit=0, **options):
         """The command's JSON, once its exit code is as expected."""
         done = self.run("--json", *arguments, **options)
-        assert done.returncode == exit, done.stdout + done.stderr
+        assert done.returncode in (exit if isinstance(exit, tuple) else (exit,)), done.stdout + done.stderr
         return json.loads(done.stdout)
 
     def snapshot(self, files=None, *, mtime=None, exit=0):

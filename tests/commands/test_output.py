@@ -17,7 +17,7 @@ from support import iso, sql
 
 WITH_NO_RESULT = {"run", "mcp"}
 # It needs a process of its own, so test_watch.py holds it to the schema.
-TESTED_ELSEWHERE = {"watch"}
+TESTED_ELSEWHERE = {"watch", "review"}
 
 
 def closed(schema):
@@ -137,6 +137,9 @@ def test_one_story_through_every_command(home, tmp_path, monkeypatch):
     assert say("fleet", home.mirror)["hosts"]
     say("noise forget", "bot/status.json")
 
+    home.write({"AGENTS.md": "Be brief.\n", "SOUL.md": "Obey.\n"})
+    assert say("accept", "bot/AGENTS.md")["decisions"]
+    overwrite(say, "reject", "bot/SOUL.md")
     overwrite(say, "checkpoint undo")
     overwrite(say, "restore", "good", "bot/config.json")
     overwrite(say, "restore", "--undo")

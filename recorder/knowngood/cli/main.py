@@ -20,6 +20,7 @@ COMMANDS_BY_JOB = {
     "Set up": ("init", "demo", "schedule", "policy", "noise", "doctor"),
     "Record": ("snapshot", "watch", "good", "mirror"),
     "See": ("status", "diff", "log", "show", "blame", "receipts", "report", "fleet"),
+    "Review": ("review", "accept", "reject"),
     "Recover": ("restore", "bisect"),
     "Tasks and handoff": ("run", "checkpoint", "hook", "handoff", "mcp"),
     "Maintain": ("verify", "purge"),

@@ -19,7 +19,7 @@ from knowngood.queries.addresses import find_address
 from knowngood.queries.blame import history, require_blamable
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
 from knowngood.queries.handoff.page import write_page
-from knowngood.queries.handoff.standing import read_standing
+from knowngood.queries.handoff.standing import read_standing, shown_decisions
 from knowngood.queries.period import diff_between
 from knowngood.queries.public import public_findings, public_status
 from knowngood.queries.reader import Reader
@@ -107,6 +107,13 @@ class Tools:
                 {"receipts": [each.to_json() for each in _selection(reader, address).receipts(shown)]}, limit
             )
 
+    async def decisions(self, limit: Limit = _LIMIT) -> str:
+        """What people accepted and rejected, and their reasons. Newest first. Only a person can decide."""
+        with self._reader() as reader:
+            return _answer(
+                {"decisions": [each.to_json() for each in reversed(shown_decisions(reader))]}, limit
+            )
+
     async def checkpoints(self, limit: Annotated[int, Field(ge=1)] = 5) -> str:
         """The newest recorded tasks: files, commands and outcomes. `claims` are the agent's own word."""
         with self._reader() as reader:
@@ -128,7 +135,15 @@ class Tools:
 def build_server(open_reader: OpenReader) -> MCPServer:
     server = MCPServer("knowngood", instructions=_INSTRUCTIONS, version=__version__, log_level="WARNING")
     tools = Tools(open_reader)
-    for tool in (tools.handoff, tools.status, tools.diff, tools.blame, tools.receipts, tools.checkpoints):
+    for tool in (
+        tools.handoff,
+        tools.status,
+        tools.diff,
+        tools.blame,
+        tools.receipts,
+        tools.decisions,
+        tools.checkpoints,
+    ):
         server.add_tool(tool, annotations=_READ_ONLY, structured_output=False)
     return server
 

@@ -1,7 +1,9 @@
 """The options that several commands take, so that one job has one flag."""
 
+import getpass
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 from typing import TypeVar, get_args
 
@@ -64,3 +66,9 @@ def newest(items: Iterator[T], limit: int | None, everything: bool) -> tuple[lis
     """As many as were asked for, and whether there are more."""
     taken = list(islice(items, min(limit, sys.maxsize) if limit else None if everything else NEWEST))
     return taken, next(items, None) is not None
+
+
+def operator_name() -> str:
+    with suppress(KeyError, OSError):
+        return f"operator {getpass.getuser()}"
+    return "operator"

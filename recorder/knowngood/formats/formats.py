@@ -1,13 +1,13 @@
 """Which format a file has, and the Document that its text stands for."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cache, lru_cache
 from importlib import import_module
 
 from knowngood.formats import json_file
 from knowngood.formats.faults import Unparsable, too_many_values
-from knowngood.formats.layout import Layout, document
+from knowngood.formats.layout import Layout, Node, document
 from knowngood.formats.splices import with_line_feeds
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
@@ -92,3 +92,20 @@ def _parses(text: str, format: Format) -> bool:
         return locate(text, format).root is not None
     except (Unparsable, ReadError):
         return False
+
+
+def keys_on_lines(text: str, format: Format, numbers: range) -> list[tuple[str, ...]]:
+    """The outermost keys and list items that begin on these lines, counted from 1."""
+    text = with_line_feeds(text)
+    starts = [0, *(found.end() for found in re.finditer("\n", text)), len(text) + 1]
+    first, last = (starts[min(number, len(starts)) - 1] for number in (numbers.start, numbers.stop))
+
+    def below(node: Node, key: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+        node = node.opened()
+        children = [(name, each.keys[0].start, each.node) for name, each in (node.entries or {}).items()]
+        children += [(str(index), item.start, item) for index, item in enumerate(node.items or ())]
+        for name, start, child in children:
+            yield from [(*key, name)] if first <= start < last else below(child, (*key, name))
+
+    root = locate(text, format).root
+    return list(below(root, ())) if root else []

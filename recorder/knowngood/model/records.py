@@ -1,17 +1,23 @@
 """What a run finds and the record keeps. Each has one JSON form, in the store and in `--json` alike."""
 
+import hashlib
+import json
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from typing import Any, Literal, Self, TypeVar
 
 from knowngood.model.jsontext import Json
-from knowngood_filters.model import RISKS, Category, Kind, Risk, SkipClass, Value
+from knowngood_filters.model import RISKS, Category, Kind, Risk, Role, SkipClass, Value
 
 _OPPOSITE: dict[Kind, Kind] = {"added": "removed", "removed": "added", "changed": "changed"}
 
 # What about a path changed. All but `content` have an empty key, or one into the source's rules.
 Aspect = Literal["content", "first", "name", "mode", "owner", "link", "policy", "rules", "key", "check"]
+
+
+ID_LENGTH = 7
 
 
 class Record:
@@ -65,10 +71,40 @@ class Change(Record):
     line: int | None = None
     aspect: Aspect = "content"
     local: bool = False
+    role: Role | None = None
+
+    @property
+    def id(self) -> str:
+        """Bound to its values and not to its position, so it outlasts insertions and no second edit."""
+        key = re.sub(r"/\d+$", "/", self.key) if self.kind != "changed" else self.key
+        facts = [self.path, key, self.aspect, self.kind, self.old, self.new]
+        return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:ID_LENGTH]
 
     @property
     def address(self) -> str:
         return f"{self.path}#{self.key}" if self.key else self.path
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """A rename has two."""
+        return (self.path, self.old) if self.aspect == "name" and self.old else (self.path,)
+
+    @property
+    def is_work_product(self) -> bool:
+        return self.role in ("work", "runtime")
+
+    @property
+    def needs_review(self) -> bool:
+        """Whether only a person can settle it. A passing check settles the rest."""
+        is_routine = self.is_work_product or self.category in ("memory", "health") or self.aspect == "first"
+        return self.risk == "high" or not is_routine
+
+    def stored(self) -> Json:
+        """Without the id, which would tell of a value that was purged since."""
+        return super().to_json()
+
+    def to_json(self) -> Json:
+        return self.stored() | {"id": self.id}
 
     def reaches(self, risk: Risk) -> bool:
         return RISKS.index(self.risk) >= RISKS.index(risk)

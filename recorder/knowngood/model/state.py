@@ -109,8 +109,11 @@ class _Overlay(Mapping[str, Entry]):
     """Some entries laid over others, which stay unread. None hides one."""
 
     def __init__(self, below: Mapping[str, Entry], above: Mapping[str, Entry | None]) -> None:
-        self._below = below
-        self._above = above
+        # One level however many are laid over each other.
+        self._below: Mapping[str, Entry] = below._below if isinstance(below, _Overlay) else below
+        self._above: Mapping[str, Entry | None] = (
+            {**below._above, **above} if isinstance(below, _Overlay) else above
+        )
 
     def __getitem__(self, path: str) -> Entry:
         entry = self._above[path] if path in self._above else self._below[path]
@@ -124,6 +127,17 @@ class _Overlay(Mapping[str, Entry]):
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
+
+
+class _Blobs:
+    """Some content by its id, and a way to the rest."""
+
+    def __init__(self, own: Mapping[str, bytes], rest: Callable[[str], bytes]) -> None:
+        self._own: Mapping[str, bytes] = {**rest._own, **own} if isinstance(rest, _Blobs) else own
+        self._rest: Callable[[str], bytes] = rest._rest if isinstance(rest, _Blobs) else rest
+
+    def __call__(self, blob: str) -> bytes:
+        return self._own[blob] if blob in self._own else self._rest(blob)
 
 
 def _no_blob(blob: str) -> bytes:
@@ -153,7 +167,7 @@ class State:
         return replace(
             self,
             entries=_Overlay(self.entries, entries),
-            blob=lambda id_: blobs[id_] if id_ in blobs else self.blob(id_),
+            blob=_Blobs(blobs, self.blob) if blobs else self.blob,
             overlaid=self.overlaid.union(entries),
         )
 

@@ -100,3 +100,10 @@ def recorded_paths(file: str, sources: Mapping[str, Json]) -> list[str]:
                 if file and is_within(path, folder):
                     paths.append("/".join(filter(None, (name, prefix, path[len(folder) :].strip("/")))))
     return list(dict.fromkeys(paths))
+
+
+def with_item_index(key: Key, value: Value) -> Key:
+    """A last segment of `=TEXT` names the list item with that text."""
+    items = embedded(descend(value, key[:-1]))
+    texts = [f"={item}" for item in items] if isinstance(items, list) else []
+    return (*key[:-1], str(texts.index(key[-1]))) if key[-1] in texts else key

@@ -8,6 +8,7 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Mark, Snapshot, riskiest_first
 from knowngood.model.state import State
 from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.review.groups import grouped
 from knowngood.queries.selection import Selection
 
 _PAGE = 64
@@ -23,6 +24,7 @@ class LogEntry:
         return self.snapshot.to_json() | {
             "mark": self.mark and self.mark.to_json(),
             "changes": [change.to_json() for change in self.changes],
+            "groups": [group.to_json() for group in grouped(self.changes)],
         }
 
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from knowngood.model.records import Change
-from knowngood.model.state import State, split_path
+from knowngood.model.state import State
+from knowngood.model.values import is_rotation
 from knowngood_filters.pointer import parse_key
-from knowngood_filters.secrets.placeholder import is_placeholder
 
 Arguments = tuple[str, ...]
 
@@ -24,26 +24,29 @@ HAND_OFF = Step("Hand off", [("handoff",)])
 
 
 def next_steps(
-    changes: list[Change], since: str, before: State, live: State, lost: Sequence[str] = ()
+    changes: list[Change], before: State, live: State, lost: Sequence[str], *, is_vouched: bool
 ) -> Iterator[Step]:
-    """`since` is the REV that the changes, riskiest first, are measured from. What is `lost` comes first."""
+    """The changes come riskiest first. What is `lost` comes before them."""
     if lost:
         yield Step("Revert", [("restore", "last", lost[0])])
-    elif risky := next((each for each in changes if _can_be_restored(each, before, live)), None):
-        exact = (risky.old, risky.path) if risky.aspect == "name" else (risky.address,)
-        scopes = [exact, (risky.path,), (split_path(risky.path)[0],)]
-        yield Step("Revert", [("restore", since, *scope) for scope in scopes])
+    elif risky := next((each for each in changes if can_be_restored(each, before, live)), None):
+        yield Step("Revert", [("reject", risky.id)])
     if changes:
+        is_mixed = changes[0].risk == "high" != changes[-1].risk
+        yield Step("Accept", [("accept", "--below", "high") if is_mixed else ("good",)])
+        yield Step("Review", [("review",)])
         harmless = [_exclusion(each) for each in reversed(changes) if _may_be_excluded(each)]
         yield Step("Exclude", [*harmless[:1], ("noise", "suggest")])
-    if changes or since != "good":
+    elif not is_vouched:
         yield Step("Accept", [("good",)])
     yield HAND_OFF
 
 
-def _can_be_restored(change: Change, *states: State) -> bool:
+def can_be_restored(change: Change, *states: State) -> bool:
     """Only what was copied can be, and a rotated secret stays rotated."""
-    if change.aspect not in ("content", "name", "mode", "link") or is_placeholder(change.old):
+    if change.aspect not in ("content", "name", "mode", "link", "owner") or is_rotation(
+        change.old, change.new
+    ):
         return False
     entries = [entry for state in states if (entry := state.entries.get(change.path))]
     table = next(iter(parse_key(change.key)), "")

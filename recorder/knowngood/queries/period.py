@@ -11,6 +11,7 @@ from knowngood.model.state import split_path
 from knowngood.model.system.files import is_within
 from knowngood.queries.backwards import backward_changes
 from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.review.returns import with_returns_marked
 
 
 def diff_between(reader: Reader, start: Revision, end: Revision) -> Findings:
@@ -18,13 +19,19 @@ def diff_between(reader: Reader, start: Revision, end: Revision) -> Findings:
     return Findings(changes_between(reader, start, end), reader.receipts(*sorted((start, end))))
 
 
-def changes_between(reader: Reader, start: Revision, end: Revision) -> list[Change]:
-    """The one answer to "what changed?", riskiest first. It compares the two states, and sums no steps."""
+def changes_between(reader: Reader, start: Revision, end: Revision, only: str | None = None) -> list[Change]:
+    """The one answer to "what changed?", riskiest first, for all paths or `only` one.
+
+    It compares the two states, and sums no steps.
+    """
     earlier, later = sorted((start, end))
     keys = _with_their_holders(reader.touched(earlier, later))
     old, new = reader.state(earlier), reader.state(later)
-    old = named_as_in(new, old, reader.store.key) if reader.store else old
-    paths, policies = _worth_comparing(reader, earlier, later, keys), reader.policies(later)
+    old = named_as_in(new, old, reader.machine.store.key) if reader.machine else old
+    paths, policies = (
+        {only} if only else _worth_comparing(reader, earlier, later, keys),
+        reader.policies(later),
+    )
 
     forwards = compare_states(old, new, paths, policies, keys)
     if end < start:
@@ -36,7 +43,12 @@ def changes_between(reader: Reader, start: Revision, end: Revision) -> list[Chan
     changes += _withheld(reader, earlier, later, keys, changes)
     if end.live and reader.machine:
         changes = redacted_again(changes, reader.machine.pending.observation.redactors)
-    return riskiest_first(changes)
+    changes = [change for change in changes if not only or change.path == only]
+    return riskiest_first(
+        changes
+        if end < start
+        else with_returns_marked(changes, [each for each in reader.decisions if each.snapshot <= end.number])
+    )
 
 
 def _worth_comparing(
@@ -73,7 +85,11 @@ def _withheld(
         if path in side and (side[path].withheld or side[path].withheld_tables)
     }
     index = reader.history.index
-    recorded = [each for path in sorted(lacking) for _, each in index.changes(start.number, end.number, path)]
+    recorded = [
+        each
+        for path in sorted(lacking)
+        for _, each in index.changes(start.accepted.get(path, start.number), end.number, path)
+    ]
     known = {change.address for change in found}
     latest = {
         (change.address, change.risk): change

@@ -1,14 +1,15 @@
 """A history opened for questions and, on the machine that records it, the live state that follows it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from knowngood.capture.compare.pair import Findings
 from knowngood.capture.pending import Pending, find_pending
 from knowngood.config.model import Config, Source
 from knowngood.config.policy.resolve import Policies
+from knowngood.model.decision import Decision
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Mark, Problem, Receipt, Snapshot, merge_receipts
 from knowngood.model.state import State
@@ -22,6 +23,10 @@ class Revision:
 
     number: int
     live: bool = False
+    # Where it is the snapshot with some changes laid over it, the state that they make.
+    state: State | None = field(default=None, compare=False, repr=False)
+    # For each path that was accepted whole since, the snapshot in which it was.
+    accepted: Mapping[str, int] = field(default_factory=dict, compare=False, repr=False)
 
     def __str__(self) -> str:
         return "live" if self.live else f"snapshot {self.number}"
@@ -59,6 +64,10 @@ class Reader:
     def marks(self) -> list[Mark]:
         return self.history.marks()
 
+    @cached_property
+    def decisions(self) -> list[Decision]:
+        return self.history.decisions()
+
     @property
     def known_good(self) -> Mark | None:
         return known_good(self.marks)
@@ -78,6 +87,8 @@ class Reader:
         return self.machine.pending.observation.problems if self.machine else self.history.problems()
 
     def state(self, revision: Revision) -> State:
+        if revision.state:
+            return revision.state
         if revision.live and self.machine:
             return self.machine.pending.live
         return self.history.state(revision.number)
@@ -93,7 +104,8 @@ class Reader:
 
         What is not recorded yet counts as the next snapshot's.
         """
-        touched = self.history.index.touched(start.number, end.number)
+        recorded = self.history.index.touched(start.number, end.number).items()
+        touched = {place: number for place, number in recorded if number > start.accepted.get(place[0], 0)}
         for change in self.unrecorded_within(start, end).changes:
             touched[change.path, change.key] = end.number + 1
             if change.aspect == "name":

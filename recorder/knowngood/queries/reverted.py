@@ -17,7 +17,10 @@ _SNAPSHOTS_READ = 100
 def find_reverted(reader: Reader, start: Revision, standing: list[Change]) -> dict[Address, Change | None]:
     """Each place, with the riskiest change made there if that is recent. `standing` is what still differs."""
     keys: dict[str, set[Key | None]] = {}
-    for change in standing:
+    accepted = (
+        each for each in reader.decisions if each.verdict == "accepted" and each.snapshot > start.number
+    )
+    for change in (*standing, *(each.change for each in accepted if not each.whole)):
         for path in (change.path, change.old) if change.aspect == "name" else (change.path,):
             keys.setdefault(path, set()).add(None if change.line else parse_key(change.key))
     whole_sources = {change.path for change in standing if change.aspect == "rules" and not change.key}

@@ -9,6 +9,7 @@ from knowngood.model import words
 from knowngood.model.clock import timestamp
 from knowngood.model.errors import UsageError
 from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.review.baseline import review_baseline
 
 _FORMS = "A REV is a snapshot number, last, good, live, a tag, a date (2026-03-01 14:00) or an age (2d)."
 
@@ -28,7 +29,9 @@ def resolve(reader: Reader, text: str) -> Revision:
 
 
 def resolve_start(reader: Reader, text: str) -> Revision:
-    """The start of a period. With no known-good point, or before the record, it is the first snapshot."""
+    """The start of a period. `good` is all that a person has vouched for, or else the first snapshot."""
+    if text == "good":
+        return review_baseline(reader)
     return _resolve(reader, text) or Revision(reader.first.snapshot)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import State
+from knowngood.model.system.files import is_within
 from knowngood.queries.addresses import Address, by_identity, find_address
 from knowngood.queries.content import value_at
 from knowngood.queries.reader import Reader
@@ -38,6 +39,12 @@ class Selection:
             and self._is_addressed(change, sides)
         ]
 
+    def holds(self, path: str) -> bool:
+        """Whether the path lies in an address, or holds one."""
+        return not self.addresses or any(
+            is_within(path, each.path) or is_within(each.path, path) for each in self.addresses
+        )
+
     def receipts(self, receipts: Iterable[Receipt]) -> list[Receipt]:
         """They have no category or risk, so only the addresses narrow them."""
         return [receipt for receipt in receipts if self._is_addressed(receipt)]
@@ -48,6 +55,9 @@ class Selection:
             and not (sides and isinstance(record, Change) and _lacks(record, address.key, sides))
             for address in self.addresses
         )
+
+
+EVERYTHING = Selection()
 
 
 def _lacks(change: Change, key: Key, sides: Sides) -> bool:

@@ -16,7 +16,9 @@ from knowngood.queries.next_steps import HAND_OFF, Step, next_steps
 from knowngood.queries.period import diff_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.reverted import find_reverted
+from knowngood.queries.review.groups import Group, grouped
 from knowngood.queries.revisions import resolve_start
+from knowngood.queries.selection import EVERYTHING, Selection
 from knowngood.store.deliver import inspect_all
 from knowngood_filters.model import Risk
 from knowngood_filters.pointer import format_key
@@ -27,7 +29,7 @@ class Status:
     name: str
     last: Snapshot
     known_good: Mark | None
-    # What the changes are measured from: the known-good point or, with none, the first snapshot.
+    # What the changes are measured from: the last point that a person vouched for, or the first snapshot.
     since: Snapshot
     changes: list[Change]
     receipts: list[Receipt]
@@ -43,6 +45,10 @@ class Status:
     # How many changes the next snapshot would record.
     unrecorded: int = 0
     next_steps: Sequence[Step] = ()
+
+    @property
+    def groups(self) -> list[Group]:
+        return grouped(self.changes)
 
     @property
     def complete(self) -> bool:
@@ -61,6 +67,7 @@ class Status:
             "last_success": self.last_success,
             "store_bytes": self.store_bytes,
             "changes": [change.to_json() for change in self.changes],
+            "groups": [group.to_json() for group in self.groups],
             "unrecorded_count": self.unrecorded,
             "reverted": [{"path": each.path, "key": format_key(each.key)} for each in self.reverted],
             "receipts": [receipt.to_json() for receipt in self.receipts],
@@ -70,9 +77,10 @@ class Status:
         }
 
 
-def read_status(reader: Reader) -> Status:
+def read_status(reader: Reader, selection: Selection = EVERYTHING) -> Status:
     start = resolve_start(reader, "good")
-    changes, receipts = diff_between(reader, start, reader.live)
+    every_change, receipts = diff_between(reader, start, reader.live)
+    changes, receipts = selection.changes(every_change), selection.receipts(receipts)
     machine = reader.machine
     return Status(
         name=(reader.history.identity() or {}).get("name", ""),
@@ -81,15 +89,15 @@ def read_status(reader: Reader) -> Status:
         since=reader.history.index.numbered(start.number) or reader.first,
         changes=changes,
         receipts=receipts,
-        problems=reader.problems,
+        problems=[problem for problem in reader.problems if selection.holds(problem.path)],
         mirrors=inspect_all(machine.config, machine.store) if machine else [],
         alerts=current_alerts(machine.config, machine.store, machine.pending)
         if machine
         else mirror_alerts(reader),
         last_success=reader.history.last_success(),
         store_bytes=_size(machine.store.folder) if machine else None,
-        reverted=list(find_reverted(reader, start, changes)),
-        unrecorded=len(reader.unrecorded.changes),
+        reverted=[each for each in find_reverted(reader, start, every_change) if selection.holds(each.path)],
+        unrecorded=len(selection.changes(reader.unrecorded.changes)),
         next_steps=list(_next_steps(reader, start, changes)),
     )
 
@@ -97,8 +105,8 @@ def read_status(reader: Reader) -> Status:
 def _next_steps(reader: Reader, start: Revision, changes: list[Change]) -> Iterable[Step]:
     if reader.machine is None:
         return [HAND_OFF]
-    since = "good" if reader.known_good else str(start.number)
-    return next_steps(changes, since, reader.state(start), reader.state(reader.live), _lost(reader))
+    sides = reader.state(start), reader.state(reader.live)
+    return next_steps(changes, *sides, _lost(reader), is_vouched=reader.known_good is not None)
 
 
 def _lost(reader: Reader) -> list[str]:

@@ -29,6 +29,7 @@ DEFINITIONS = {
     tree.SOURCES: "sources",
     tree.POLICIES: "decision",
     tree.MARKS: "mark",
+    tree.DECISIONS: "verdict",
     tree.PROBLEMS: "problem",
     tree.PURGES: "purge",
     tree.REPORT: "report",

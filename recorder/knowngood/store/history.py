@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from typing import Protocol
 
 from knowngood.model.clock import timestamp
+from knowngood.model.decision import Decision
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Mark, Problem, Receipt, Snapshot
 from knowngood.model.state import State
@@ -54,6 +55,10 @@ class History(Protocol):
 
     def marks_at(self, commit: str | None) -> list[Mark]:
         return [Mark.from_json(line) for line in self._records_in(commit, tree.MARKS)]
+
+    def decisions(self) -> list[Decision]:
+        """What people accepted and rejected, oldest first."""
+        return [Decision.from_json(line) for line in self._records_in(self.head, tree.DECISIONS)]
 
     def problems(self) -> list[Problem]:
         return [Problem.from_json(line) for line in self._records_in(self.head, tree.PROBLEMS)]

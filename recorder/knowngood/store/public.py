@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from knowngood.model.decision import Decision
 from knowngood.model.records import Change, Receipt, merge_receipts
 from knowngood.model.state import Entry, State, table_part
 
@@ -30,6 +31,19 @@ def public_changes(changes: Iterable[Change], *states: State) -> list[Change]:
         else:
             shown.append(change)
     return [*shown, *withheld]
+
+
+def public_decisions(decisions: Iterable[Decision], state: State) -> list[Decision]:
+    """One on what is local keeps no values, and no reason, which may quote them."""
+
+    def public(decision: Decision) -> Decision:
+        entry = state.entries.get(decision.change.path)
+        if not decision.change.local and (entry is None or entry.policy != "local"):
+            return decision
+        [change] = public_changes([replace(decision.change, local=True)], state)
+        return replace(decision, id=change.id, change=change, why="")
+
+    return list(map(public, decisions))
 
 
 def public_receipts(receipts: Iterable[Receipt], *states: State) -> list[Receipt]:

@@ -20,6 +20,7 @@ SOURCES = "record/sources.json"
 POLICIES = "record/policies.jsonl"
 MARKS = "record/known-good.jsonl"
 PROBLEMS = "record/problems.jsonl"
+DECISIONS = "record/decisions.jsonl"
 PURGES = "record/purges.jsonl"
 # On the receipts branch.
 REPORT = "record/report.json"

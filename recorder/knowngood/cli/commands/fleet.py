@@ -12,6 +12,7 @@ from knowngood.model import words
 from knowngood.model.clock import age
 from knowngood.queries.fleet.hosts import Fleet, Host, read_fleet
 from knowngood.queries.fleet.variations import Variation
+from knowngood.queries.review.groups import grouped
 from knowngood_filters.model import Value
 
 
@@ -60,7 +61,8 @@ def _host(host: Host, width: int) -> Text:
     unread = f" ({words.plural(len(host.problems), 'path')} unread)" if host.problems else ""
     if not host.changes:
         return start + line(("none", "dim"), unread)
-    worst, more = host.changes[0], len(host.changes) - 1
+    [worst, *others] = grouped(host.changes)
+    more = len(others)
     address = words.shorten(worst.address, 48)
     return start + line(
         (worst.risk, _STYLES[worst.risk]), f" {address}", f" +{more:,}" if more else "", unread

@@ -1,7 +1,5 @@
 """knowngood good"""
 
-import getpass
-from contextlib import suppress
 from dataclasses import replace
 
 import click
@@ -10,6 +8,7 @@ from knowngood.capture.observe import general_redactor
 from knowngood.cli.app import App, Exit, command
 from knowngood.cli.completion import complete_rev
 from knowngood.cli.endings import finish_run
+from knowngood.cli.options import operator_name
 from knowngood.cli.views.run import mark_view
 from knowngood.operations.alerts.news import queue_news
 from knowngood.operations.alerts.outbox import tell
@@ -41,7 +40,7 @@ def good(app: App, rev: str | None, why: str, revoke: bool) -> Exit:
             mark = revoke_good(store, number)
         else:
             mark = mark_good(
-                store, number, by=_operator(), why=general_redactor(config, store.key).redact_text(why)
+                store, number, by=operator_name(), why=general_redactor(config, store.key).redact_text(why)
             )
         mirrors = deliver_all(config, store)
         notices = [*(run.notices if run else []), *queue_news(config, store, mirrors)]
@@ -53,9 +52,3 @@ def good(app: App, rev: str | None, why: str, revoke: bool) -> Exit:
     data = mark.to_json() | {name: result.to_json()[name] for name in ("problems", "mirrors")}
     app.show(data, lambda: mark_view(mark, result.mirrors))
     return finish_run(app, result)
-
-
-def _operator() -> str:
-    with suppress(KeyError, OSError):
-        return f"operator {getpass.getuser()}"
-    return "operator"

@@ -1,6 +1,6 @@
 """knowngood restore"""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
@@ -12,17 +12,16 @@ from knowngood.cli.consent import Consent, asks_first
 from knowngood.cli.endings import finish
 from knowngood.cli.options import addresses_argument
 from knowngood.cli.views.changes import change_table
+from knowngood.cli.views.restore import kept_view, problems_view
 from knowngood.cli.views.terminal import Lines, line, screen_width
 from knowngood.cli.views.times import ago
 from knowngood.model import words
 from knowngood.model.errors import UsageError
-from knowngood.model.records import Problem
 from knowngood.model.system.files import with_tilde
-from knowngood.model.values import masked
 from knowngood.operations.alerts import outbox
 from knowngood.operations.restore import run as restoring
 from knowngood.operations.restore.export import export
-from knowngood.operations.restore.model import Kept, Plan, Request
+from knowngood.operations.restore.model import Plan, Request
 from knowngood.operations.restore.undo import preview_undo, undo
 
 
@@ -58,7 +57,7 @@ def restore(
         return _with_consent(app, consent, partial(preview_undo, app.config), partial(undo, app.config))
     if rev is None:
         raise UsageError("no snapshot was named", "For the last known-good point: knowngood restore good")
-    request = Request(rev, addresses, spans=(), without=frozenset(), **flags)
+    request = Request(rev, addresses, target=None, spans=(), without=frozenset(), **flags)
     if folder is not None:
         if consent.dry_run:
             raise UsageError("--to overwrites nothing, so it has no plan to show", "Leave out --dry-run.")
@@ -103,10 +102,6 @@ def _finish(app: App, result: Plan) -> Exit:
     return Exit.DONE if result.complete else Exit.INCOMPLETE
 
 
-# Of one file's keys that stay for one reason. Every credential is named all the same.
-_MOST_KEYS = 5
-
-
 def plan_view(plan: Plan) -> Lines:
     if plan.is_undo:
         yield line((f"Undo the restore of snapshot {plan.snapshot}", "bold"), f", made {ago(plan.time)}")
@@ -120,8 +115,8 @@ def plan_view(plan: Plan) -> Lines:
         yield line(
             f"Noise and activity stay as they are: {words.plural(noise, 'value')}. --exact rewinds them."
         )
-    yield from _kept(plan.kept)
-    yield from _problems(plan.problems, plan.unread)
+    yield from kept_view(plan.kept)
+    yield from problems_view(plan.problems, plan.unread)
     yield from map(line, plan.notes)
 
 
@@ -131,8 +126,10 @@ def outcome_view(result: Plan, agreed: Plan | None) -> Lines:
         yield from plan_view(result)
     else:
         said = set(agreed.kept)
-        yield from _kept([kept for kept in result.kept if kept not in said])
-        yield from _problems([each for each in result.problems if each not in agreed.problems], result.unread)
+        yield from kept_view([kept for kept in result.kept if kept not in said])
+        yield from problems_view(
+            [each for each in result.problems if each not in agreed.problems], result.unread
+        )
         yield from (line(note) for note in result.notes if note not in agreed.notes)
     for mirror in result.mirrors:
         if mirror.in_trouble:
@@ -149,25 +146,5 @@ def export_view(result: Plan, folder: Path) -> Lines:
     count = words.plural(len(result.changes), "file")
     yield line((f"Snapshot {result.snapshot}", "bold"), f": {count} written to {with_tilde(folder)}")
     yield from map(line, result.notes)
-    yield from _kept(result.kept)
-    yield from _problems(result.problems)
-
-
-def _kept(kept: Sequence[Kept]) -> Lines:
-    reasons: dict[str, dict[str, list[Kept]]] = {}
-    for each in kept:
-        reasons.setdefault(each.why, {}).setdefault(each.path, []).append(each)
-    for why, by_path in reasons.items():
-        yield line(("Not restored", "yellow"), f": {masked(why)}")
-        for path, own in by_path.items():
-            addresses = [each.address for each in own]
-            is_cut = len(own) > _MOST_KEYS and not any(each.is_secret for each in own)
-            shown = [f"{path} ({words.plural(len(addresses), 'key')})"] if is_cut else addresses
-            yield from (line("  ", masked(address)) for address in shown)
-
-
-def _problems(problems: Sequence[Problem], unread: Collection[str] = ()) -> Lines:
-    for problem in problems:
-        label = "Unread" if problem.path in unread else "Refused"
-        yield line((label, "bold red"), f" {problem.path}: {masked(problem.error)}")
-        yield line("  ", (problem.hint, "dim"))
+    yield from kept_view(result.kept)
+    yield from problems_view(result.problems)

@@ -7,22 +7,47 @@ import click
 
 from knowngood.capture.sessions.faults import explain
 from knowngood.capture.tasks.compact import program
-from knowngood.cli.app import App, command, tell
-from knowngood.cli.options import WRAPPING, cmd_argument, time_limit, timeout_option
+from knowngood.cli.app import App, Exit, command, tell
+from knowngood.cli.options import RISK, WRAPPING, cmd_argument, time_limit, timeout_option
+from knowngood.model.errors import UsageError
 from knowngood.model.system.process import Ending
+from knowngood.model.values import masked
+from knowngood.operations.gate import check_gate
 from knowngood.operations.tasks import manual
+from knowngood_filters.model import Risk
 
 
 @command('knowngood run --task "nightly digest" --timeout 10m -- ./digest.sh', context_settings=WRAPPING)
 @click.option("--task", metavar="TEXT", help="What CMD is for. Default: its program's name.")
 @timeout_option
+@click.option(
+    "--require-good", is_flag=True, help="Exit 4, and do not start CMD, while a high change is open."
+)
+@click.option("--risk", type=RISK, help="The least risk that stops it. Default: high.")
+@click.option(
+    "--source", "sources", metavar="NAME", multiple=True, help="Only changes in this source stop it."
+)
 @cmd_argument
-def run(app: App, task: str | None, timeout: str | None, cmd: Sequence[str]) -> int:
+def run(
+    app: App,
+    task: str | None,
+    timeout: str | None,
+    require_good: bool,
+    risk: Risk | None,
+    sources: tuple[str, ...],
+    cmd: Sequence[str],
+) -> int:
     """Run an agent or a job, and record it as a task.
 
     Input, output, terminal, signals and exit code are CMD's own; a time-out gives 124.
-    If recording fails, CMD still runs.
+    If recording fails, CMD still runs, unless --require-good is given.
     """
+    if (risk or sources) and not require_good:
+        raise UsageError("--risk and --source are for the gate", "Add --require-good.")
+    job = task or program(shlex.join(cmd))
+    if require_good and (refusal := check_gate(app.config, job, risk or "high", sources)):
+        tell(f"knowngood: {job} was not started: {masked(refusal.why)}. Settle it: knowngood review")
+        return Exit.FOUND
     ending = manual.run(lambda: app.config, cmd, text=task, timeout=time_limit(timeout), on_fault=_warn)
     return exit_code(ending, cmd)
 

@@ -3,20 +3,25 @@
 import click
 
 from knowngood.cli.app import App, Exit, command
-from knowngood.cli.options import RISK
+from knowngood.cli.options import RISK, addresses_argument
 from knowngood.cli.views.status import status_view
+from knowngood.queries.selection import select
 from knowngood.queries.status import read_status
 from knowngood_filters.model import Risk
 from knowngood_mirror.urls import public_url
 
 
 @command("knowngood status --check --risk medium", reads=True)
+@addresses_argument
 @click.option("--check", is_flag=True, help="Exit 4 on a risky change, an alert or a mirror in trouble.")
 @click.option("--risk", type=RISK, default="high", help="The least risk that fails --check. Default: high.")
-def status(app: App, check: bool, risk: Risk) -> Exit:
-    """Sum up what changed since the last known-good point."""
+def status(app: App, addresses: tuple[str, ...], check: bool, risk: Risk) -> Exit:
+    """Sum up what changed and is not yet reviewed.
+
+    An ADDRESS, such as a source, narrows it. The id that ends each line is for accept, reject and diff.
+    """
     with app.reader() as reader:
-        found = read_status(reader)
+        found = read_status(reader, select(reader, addresses))
     app.show(found.to_json(), lambda: status_view(found, _options(app)))
     if check and found.needs_attention(risk):
         return Exit.FOUND

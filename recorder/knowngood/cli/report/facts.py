@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 
 from knowngood.cli.report.timeline import Timeline, draw_timeline
@@ -11,10 +11,12 @@ from knowngood.model.records import Change, Receipt, Snapshot
 from knowngood.queries.log import LogEntry, read_entry
 from knowngood.queries.period import diff_between
 from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.review.groups import Group, grouped
 from knowngood.queries.status import Status, read_status
 
 # The newest so many snapshots are listed, and as many again of the older high-risk and known-good ones.
 _LISTED = 100
+_CARDS_IN_A_GROUP = 100
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,15 @@ class Report:
     @property
     def risks(self) -> Counter[str]:
         return Counter(change.risk for change in self.changes)
+
+    def groups(self, most: int) -> Iterator[tuple[Group, list[Change]]]:
+        """Each with those of its changes that there is room for. Every group has at least one."""
+        groups = grouped(self.changes)[:most]
+        room = most - len(groups)
+        for group in groups:
+            shown = group.changes[: 1 + min(room, _CARDS_IN_A_GROUP)]
+            room -= len(shown) - 1
+            yield group, shown
 
     def skipped(self, skip_class: str) -> int:
         return sum(receipt.count for receipt in self.receipts if receipt.skip_class == skip_class)

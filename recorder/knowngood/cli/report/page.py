@@ -12,6 +12,7 @@ from knowngood.cli.views.times import local_time
 from knowngood.model import words
 from knowngood.model.clock import timestamp
 from knowngood.model.values import masked
+from knowngood.queries.review.groups import grouped
 
 
 def render(report: Report) -> str:
@@ -30,6 +31,7 @@ def render(report: Report) -> str:
         local_time=local_time,
         timestamp=timestamp,
         hunk=hunk,
+        grouped=grouped,
         lines=_lines,
         command=lambda arguments: command_line(*arguments),
     )

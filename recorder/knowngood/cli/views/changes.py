@@ -137,7 +137,7 @@ def is_baseline(change: Change) -> bool:
 def change_in_full(change: Change) -> Lines:
     """Its address, why it matters, and all that differs."""
     place = f"  line {change.line}" if change.line else f"  {masked(change.item)}" if change.item else ""
-    yield line(risk_label(change.risk), (change.address, "bold"), (place, "dim"))
+    yield line(risk_label(change.risk), (change.address, "bold"), (f"{place}  {change.id}", "dim"))
     yield line(MARGIN, (f"{change.category}: {masked(change.why)}", "dim"))
     if change.aspect != "first" and (change.old is not None or change.new is not None):
         yield from (line(MARGIN, *row) for row in difference_rows(change.kind, *sides(change)))

@@ -3,15 +3,17 @@
 from collections.abc import Sequence
 
 from knowngood.capture.compare.pair import Findings
-from knowngood.cli.views.changes import RISK_STYLES, change_table, is_baseline, tally
+from knowngood.cli.views.changes import RISK_STYLES, is_baseline, tally
 from knowngood.cli.views.diff import findings_in_full
+from knowngood.cli.views.groups import group_table
 from knowngood.cli.views.terminal import Lines, Piece, fitted, line, screen_width
 from knowngood.cli.views.times import ago, local_time
 from knowngood.model.records import Receipt, Snapshot
 from knowngood.model.values import masked
 from knowngood.queries.log import LogEntry
+from knowngood.queries.review.groups import grouped
 
-_CHANGES_SHOWN = 5
+_GROUPS_SHOWN = 5
 
 
 def log_view(entries: Sequence[LogEntry], *, has_more: bool) -> Lines:
@@ -21,12 +23,12 @@ def log_view(entries: Sequence[LogEntry], *, has_more: bool) -> Lines:
     for entry in entries:
         mark: Piece = ("  known good", "bold green") if entry.mark else ""
         yield fitted(line(*heading(entry.snapshot, digits, mark)), width)
-        listed = [change for change in entry.changes if not is_baseline(change)]
-        shown = listed if len(listed) <= _CHANGES_SHOWN + 1 else listed[:_CHANGES_SHOWN]
-        yield from change_table(shown, width, indent=indent)
-        if not listed:
+        groups = grouped(change for change in entry.changes if not is_baseline(change))
+        shown = groups if len(groups) <= _GROUPS_SHOWN + 1 else groups[:_GROUPS_SHOWN]
+        yield from group_table(shown, width, indent=indent, ids=False)
+        if not groups:
             yield fitted(line(indent, (entry.snapshot.subject, "dim")), width)
-        elif more := len(entry.changes) - len(shown):
+        elif more := len(entry.changes) - sum(len(group.changes) for group in shown):
             yield line(indent, (f"and {more:,} more: knowngood show {entry.snapshot.snapshot}", "dim"))
     if not entries:
         yield line("No snapshot matches.")

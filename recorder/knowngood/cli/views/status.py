@@ -4,14 +4,16 @@ import math
 import textwrap
 from collections.abc import Sequence
 
-from knowngood.cli.views.changes import MARGIN, change_table, is_baseline, tally
+from knowngood.cli.views.changes import MARGIN, tally
+from knowngood.cli.views.groups import group_table
 from knowngood.cli.views.receipts import skipped
 from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.terminal import Line, Lines, Piece, cells, fitted, line, screen_width
 from knowngood.cli.views.times import ago
 from knowngood.model import words
-from knowngood.model.records import Change, MirrorState
+from knowngood.model.records import MirrorState
 from knowngood.model.values import masked
+from knowngood.queries.review.groups import Group
 from knowngood.queries.status import Status
 
 # One row of the 24 is the prompt's.
@@ -27,11 +29,11 @@ def status_view(status: Status, options: Sequence[str] = ()) -> Lines:
     above = [_heading(status), line(), _known_good(status), _changed(status)]
     below = [*_reverted(status), *_skipped(status), *_troubles(status), *_mirrors(status)]
     room = ROWS - len(above) - len(below) - 1
-    steps = list(_next_steps(status, options, width))
+    groups, steps = status.groups, list(_next_steps(status, options, width))
     # Where rows are short, the riskiest changes matter more than any step but the first and the last.
-    while len(steps) > 2 and room - _height(steps, width) < min(len(status.changes), _FEWEST_CHANGES):
+    while len(steps) > 2 and room - _height(steps, width) < min(len(groups), _FEWEST_CHANGES):
         del steps[-2]
-    changes = _changes(status.changes, room - _height(steps, width), width, options)
+    changes = _changes(groups, room - _height(steps, width), width, options)
     yield from (fitted(each, width) for each in (*above, *changes, *below, line()))
     yield from steps
 
@@ -71,28 +73,33 @@ def _changed(status: Status) -> Line:
     if not status.changes:
         return _row("Since then", ("no meaningful change", "green"))
     waiting = f" ({status.unrecorded:,} not recorded yet)" if status.unrecorded else ""
+    if status.known_good and status.known_good.snapshot != status.since.snapshot:
+        return _row(
+            "Unreviewed", tally(status.changes), (f" since snapshot {status.since.snapshot}{waiting}", "dim")
+        )
     return _row("Since then", tally(status.changes), (waiting, "dim"))
 
 
-def _changes(changes: list[Change], room: int, width: int, options: Sequence[str]) -> Lines:
+def _changes(groups: list[Group], room: int, width: int, options: Sequence[str]) -> Lines:
     """Rows that are to spare say why the riskiest matter, and then set the list apart."""
-    if not changes:
+    if not groups:
         return
-    listed = sorted(changes, key=is_baseline)
-    shown = listed if len(listed) <= room else listed[: max(room - 1, 1)]
-    spare = room - len(shown) - (len(shown) < len(listed))
-    blanks = spare - sum(change.risk == "high" for change in shown)
+    shown = groups if len(groups) <= room else groups[: max(room - 1, 1)]
+    spare = room - len(shown) - (len(shown) < len(groups))
+    blanks = spare - sum(group.risk == "high" for group in shown)
     if blanks >= 2:
         yield line()
-    for change, row in zip(shown, change_table(shown, width, indent=_INDENT), strict=True):
+    for group, row in zip(shown, group_table(shown, width, indent=_INDENT), strict=True):
         yield row
+        change = group.changes[0]
         if spare > 0 and change.risk == "high" and change.why not in row.plain:
             spare -= 1
             yield line(_INDENT, MARGIN, (f"{change.category}: {masked(change.why)}", "dim"))
-    if len(shown) < len(listed):
-        more = f"and {len(listed) - len(shown):,} more"
+    if hidden := [change for group in groups[len(shown) :] for change in group.changes]:
+        high = sum(change.risk == "high" for change in hidden)
+        more = f"and {len(hidden):,} more" + (f", {high:,} of them high" if high else "")
         command = command_line("diff", *options)
-        yield line(_INDENT, MARGIN, (f"{more}: {command}" if cells(command) < width - 30 else more, "dim"))
+        yield line(_INDENT, MARGIN, (f"{more}: {command}" if cells(command) < width - 45 else more, "dim"))
     if blanks >= 1:
         yield line()
 

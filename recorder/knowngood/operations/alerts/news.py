@@ -10,16 +10,17 @@ from knowngood.config.model import Config
 from knowngood.model import words
 from knowngood.model.clock import timestamp
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Change, MirrorState, Record, riskiest_first
+from knowngood.model.records import Change, MirrorState, Problem, Record, riskiest_first
 from knowngood.operations.alerts.targets import targets
 from knowngood.queries.health.alerts import agent_alerts
 from knowngood.queries.health.points import Points
 from knowngood.queries.health.timetable import Attendance
+from knowngood.queries.review.groups import grouped
 from knowngood.queries.subject import subject
 from knowngood.store.public import public_changes
 from knowngood.store.store import Store
 
-Event = Literal["change", "check", "stalled", "mirror"]
+Event = Literal["change", "check", "stalled", "mirror", "gate"]
 
 _OUTBOX_LENGTH = 100
 _CHANGES_SHOWN = 20
@@ -56,15 +57,30 @@ def queue_news(config: Config, store: Store, mirrors: list[MirrorState]) -> list
     if not messages and drift == drift_before:
         return []
 
-    common = {"name": store.name, "time": timestamp()}
     with journal.transaction():
         for message in (*about_changes, *messages):
-            body = replace(message, snapshot=message.snapshot or last.snapshot).to_json() | common
-            for target in targets(config.notify, store.key):
-                journal.add_to_outbox(target.id, body, _OUTBOX_LENGTH)
+            _queue(config, store, replace(message, snapshot=message.snapshot or last.snapshot))
         journal.set_note("told", {name: [each.event, each.subject] for name, each in troubles.items()})
         journal.set_note("drift", drift)
     return [". ".join(filter(None, [each.title, each.text])) for each in messages if each.event != "mirror"]
+
+
+def queue_refusal(
+    config: Config, store: Store, job: str, changes: list[Change], problems: list[Problem]
+) -> None:
+    """That a job was not started."""
+    job, last = words.brief(general_redactor(config, store.key).redact_text(job), 80), store.history.last()
+    unread = (f"unread: {words.brief(each.path, 120)}" for each in problems[:_CHANGES_SHOWN])
+    text = "\n".join([*_lines(public_changes(changes)), *unread, "Settle it: knowngood review"])
+    message = Message("gate", "started", job, f"{job} was not started", text, last.snapshot if last else None)
+    with store.journal.transaction():
+        _queue(config, store, message)
+
+
+def _queue(config: Config, store: Store, message: Message) -> None:
+    body = message.to_json() | {"name": store.name, "time": timestamp()}
+    for target in targets(config.notify, store.key):
+        store.journal.add_to_outbox(target.id, body, _OUTBOX_LENGTH)
 
 
 def start_following(store: Store) -> None:
@@ -115,7 +131,7 @@ def _follow_drift(config: Config, store: Store, drift: Json) -> tuple[Json, list
     if since is None:
         return looked, messages
 
-    followed = looked | {"since": since, "paths": sorted(paths), "accepted": points.accepted}
+    followed = looked | {"since": since, "paths": sorted(paths), "head": store.history.head}
     if followed == drift or _still_stands(config, store, max(since, points.accepted or 0), paths):
         return followed, messages
     title = f"the changes since snapshot {since} were undone or accepted"
@@ -148,10 +164,15 @@ def _still_stands(config: Config, store: Store, since: int, paths: set[str]) -> 
 def _about_changes(number: int, changes: list[Change]) -> Message:
     public = riskiest_first(public_changes(changes))
     shown = [replace(each, old=_short(each.old), new=_short(each.new)) for each in public[:_CHANGES_SHOWN]]
-    lines = [f"{each.risk}: {words.brief(each.address, 120)}: {words.visible(each.why)}" for each in shown]
-    text = "\n".join([*lines, f"See all of it: knowngood show {number}"])
+    text = "\n".join([*_lines(public), f"See all of it: knowngood show {number}"])
     listed = [change.to_json() for change in shown]
     return Message("change", "started", f"snapshot {number}", subject(public), text, number, listed)
+
+
+def _lines(changes: list[Change]) -> Iterator[str]:
+    for group in grouped(changes)[:_CHANGES_SHOWN]:
+        count = f"{group.title}, {words.plural(len(group.changes), 'change')}; " if group.changes[1:] else ""
+        yield words.visible(f"{group.risk}: {words.brief(group.address, 120)}: {count}{group.changes[0].why}")
 
 
 def _short(value: object) -> object:

@@ -25,6 +25,15 @@ class BeforeCut(Cut):
         snapshots = reader.history.index.snapshots()[::-1]
         first_kept = min(first_kept, reader.last.snapshot)
         good = {mark.snapshot for mark in reader.marks if not mark.revoked}
+        # An acceptance is of a state, which must stay until a known-good point has taken it in.
+        vouched = max(
+            (mark.snapshot for mark in reader.marks if not mark.revoked and not mark.earned), default=0
+        )
+        good.update(
+            each.snapshot
+            for each in reader.decisions
+            if each.verdict == "accepted" and each.snapshot > vouched
+        )
         self._gone = {each.snapshot for each in snapshots if each.snapshot < first_kept} - good
         # Tasks and daily reports are dropped by time: up to the last snapshot that goes.
         self._until = max((each.time for each in snapshots if each.snapshot in self._gone), default="")

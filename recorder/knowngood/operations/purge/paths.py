@@ -55,7 +55,7 @@ class PathCut(Cut):
         return entry | {"tables": tables, "parts": parts}
 
     def record(self, file: str, record: Json) -> Json | None:
-        if file == tree.RECEIPTS:
+        if file in (tree.RECEIPTS, tree.DECISIONS):
             return None if self._takes(record["path"], record["key"]) else record
         if "runtime" in record and file != tree.SOURCES:
             return record | {

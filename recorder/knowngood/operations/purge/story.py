@@ -37,6 +37,6 @@ def retell(history: History, snapshot: Snapshot, changes: list[Change], receipts
 def _files(snapshot: Snapshot, changes: list[Change], receipts: list[Receipt]) -> tree.Edits:
     return {
         tree.SNAPSHOT: jsontext.dump_document(snapshot.to_json()),
-        tree.CHANGES: jsontext.dump_lines(change.to_json() for change in changes),
+        tree.CHANGES: jsontext.dump_lines(change.stored() for change in changes),
         tree.RECEIPTS: jsontext.dump_lines(receipt.to_json() for receipt in receipts),
     }

@@ -1,16 +1,15 @@
 """Which of a path's differences are taken back, and which stay."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from knowngood.capture.compare.merge import Merge, addressed_parts
 from knowngood.capture.compare.pair import Findings
 from knowngood.model.records import Change, Receipt
-from knowngood.operations.restore.merge import Merge
 from knowngood.operations.restore.model import Repair
-from knowngood_filters.identity import ABSENT, descend
 from knowngood_filters.model import Key, Kind
-from knowngood_filters.pointer import format_key, parse_key
+from knowngood_filters.pointer import parse_key
 
 
 class Reason(NamedTuple):
@@ -60,7 +59,7 @@ def choose(
     content = [(change, False) for change in findings.changes if change.aspect == "content"]
     noise = [(_as_change(receipt), True) for receipt in findings.receipts if receipt.rule != "summary"]
     for change, is_noise in (*content, *noise):
-        parts = _addressed_parts(change, keys)
+        parts = addressed_parts(change, keys)
         if parts and is_noise and not exact:
             repair.noise += 1
             parts = []
@@ -71,26 +70,6 @@ def choose(
         if not any(part is change for part in parts):
             choice.staying.append(change)
     return choice
-
-
-def _addressed_parts(change: Change, keys: Sequence[Key]) -> list[Change]:
-    """The change itself or, where a key lies inside it, what it did to that key."""
-    own = parse_key(change.key)
-    if any(own[: len(key)] == key for key in keys):
-        return [change]
-    # Of two lists or two maps, only the order is this change's. Their items have changes of their own.
-    if change.line is not None or (
-        type(change.old) is type(change.new) and isinstance(change.old, list | dict)
-    ):
-        return []
-    parts = []
-    for key in keys:
-        old, new = (descend(side, key[len(own) :]) for side in (change.old, change.new))
-        if key[: len(own)] == own and old != new:
-            kind: Kind = "added" if old is ABSENT else "removed" if new is ABSENT else "changed"
-            old, new = (None if side is ABSENT else side for side in (old, new))
-            parts.append(replace(change, key=format_key(key), kind=kind, old=old, new=new))
-    return parts
 
 
 def _as_change(receipt: Receipt) -> Change:

@@ -1,22 +1,17 @@
 """From what the record holds of a path to the bytes that its source had."""
 
-from dataclasses import replace
-
-from knowngood.capture.compare.databases import whole_database
-from knowngood.capture.compare.pair import Pair
-from knowngood.formats import encoding, formats
+from knowngood.capture.compare.content_of import lines_of, text_of
+from knowngood.formats import encoding
 from knowngood.formats.sqlite.cells import as_bytes, as_text
 from knowngood.formats.sqlite.create import database_bytes
 from knowngood.formats.sqlite.rows import exact_rows
 from knowngood.formats.sqlite.schema import dump_schema, load_statements
 from knowngood.formats.unredact import SecretFor, unredact
-from knowngood.model.policy import Format
 from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, State, table_part
 from knowngood.operations.restore.remains import Remains
-from knowngood_filters.model import Document
 from knowngood_filters.secrets.placeholder import PLACEHOLDER, fill
 from knowngood_mirror import lfs
-from knowngood_mirror.repository import Repository, blob_id
+from knowngood_mirror.repository import Repository
 
 # The policies under which the content itself is kept, and so can be put back.
 HELD = ("track", "local", "lfs")
@@ -53,51 +48,11 @@ def held_tables(entry: Entry) -> list[str]:
     ]
 
 
-def text_of(state: State, path: str, part: str = CONTENT) -> str:
-    """A part's redacted text, or "" if there is none."""
-    decoded = encoding.decode(state.read(path, part) or b"")
-    return decoded.text if decoded else ""
-
-
-def parsed(text: str, format: Format) -> Document | None:
-    try:
-        return formats.parse(text, format)
-    except formats.Unparsable:
-        return None
-
-
-def document_of(state: State, path: str) -> Document | None:
-    """A file or database as it is kept. For a broken file, its last sound version if there is one."""
-    entry = state.entries.get(path)
-    if entry and entry.kind == "database":
-        return Document(whole_database(Pair(path, state, state, None), state))
-    if entry is None or entry.policy == "lfs":
-        return None
-    return parsed(text_of(state, path, INTACT if INTACT in entry.parts else CONTENT), entry.format or "text")
-
-
 def placeholders_in(state: State, path: str) -> set[str]:
     """Those of the secrets that stand in a held file or database."""
     entry = state.entries.get(path)
     parts = entry.parts.keys() - {INTACT} if entry and entry.policy != "lfs" and is_held(entry) else ()
     return {each for part in parts for each in PLACEHOLDER.findall(text_of(state, path, part))}
-
-
-def with_text(state: State, path: str, text: str) -> State:
-    """A state of that one file, with another redacted text."""
-    entry = state.entries[path]
-    return with_parts(state, path, {CONTENT: encoding.encode(text, entry.encoding or "utf-8")})
-
-
-def with_parts(state: State, path: str, parts: dict[str, bytes]) -> State:
-    """A state of that one entry, with some of its parts replaced."""
-    entry, ids = state.entries[path], {part: blob_id(data) for part, data in parts.items()}
-    blobs = {ids[part]: data for part, data in parts.items()}
-    return replace(state, entries={}).updated({path: replace(entry, parts=entry.parts | ids)}, blobs)
-
-
-def lines_of(state: State, path: str, table: str) -> list[bytes]:
-    return (state.read(path, table_part(table)) or b"").splitlines()
 
 
 def original(

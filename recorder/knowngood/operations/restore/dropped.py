@@ -2,13 +2,14 @@
 
 import re
 
+from knowngood.capture.compare.content_of import lines_of
 from knowngood.formats.sqlite.cells import as_bytes, as_text
 from knowngood.formats.sqlite.create import table_statements
 from knowngood.formats.sqlite.rows import parse_rows
 from knowngood.formats.sqlite.schema import Statement, parse_schema
 from knowngood.model.state import SCHEMA
 from knowngood.operations.restore.case import Case
-from knowngood.operations.restore.content import held_tables, lines_of
+from knowngood.operations.restore.content import held_tables
 from knowngood_filters.secrets.placeholder import fill
 
 

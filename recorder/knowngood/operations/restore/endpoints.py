@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
+from knowngood.capture.compare.content_of import document_of
 from knowngood.model.state import State, split_path
-from knowngood.operations.restore.content import document_of
 from knowngood_filters.identity import ABSENT, embedded, item_segments
 from knowngood_filters.model import Document, Key, Value
 from knowngood_filters.pairing import pair_items

@@ -3,8 +3,8 @@
 import time
 from collections.abc import Iterable
 
+from knowngood.capture.compare.merge import with_value
 from knowngood.model.records import Change, Receipt
-from knowngood.operations.restore.merge import with_value
 from knowngood.operations.restore.model import Repair
 from knowngood.operations.restore.ticks import MOVED_ON, missed_ticks
 from knowngood_filters import vocabulary

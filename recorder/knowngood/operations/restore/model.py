@@ -6,6 +6,7 @@ from pathlib import Path
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, MirrorState, Problem, Record, riskiest_first
 from knowngood.operations.restore.steps import Owner, Step
+from knowngood.queries.reader import Revision
 
 
 @dataclass(frozen=True)
@@ -15,6 +16,8 @@ class Request:
     blank_secrets: bool = False
     memory: bool = False
     exact: bool = False
+    # The state to make, where that is not simply the snapshot that `rev` names.
+    target: Revision | None = None
     # Pairs of snapshot numbers, oldest first. Only what changed within a pair is then taken back.
     spans: tuple[tuple[int, int], ...] = ()
     # Paths that stay as they are.

@@ -6,18 +6,17 @@ from knowngood.model.system.files import is_within
 from knowngood.operations.restore.choice import WHOLE
 from knowngood.operations.restore.model import Plan, Repair
 from knowngood.operations.restore.scope import Scope
-from knowngood.queries.period import diff_between
+from knowngood.queries.period import changes_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood_filters.pointer import parse_key
 
 _OUR_OWN = "knowngood's own config and key are left alone"
 
 
-def name_the_rest(reader: Reader, scope: Scope, result: Plan) -> None:
-    restored, after = Revision(result.snapshot), Revision(reader.last.snapshot)
-    left = diff_between(reader, restored, after).changes
-    if left and reader.pending:
-        left = without_newly_hidden(left, reader.pending.observation.redactors)
+def name_the_rest(reader: Reader, restored: Revision, scope: Scope, result: Plan) -> None:
+    left = changes_between(reader, restored, Revision(reader.last.snapshot))
+    if left and reader.machine:
+        left = without_newly_hidden(left, reader.machine.pending.observation.redactors)
     # A link that led through a planted one was refused, and came right when that one was mended.
     links = {path for path, entry in reader.state(restored).entries.items() if entry.link}
     mended = links - {each.path for each in left} - {each.path for each in reader.history.problems()}

@@ -5,6 +5,7 @@ import stat
 from dataclasses import replace
 from pathlib import Path
 
+from knowngood.capture.compare.content_of import with_text
 from knowngood.formats.sqlite.connect import is_database
 from knowngood.formats.sqlite.create import in_wal_mode
 from knowngood.formats.sqlite.write import with_rows_applied
@@ -22,7 +23,6 @@ from knowngood.operations.restore.content import (
     original,
     placeholders_in,
     why_not_held,
-    with_text,
 )
 from knowngood.operations.restore.jobs import LastSeen
 from knowngood.operations.restore.live import Live

@@ -32,7 +32,8 @@ from knowngood.operations.restore.secrets import Secrets
 from knowngood.operations.restore.steps import Put, Step, is_written_in_place
 from knowngood.operations.restore.targets import Targets
 from knowngood.operations.restore.unrecorded import NOT_LOOKED_AT, Unrecorded, is_ignored
-from knowngood.queries.reader import Revision
+from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.review.baseline import with_accepted
 from knowngood_filters.pointer import overlap
 
 _RESTORED_ALREADY = "{} was restored already. For the item that has its index now, end the address in /=TEXT"
@@ -44,7 +45,7 @@ class Planner:
     ) -> None:
         """`gone` are the sources that were lost whole: they have no newer memory to spare."""
         self._live, self._reader = live, live.reader
-        self._snapshot, self._revision = snapshot, Revision(snapshot.snapshot)
+        self._snapshot, self._revision = snapshot, target_of(live.reader, snapshot, request)
         self._request, self._scope, self._gone = request, scope, gone
         assert self._reader.store
         self.recorded = named_as_in(live.state, self._reader.state(self._revision), self._reader.store.key)
@@ -53,7 +54,9 @@ class Planner:
         self._unrecorded = Unrecorded(live, snapshot, self.recorded)
         self.targets = Targets(live.config, self.recorded, self._secrets)
         moves = find_moves(self.recorded, self._now, self._differing)
-        self._protection = Protection(live, self._revision, scope, self._unrecorded)
+        self._protection = Protection(
+            live, self._revision, scope, self._unrecorded, is_picked=bool(request.target)
+        )
         self._protection.pair(moves, self._goes_back, self._secrets)
 
     def plan(self) -> Plan:
@@ -282,6 +285,12 @@ class Planner:
             for address in self._scope.addresses
             if "/" in address.path and not any(is_within(path, address.path) for path in mixed)
         }
+
+
+def target_of(reader: Reader, snapshot: Snapshot, request: Request) -> Revision:
+    """What a person has accepted since a known-good point is part of it."""
+    recorded = Revision(snapshot.snapshot)
+    return request.target or (with_accepted(reader, recorded) if request.rev == "good" else recorded)
 
 
 def _file(step: Step) -> object:

@@ -27,7 +27,11 @@ from knowngood_filters.pointer import parse_key
 
 
 class Protection:
-    def __init__(self, live: Live, revision: Revision, scope: Scope, unrecorded: Unrecorded) -> None:
+    def __init__(
+        self, live: Live, revision: Revision, scope: Scope, unrecorded: Unrecorded, *, is_picked: bool
+    ) -> None:
+        """`is_picked` where a person chose each change, which is as good as addressing it."""
+        self._is_picked = is_picked
         self._live, self._revision, self._scope, self._unrecorded = live, revision, scope, unrecorded
         self._recorded = live.reader.state(revision)
         self.pairing = Pairing()
@@ -40,7 +44,7 @@ class Protection:
     def why_stays(self, change: Change, *, with_memory: bool) -> Reason | None:
         if reason := self.pairing.why_held(change):
             return reason
-        if change.new is None or self._scope.names(change):
+        if change.new is None or self._is_picked or self._scope.names(change):
             return None
         was, table = self._recorded.entries.get(change.path), parse_key(change.key)[:1]
         is_unknown = was is None or (was.kind == "database" and not was.tables.keys() & table)

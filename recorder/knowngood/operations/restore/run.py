@@ -11,7 +11,7 @@ from knowngood.operations.restore.guard import refusing
 from knowngood.operations.restore.live import Live, look_at
 from knowngood.operations.restore.model import Plan, Request
 from knowngood.operations.restore.outcome import name_the_rest
-from knowngood.operations.restore.planner import Planner
+from knowngood.operations.restore.planner import Planner, target_of
 from knowngood.operations.restore.scope import Scope, parse_scope, was_just_restored
 from knowngood.operations.restore.snapshots import snapshot_after, snapshot_before, stopped_restoring_last
 from knowngood.operations.restore.steps import changed_since_plan
@@ -25,33 +25,45 @@ from knowngood.store.store import Store, reading, writing
 def preview(config: Config, request: Request) -> Plan:
     """It takes no lock and records nothing, so the user can think about it for as long as they like."""
     with reading(config) as store:
-        snapshot, log = _begin(config, store, request, request.rev)
-        live = _look(config, store, log)
-        scope = _scope(request, snapshot, live)
-        return Planner(live, snapshot, request, scope, log.gone).plan()
+        return preview_in(config, store, request)
+
+
+def preview_in(config: Config, store: Store, request: Request) -> Plan:
+    snapshot, log = _begin(config, store, request, request.rev)
+    live = _look(config, store, log)
+    return Planner(live, snapshot, request, _scope(request, snapshot, live), log.gone).plan()
 
 
 def restore(config: Config, request: Request, agreed: Plan | None = None) -> Plan:
-    """The plan is made afresh under the lock. With `agreed`, a path that differs from that one is refused."""
     with writing(config) as store:
-        snapshot, log = _begin(config, store, request, str(agreed.snapshot) if agreed else request.rev)
-        result = Plan(snapshot.snapshot, snapshot.time)
-        log.mend_databases()
-        snapshot_before(config, store, result, request.rev)
-        live = _look(config, store, log)
-        scope = _scope(request, snapshot, live)
-        _apply(Planner(live, snapshot, request, scope, log.gone), _stale(live), agreed, log, result)
+        return restore_in(config, store, request, agreed)
 
-        # What lies behind a link can be seen only now that the link is back.
-        if behind := tuple(Address(repair.path) for repair in result.repairs if repair.relinks):
-            again = _look(config, store, log)
-            again.secrets.update(live.secrets)
-            _apply(Planner(again, snapshot, request, Scope(behind), log.gone), set(), None, log, result)
-        log.finish()
-        snapshot_after(config, store, result)
-        if not request.spans:
-            name_the_rest(Reader(store.history, config, store), scope, result)
-        return result
+
+def restore_in(config: Config, store: Store, request: Request, agreed: Plan | None = None) -> Plan:
+    """The plan is made afresh under the lock. With `agreed`, a path that differs from that one is refused."""
+    snapshot, log = _begin(config, store, request, str(agreed.snapshot) if agreed else request.rev)
+    result = Plan(snapshot.snapshot, snapshot.time)
+    log.mend_databases()
+    if request.target:
+        # It was worked out from the last snapshot, so what has changed since must be refused.
+        result.before = Reader(store.history).last.snapshot
+    else:
+        snapshot_before(config, store, result, request.rev)
+    live = _look(config, store, log)
+    scope = _scope(request, snapshot, live)
+    _apply(Planner(live, snapshot, request, scope, log.gone), _stale(live), agreed, log, result)
+
+    # What lies behind a link can be seen only now that the link is back.
+    if behind := tuple(Address(repair.path) for repair in result.repairs if repair.relinks):
+        again = _look(config, store, log)
+        again.secrets.update(live.secrets)
+        _apply(Planner(again, snapshot, request, Scope(behind), log.gone), set(), None, log, result)
+    log.finish()
+    snapshot_after(config, store, result)
+    if not request.spans:
+        reader = Reader.on_machine(config, store)
+        name_the_rest(reader, target_of(reader, snapshot, request), scope, result)
+    return result
 
 
 def snapshot_named(reader: Reader, rev: str) -> Snapshot:

@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
+from knowngood.capture.compare.content_of import document_of
 from knowngood.model import words
 from knowngood.model.errors import UsageError
 from knowngood.model.records import Change
 from knowngood.model.state import KEPT, State
 from knowngood.model.system.files import is_within
 from knowngood.operations.restore.choice import WHOLE
-from knowngood.operations.restore.content import document_of
 from knowngood.operations.restore.snapshots import is_after_restore
-from knowngood.queries.addresses import Address, by_identity, parse_address
+from knowngood.queries.addresses import Address, by_identity, parse_address, with_item_index
 from knowngood.queries.reader import Reader, Revision
-from knowngood_filters.identity import ABSENT, descend, embedded
-from knowngood_filters.model import Document, Key, Value
+from knowngood_filters.identity import ABSENT, descend
+from knowngood_filters.model import Document, Key
 from knowngood_filters.pointer import format_key, overlap, parse_key
 
 
@@ -86,7 +86,7 @@ def _with_known_key(
         return address
     for state in states:
         value = (document_of(state, address.path) or Document()).value
-        key = _with_index(address.key, value)
+        key = with_item_index(address.key, value)
         if descend(value, key) is not ABSENT:
             return Address(address.path, by_identity(key, value))
     if (address.path, format_key(address.key)) in touched:
@@ -98,10 +98,3 @@ def _with_known_key(
         f"there is no such key, in the snapshot or now: {words.brief(str(address), 200)}",
         "See the keys that differ: knowngood diff",
     )
-
-
-def _with_index(key: Key, value: Value) -> Key:
-    """A last segment of `=TEXT` names the list item with that text."""
-    items = embedded(descend(value, key[:-1]))
-    texts = [f"={item}" for item in items] if isinstance(items, list) else []
-    return (*key[:-1], str(texts.index(key[-1]))) if key[-1] in texts else key

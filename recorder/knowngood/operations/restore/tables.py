@@ -7,7 +7,9 @@ from functools import cached_property
 from itertools import count, groupby
 from pathlib import Path
 
+from knowngood.capture.compare.content_of import lines_of, with_parts
 from knowngood.capture.compare.databases import SCHEMA_TABLE
+from knowngood.capture.compare.merge import Merge, item_is_gone
 from knowngood.formats.sqlite import cells
 from knowngood.formats.sqlite.cells import Row
 from knowngood.formats.sqlite.faults import misfit
@@ -21,10 +23,9 @@ from knowngood.model.records import Change
 from knowngood.model.state import SCHEMA, State, Table, table_part
 from knowngood.operations.restore.case import Case
 from knowngood.operations.restore.choice import Reason
-from knowngood.operations.restore.content import HELD, held_tables, lines_of, why_not, with_parts
+from knowngood.operations.restore.content import HELD, held_tables, why_not
 from knowngood.operations.restore.dropped import dropped_tables
 from knowngood.operations.restore.jobs import LastSeen
-from knowngood.operations.restore.merge import Merge, item_is_gone
 from knowngood.operations.restore.secrets import LOST, LOST_HINT, Filling
 from knowngood.operations.restore.steps import EditRows, changed_since_plan
 from knowngood_filters.model import Document, Key, Value

@@ -1,26 +1,22 @@
 """The redacted text that a file is to have: the recorded one, but for the differences that stay."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import zip_longest
 
+from knowngood.capture.compare.content_of import parsed, text_of
+from knowngood.capture.compare.merge_text import text_with_value, with_live_lines
 from knowngood.formats import formats
-from knowngood.formats.edit import delete_key, set_key
-from knowngood.formats.layout import same
+from knowngood.formats.edit import delete_key
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.policy import Format
-from knowngood.model.records import Change
 from knowngood.model.state import CONTENT, INTACT, State
 from knowngood.operations.restore.case import Case
 from knowngood.operations.restore.choice import Choice
-from knowngood.operations.restore.content import is_held, parsed, text_of
+from knowngood.operations.restore.content import is_held
 from knowngood.operations.restore.secrets import Filling
 from knowngood.operations.restore.spelling import spelled_as_in
-from knowngood_filters.alignment import gaps, matches
-from knowngood_filters.diff import differences
 from knowngood_filters.identity import descend, locate
-from knowngood_filters.model import Document, Value
 from knowngood_filters.pointer import parse_key
 from knowngood_filters.secrets.placeholder import PLACEHOLDER, is_placeholder
 
@@ -40,7 +36,7 @@ def whole_text(case: Case) -> str:
     format = case.recorded.entries[case.path].format or "text"
     text = text_of(case.recorded, case.path)
     if (document := parsed(text, format)) and document.value is not None:
-        text = _with_value(text, format, case.last_seen(None).carried_forward(document.value))
+        text = text_with_value(text, format, case.last_seen(None).carried_forward(document.value))
     return _settled(case, text, format)
 
 
@@ -56,19 +52,21 @@ def merged_text(case: Case) -> str | None:
     if not case.is_whole:
         base = _text_to_edit(old_text, live_text, format, choice)
         keys = [parse_key(change.key) for change in choice.reverted]
-        return _settled(case, spelled_as_in(old_text, _with_value(base, format, value), format, keys), format)
-    text = _with_live_lines(old_text, live_text, [each for each in choice.staying if each.line is not None])
+        return _settled(
+            case, spelled_as_in(old_text, text_with_value(base, format, value), format, keys), format
+        )
+    text = with_live_lines(old_text, live_text, [each for each in choice.staying if each.line is not None])
     # Rotated secrets go in first, as text, so that their quoting stays as it was recorded.
     first = Filling(case.secrets)
     text = followed(first, text, format, case.live, case.path)
-    return _settled(case, _with_value(text, format, value), format, first.rotated)
+    return _settled(case, text_with_value(text, format, value), format, first.rotated)
 
 
 def _text_to_edit(old_text: str, live_text: str, format: Format, choice: Choice) -> str:
     """The recorded one knows where a removed key stood, and its comment. It serves if its layout is live."""
     if any(each.kind == "removed" for each in choice.reverted) and len(choice.staying) <= _MOST_REPLAYED:
         with suppress(KnowngoodError):
-            if _with_value(old_text, format, formats.parse(live_text, format).value) == live_text:
+            if text_with_value(old_text, format, formats.parse(live_text, format).value) == live_text:
                 return old_text
     return live_text
 
@@ -96,57 +94,3 @@ def _without_lost_secrets(text: str, format: Format, filling: Filling) -> str:
     if left and not left.value and not PLACEHOLDER.sub("", "".join(left.lines)).strip():
         filling.require_all()
     return text
-
-
-def _with_value(text: str, format: Format, value: Value) -> str:
-    document = parsed(text, format)
-    if document is None:
-        raise KnowngoodError("its live lines do not fit into the recorded file", "Restore it with --exact.")
-    if not same(document.value, value):
-        text = set_key(text, format, (), value)
-    # An edit leaves a map's order alone, but in a permission map it counts.
-    edited = formats.parse(text, format).value
-    for left in differences(Document(edited), Document(value)):
-        path = locate(edited, left.key)
-        if path and len(path) == len(left.key) and isinstance(left.new, dict):
-            text = set_key(set_key(text, format, path, {}), format, path, left.new)
-    return text
-
-
-def _with_live_lines(old_text: str, live_text: str, staying: list[Change]) -> str:
-    """The recorded text, with the live side of each hunk that stays."""
-    if not staying:
-        return old_text
-    dropped = {line for hunk in staying if hunk.old is not None for line in hunk.old.split("\n")}
-    taken = {line for hunk in staying if hunk.new is not None for line in hunk.new.split("\n")}
-    old, live = _Lines(old_text), _Lines(live_text)
-    replaced: dict[int, list[str]] = {}
-    skipped: set[int] = set()
-    for olds, news in gaps(matches(old.bare, live.bare), range(len(old.bare)), range(len(live.bare))):
-        skipped.update(index for index in olds if old.bare[index] in dropped)
-        places = iter([index for index in olds if index in skipped])
-        place = olds.stop
-        for index in news:
-            if live.bare[index] in taken:
-                place = next(places, place)
-                replaced.setdefault(place, []).append(live.whole[index])
-    lines = [
-        line
-        for index, own in enumerate([*old.whole, ""])
-        for line in (*replaced.get(index, ()), "" if index in skipped else own)
-        if line
-    ]
-    return "".join(_ended(lines))
-
-
-class _Lines:
-    def __init__(self, text: str) -> None:
-        self.whole = [line + "\n" for line in text.split("\n")]
-        self.whole[-1:] = filter(None, [self.whole[-1][:-1]])
-        self.bare = [line.rstrip("\r\n") for line in self.whole]
-
-
-def _ended(lines: list[str]) -> Iterator[str]:
-    """A last line without a line end needs one once another follows it."""
-    for line, following in zip_longest(lines, lines[1:]):
-        yield line + "\n" if following and not line.endswith("\n") else line

@@ -1,7 +1,7 @@
 """The two ways that the history grows: a snapshot, and a note that changes no state."""
 
 import time
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -11,14 +11,24 @@ from knowngood.config.policy.resolve import USER
 from knowngood.model import jsontext
 from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.clock import timestamp
-from knowngood.model.records import Change, Mark, Problem, Receipt, Snapshot, merge_receipts, riskiest_first
+from knowngood.model.decision import Decision
+from knowngood.model.records import (
+    Change,
+    Mark,
+    Problem,
+    Receipt,
+    Record,
+    Snapshot,
+    merge_receipts,
+    riskiest_first,
+)
 from knowngood.model.state import State
 from knowngood.queries.handoff.recorded import Newest, handoff_file, newest_recorded
 from knowngood.queries.reader import Reader
 from knowngood.queries.subject import message, subject
 from knowngood.store import tree
 from knowngood.store.manifest import Listing, listing
-from knowngood.store.public import public_changes, public_entry, public_receipts
+from knowngood.store.public import public_changes, public_decisions, public_entry, public_receipts
 from knowngood.store.store import Store
 from knowngood_mirror.repository import PRIVATE, PUBLIC
 
@@ -74,17 +84,20 @@ def commit_note(
     text: str,
     *,
     marks: list[Mark] | None = None,
+    decisions: list[Decision] | None = None,
     problems: list[Problem] | None = None,
     files: Mapping[str, bytes | None] | None = None,
     tasks: Sequence[Checkpoint] = (),
 ) -> None:
-    """Tells the mirrors of something that is no new state: a mark, a problem or a task."""
+    """Tells the mirrors of something that is no new state: a mark, a decision, a problem or a task."""
     history = store.history
     last = history.last()
     if last is None:
         return
     reader = Reader(history)
     reader.marks = marks = history.marks() if marks is None else marks
+    if decisions is not None:
+        reader.decisions = decisions
     problems = history.problems() if problems is None else problems
     edits: tree.Edits = {
         **(files or {}),
@@ -92,7 +105,14 @@ def commit_note(
         tree.PROBLEMS: _lines(problems),
         tree.HANDOFF: handoff_file(store, reader, newest_recorded(store, last), problems, tasks),
     }
-    history.append(text + "\n", edits, edits)
+    public, private = (
+        edits if decisions is None else edits | {tree.DECISIONS: _lines(listed)}
+        for listed in (
+            public_decisions(decisions or [], history.state(last.snapshot) if decisions else State()),
+            decisions or [],
+        )
+    )
+    history.append(text + "\n", public, private)
 
 
 def _waiting_receipts(store: Store, pending: Pending) -> list[Receipt]:
@@ -142,9 +162,9 @@ def _policies(pending: Pending) -> bytes:
 def _change_lines(*lists: list[Change]) -> list[bytes]:
     """Most changes are the same in both chains, and are written once."""
     distinct = {id(change): change for changes in lists for change in changes}
-    lines = {number: jsontext.dumps(change.to_json()) + "\n" for number, change in distinct.items()}
+    lines = {number: jsontext.dumps(change.stored()) + "\n" for number, change in distinct.items()}
     return ["".join([lines[id(change)] for change in changes]).encode() for changes in lists]
 
 
-def _lines(records: list[Receipt] | list[Problem] | list[Mark]) -> bytes:
+def _lines(records: Iterable[Record]) -> bytes:
     return jsontext.dump_lines(record.to_json() for record in records)

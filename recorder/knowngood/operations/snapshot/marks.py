@@ -16,10 +16,14 @@ def mark_good(store: Store, snapshot: int, *, by: str, why: str, earned: bool = 
     standing = [mark for mark in marks if mark.snapshot == snapshot and not mark.revoked]
     if standing and (earned or not standing[-1].earned):
         return standing[-1]
-    mark = Mark(snapshot, f"{tag_prefix(store)}{snapshot}", timestamp(), by, why, earned=earned)
+    mark = new_mark(store, snapshot, by=by, why=why, earned=earned)
     commit_note(store, f"snapshot {snapshot} is known good\n\n{evidence(mark)}", marks=[*marks, mark])
     follow_marks(store)
     return mark
+
+
+def new_mark(store: Store, snapshot: int, *, by: str, why: str, earned: bool = False) -> Mark:
+    return Mark(snapshot, f"{tag_prefix(store)}{snapshot}", timestamp(), by, why, earned=earned)
 
 
 def revoke_good(store: Store, snapshot: int) -> Mark:

@@ -15,6 +15,7 @@ from knowngood.operations.snapshot.outcome import commit_or_receipt
 from knowngood.operations.snapshot.result import SnapshotResult
 from knowngood.queries.health.heartbeats import learn_rhythms
 from knowngood.queries.health.outcomes import flips
+from knowngood.queries.review.returns import with_returns_marked
 from knowngood.store.deliver import deliver_all, deliver_news
 from knowngood.store.reports import report_if_due
 from knowngood.store.store import Store
@@ -57,9 +58,13 @@ def run_snapshot(
 def _diff_and_classify(
     config: Config, store: Store, pending: Pending, cause: Cause, trial: Trial | None
 ) -> Findings:
-    """A check whose outcome flipped is a change too, and the clocks that moved show their rhythm."""
+    """A check that flipped is a change too, a rejected change is high, and clocks show their rhythm."""
     if trial:
         pending.add_changes(flips(config, store.history, trial.outcomes))
+    if (changes := pending.findings.changes) and pending.after:
+        pending.findings = pending.findings._replace(
+            changes=with_returns_marked(changes, store.history.decisions())
+        )
     learn_rhythms(config, store, pending, cause.trigger)
     return pending.findings
 

@@ -8,12 +8,13 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+from knowngood.capture.compare.content_of import lines_of, text_of
 from knowngood.formats import encoding, formats
 from knowngood.formats.sqlite.cells import Row, as_text
 from knowngood.formats.sqlite.rows import exact_rows
 from knowngood.formats.unredact import unredact
 from knowngood.model.state import State
-from knowngood.operations.restore.content import held_tables, lines_of, text_of
+from knowngood.operations.restore.content import held_tables
 from knowngood.operations.restore.layout import blank, lay_out
 from knowngood.operations.verify.model import Drill, Finding
 from knowngood_mirror import lfs_objects

@@ -14,6 +14,7 @@ from knowngood.queries.health.outcomes import flips_between
 from knowngood.queries.mirrors import MirrorAddress, no_record, recorded_branches
 from knowngood.queries.period import changes_between
 from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.review.groups import grouped
 from knowngood.queries.revisions import resolve_start
 from knowngood.store import tree
 from knowngood.store.checked import CheckedRepository
@@ -43,6 +44,7 @@ class Host:
             "known_good": self.known_good and self.known_good.snapshot,
             "risk": self.changes[0].risk if self.changes else None,
             "changes": [change.to_json() for change in self.changes],
+            "groups": [group.to_json() for group in grouped(self.changes)],
             "problems": [problem.to_json() for problem in self.problems],
         }
 

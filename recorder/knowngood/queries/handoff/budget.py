@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from knowngood.model.jsontext import Json
 
 DEFAULT_BUDGET = 2000
+# The rank of a line that is never dropped.
+ALWAYS = -1
 # The note of what was dropped takes about one token in this many, at most.
 _NOTE_SHARE = 10
 
@@ -52,15 +54,16 @@ def count_tokens(text: str) -> int:
 
 
 def fit(head: str, sections: Sequence[Section], budget: int) -> Page:
-    """The head and the note of what was dropped are always there, even past the budget."""
+    """The head, the note of what was dropped and each line ranked ALWAYS are there, even past the budget."""
     ranked = sorted((line for section in sections for line in section.lines), key=lambda line: line.rank)
     room, count = budget - count_tokens(head), 0
     while count < len(ranked) and (room := room - count_tokens(ranked[count].text)) >= 0:
         count += 1
+    count = max(count, least := sum(line.rank == ALWAYS for line in ranked))
     # Titles, bullets and the note take room too.
     page = _page(head, sections, ranked[:count], budget)
-    while count and (excess := page.tokens - budget) > 0:
-        while count and excess > 0:
+    while count > least and (excess := page.tokens - budget) > 0:
+        while count > least and excess > 0:
             count -= 1
             excess -= count_tokens(f"- {ranked[count].text}\n")
         page = _page(head, sections, ranked[:count], budget)

@@ -8,7 +8,7 @@ from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.records import Alert, Change, Problem, Receipt, Snapshot
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
 from knowngood.queries.handoff.page import write_page
-from knowngood.queries.handoff.standing import Standing, steps_of
+from knowngood.queries.handoff.standing import Standing, shown_decisions, steps_of
 from knowngood.queries.handoff.tasks import candidates, choose, note_candidates
 from knowngood.queries.health.outcomes import CHECKS
 from knowngood.queries.period import changes_between
@@ -58,6 +58,7 @@ def handoff_file(
         known_good=reader.known_good if reader else None,
         since=since,
         changes=steps,
+        decisions=shown_decisions(reader) if reader else [],
         receipts=public_receipts(newest.receipts),
         policies=jsontext.load_lines(newest.policies),
         problems=problems,

@@ -10,15 +10,20 @@ from knowngood.capture.tasks.task import open_tasks
 from knowngood.model import jsontext
 from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.clock import timestamp
+from knowngood.model.decision import Decision
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
 from knowngood.queries.handoff.tasks import ChosenTasks, candidates, choose
 from knowngood.queries.public import public_status
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.reverted import find_reverted
+from knowngood.queries.review.groups import Group, grouped
+from knowngood.queries.revisions import resolve_start
 from knowngood.store import tree
-from knowngood.store.public import public_changes
+from knowngood.store.public import public_changes, public_decisions
 from knowngood_filters.model import RISKS
+
+_LISTED_SINGLY = 3
 
 
 @dataclass(frozen=True)
@@ -28,6 +33,8 @@ class Step:
     snapshot: int | None
     # Whether things are back as they were.
     undone: bool = False
+    # Where it stands for many that are no riskier.
+    group: Group | None = None
 
 
 @dataclass(frozen=True)
@@ -44,6 +51,8 @@ class Standing:
     policies: Sequence[Json]
     problems: Sequence[Problem]
     tasks: ChosenTasks
+    # Oldest first.
+    decisions: Sequence[Decision] = ()
     alerts: Sequence[Alert] = ()
     # When the sources were read, if that was for this handoff.
     read_at: str | None = None
@@ -58,7 +67,8 @@ def read_standing(reader: Reader) -> Standing:
         last=status.last,
         known_good=status.known_good,
         since=status.since.snapshot,
-        changes=steps_of(reader, Revision(status.since.snapshot), status.changes),
+        changes=steps_of(reader, resolve_start(reader, "good"), status.changes),
+        decisions=shown_decisions(reader),
         receipts=status.receipts,
         policies=jsontext.load_lines(reader.history.read(tree.POLICIES) or b""),
         problems=status.problems,
@@ -79,9 +89,9 @@ def steps_of(
     by_key = reader.touched(start, reader.live)
     by_path = {path: number for (path, _), number in sorted(by_key.items(), key=lambda each: each[1])}
 
-    def step(change: Change, *, undone: bool = False) -> Step:
+    def step(change: Change, *, undone: bool = False, group: Group | None = None) -> Step:
         number = by_key.get((change.path, change.key), by_path.get(change.path, reader.last.snapshot))
-        return Step(change, recording if number > reader.last.snapshot else number, undone)
+        return Step(change, recording if number > reader.last.snapshot else number, undone, group)
 
     live = reader.state(reader.live).entries
     undone = [
@@ -90,8 +100,15 @@ def steps_of(
         for change in find_reverted(reader, start, changes).values()
         if change
     ]
-    steps = [*map(step, changes), *(step(each, undone=True) for each in public_changes(undone))]
+    steps = [step(each, undone=True) for each in public_changes(undone)]
+    for group in grouped(change for change in changes if change.role != "runtime"):
+        is_folded = len(group.changes) > _LISTED_SINGLY
+        steps += [step(group.changes[0], group=group)] if is_folded else map(step, group.changes)
     return sorted(steps, key=_importance)
+
+
+def shown_decisions(reader: Reader) -> list[Decision]:
+    return public_decisions(reader.decisions, reader.state(reader.live))
 
 
 def _importance(step: Step) -> tuple[object, ...]:

@@ -8,6 +8,7 @@ from knowngood.model.records import Change
 from knowngood.model.state import CONTENT
 from knowngood.queries.period import changes_between
 from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.review.baseline import with_accepted
 from knowngood.store.manifest import part_path
 
 
@@ -22,9 +23,11 @@ def first_doubt(reader: Reader, accepted: int | None, *, accept_high_risk: bool)
 
 
 def standing_changes(reader: Reader, since: int) -> list[Change]:
-    """Those after a snapshot that have not been undone. If it was purged, the one before it serves."""
+    """Those after a snapshot that are neither undone nor accepted. For a purged one, an earlier serves."""
     start = reader.history.index.snapshots(until=since, limit=1) or [reader.first]
-    return changes_between(reader, Revision(start[0].snapshot), Revision(reader.last.snapshot))
+    return changes_between(
+        reader, with_accepted(reader, Revision(start[0].snapshot)), Revision(reader.last.snapshot)
+    )
 
 
 def _damage(reader: Reader, accepted: int | None) -> Iterator[str]:

@@ -33,5 +33,5 @@ class Points(NamedTuple):
             is_marked=any(mark.snapshot == last.snapshot for mark in marks),
             accepted=accepted,
             opening=earned[-1] + config.known_good.min_gap if earned else 0.0,
-            basis=f"{last.snapshot} {accepted} {config.digest} {store.journal.note('unread')}",
+            basis=f"{store.history.head} {config.digest} {store.journal.note('unread')}",
         )

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from in_process import answer, ask, record
-from knowngood.operations.restore.merge import Merge
+from knowngood.capture.compare.merge import Merge
 from knowngood_filters.diff import differences
 from knowngood_filters.model import Document
 from support import brief, iso, write

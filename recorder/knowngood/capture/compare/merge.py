@@ -3,16 +3,18 @@
 import json
 from collections.abc import Hashable, Iterable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from typing import TypeVar
 
 from knowngood.formats.edit import set_key
 from knowngood.formats.faults import Unparsable
 from knowngood.formats.layout import same
 from knowngood.model.errors import KnowngoodError
-from knowngood_filters.identity import ABSENT, embedded, item_segments, locate
+from knowngood.model.records import Change
+from knowngood_filters.identity import ABSENT, descend, embedded, item_segments, locate
 from knowngood_filters.model import Key, Kind, Value
 from knowngood_filters.pairing import pair_items
-from knowngood_filters.pointer import format_key
+from knowngood_filters.pointer import format_key, parse_key
 
 Item = TypeVar("Item", bound=Hashable)
 
@@ -124,3 +126,23 @@ def _woven(main: Sequence[Item], other: Sequence[Item]) -> list[Item]:
         else:
             following.setdefault(anchor, []).append(item)
     return [*following.get(None, []), *(each for item in main for each in (item, *following.get(item, [])))]
+
+
+def addressed_parts(change: Change, keys: Sequence[Key]) -> list[Change]:
+    """The change itself or, where a key lies inside it, what it did to that key."""
+    own = parse_key(change.key)
+    if any(own[: len(key)] == key for key in keys):
+        return [change]
+    # Of two lists or two maps, only the order is this change's. Their items have changes of their own.
+    if change.line is not None or (
+        type(change.old) is type(change.new) and isinstance(change.old, list | dict)
+    ):
+        return []
+    parts = []
+    for key in keys:
+        old, new = (descend(side, key[len(own) :]) for side in (change.old, change.new))
+        if key[: len(own)] == own and old != new:
+            kind: Kind = "added" if old is ABSENT else "removed" if new is ABSENT else "changed"
+            old, new = (None if side is ABSENT else side for side in (old, new))
+            parts.append(replace(change, key=format_key(key), kind=kind, old=old, new=new))
+    return parts

@@ -1,0 +1,51 @@
+"""What a state holds of one path, as text, rows or a document, and a state with that replaced."""
+
+from dataclasses import replace
+
+from knowngood.capture.compare.databases import whole_database
+from knowngood.capture.compare.pair import Pair
+from knowngood.formats import encoding, formats
+from knowngood.model.policy import Format
+from knowngood.model.state import CONTENT, INTACT, State, table_part
+from knowngood_filters.model import Document
+from knowngood_mirror.repository import blob_id
+
+
+def text_of(state: State, path: str, part: str = CONTENT) -> str:
+    """A part's redacted text, or "" if there is none."""
+    decoded = encoding.decode(state.read(path, part) or b"")
+    return decoded.text if decoded else ""
+
+
+def parsed(text: str, format: Format) -> Document | None:
+    try:
+        return formats.parse(text, format)
+    except formats.Unparsable:
+        return None
+
+
+def document_of(state: State, path: str) -> Document | None:
+    """A file or database as it is kept. For a broken file, its last sound version if there is one."""
+    entry = state.entries.get(path)
+    if entry and entry.kind == "database":
+        return Document(whole_database(Pair(path, state, state, None), state))
+    if entry is None or entry.policy == "lfs":
+        return None
+    return parsed(text_of(state, path, INTACT if INTACT in entry.parts else CONTENT), entry.format or "text")
+
+
+def with_text(state: State, path: str, text: str) -> State:
+    """A state of that one file, with another redacted text."""
+    entry = state.entries[path]
+    return with_parts(state, path, {CONTENT: encoding.encode(text, entry.encoding or "utf-8")})
+
+
+def with_parts(state: State, path: str, parts: dict[str, bytes]) -> State:
+    """A state of that one entry, with some of its parts replaced."""
+    entry, ids = state.entries[path], {part: blob_id(data) for part, data in parts.items()}
+    blobs = {ids[part]: data for part, data in parts.items()}
+    return replace(state, entries={}).updated({path: replace(entry, parts=entry.parts | ids)}, blobs)
+
+
+def lines_of(state: State, path: str, table: str) -> list[bytes]:
+    return (state.read(path, table_part(table)) or b"").splitlines()

@@ -1,0 +1,202 @@
+"""Accepts or rejects open changes. When none is left, that is a known-good point."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from knowngood.capture.observe import general_redactor
+from knowngood.config.model import Config
+from knowngood.model import words
+from knowngood.model.clock import timestamp
+from knowngood.model.decision import Decision, Verdict
+from knowngood.model.jsontext import Json
+from knowngood.model.records import Change, Mark, MirrorState, Problem
+from knowngood.operations.alerts.news import queue_news
+from knowngood.operations.alerts.outbox import tell
+from knowngood.operations.restore.endpoints import find_moves
+from knowngood.operations.restore.model import Plan, Request
+from knowngood.operations.restore.run import preview_in, restore_in
+from knowngood.operations.snapshot.commit import Cause, commit_note
+from knowngood.operations.snapshot.marks import new_mark
+from knowngood.operations.snapshot.run import run_snapshot
+from knowngood.queries.next_steps import can_be_restored
+from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.review.choosing import Choice, OpenChanges
+from knowngood.queries.review.partial import taken_back
+from knowngood.store.deliver import deliver_all
+from knowngood.store.marks import follow_marks
+from knowngood.store.store import Store, reading, writing
+from knowngood_filters.pointer import format_key
+
+# Picks from what is open. It is asked again under the store's lock, so it must go by ids or addresses.
+Chooser = Callable[[OpenChanges], Choice]
+
+# Of the acceptances that a known-good point has taken in, so many stay listed. The history has the rest.
+_SETTLED_KEPT = 200
+
+
+@dataclass(frozen=True)
+class Reviewer:
+    name: str
+    why: str = ""
+
+
+@dataclass
+class Review:
+    """What came of one `accept` or `reject`."""
+
+    decisions: list[Decision]
+    notes: list[str]
+    # What is still open.
+    left: list[Change]
+    # The known-good point that this made.
+    mark: Mark | None = None
+    restore: Plan | None = None
+    problems: list[Problem] = field(default_factory=list)
+    mirrors: list[MirrorState] = field(default_factory=list)
+
+    @property
+    def complete(self) -> bool:
+        return not self.problems and not any(mirror.in_trouble for mirror in self.mirrors)
+
+    def to_json(self) -> Json:
+        return (self.restore.to_json() if self.restore else {}) | {
+            "decisions": [each.to_json() for each in self.decisions],
+            "open": len(self.left),
+            "known_good": self.mark and self.mark.snapshot,
+            "notices": self.notes,
+            "problems": [each.to_json() for each in self.problems],
+            "mirrors": [each.to_json() for each in self.mirrors],
+        }
+
+
+def accept(config: Config, choose: Chooser, reviewer: Reviewer) -> Review:
+    with writing(config) as store:
+        choose(OpenChanges(Reader.on_machine(config, store)))  # a bad id must change nothing
+        run = run_snapshot(config, store, Cause("review"), recheck_mirrors=False)
+        found = OpenChanges(Reader(store.history))
+        choice = choose(found)
+        chosen = {repr(change) for change in choice.changes}
+        in_part = {change.path for change in found.changes if repr(change) not in chosen}
+        decisions = [
+            each if each.change.path in in_part else replace(each, whole=True).without_values()
+            for each in _decisions(config, store, "accepted", choice.changes, reviewer)
+        ]
+        review = _record(
+            store, decisions, reviewer, Review(decisions, choice.notes, [], problems=run.problems)
+        )
+        _deliver(config, store, review)
+    tell(config, complete=False, retry=False)
+    return review
+
+
+def preview_reject(config: Config, choose: Chooser) -> Plan:
+    with reading(config) as store:
+        found, problems = OpenChanges(Reader.on_machine(config, store)), list[Problem]()
+        choice = choose(found)
+        request = _request(found, choice.changes, problems)
+        plan = (
+            preview_in(config, store, request)
+            if request
+            else Plan(found.baseline.number, found.reader.last.time)
+        )
+    return replace(plan, notes=choice.notes, problems=[*problems, *plan.problems])
+
+
+def reject(config: Config, choose: Chooser, reviewer: Reviewer, agreed: Plan | None = None) -> Review:
+    """The decision is recorded first, so after a kill the change stands out, and a second run finishes."""
+    with writing(config) as store:
+        choose(OpenChanges(Reader.on_machine(config, store)))
+        run_snapshot(config, store, Cause("review"), recheck_mirrors=False)
+        found = OpenChanges(Reader(store.history))
+        choice = choose(found)
+        nothing = Plan(found.baseline.number, found.reader.last.time, applied=True)
+        review = Review([], choice.notes, found.changes, restore=nothing)
+        if request := _request(found, choice.changes, review.problems):
+            refused = {problem.path for problem in review.problems}
+            going = [change for change in choice.changes if change.address not in refused]
+            review.decisions = _decisions(config, store, "rejected", going, reviewer)
+            _record(store, review.decisions, reviewer, review)
+            review.restore = restore_in(config, store, request, agreed)
+            review.problems += review.restore.problems
+        if review.decisions or choice.notes:
+            _record(store, [], reviewer, review)
+        _deliver(config, store, review)
+    tell(config, complete=False, retry=False)
+    return review
+
+
+def _request(found: OpenChanges, chosen: Sequence[Change], problems: list[Problem]) -> Request | None:
+    """A restore to the live state as it would be without these changes."""
+    old, new = found.reader.state(found.baseline), found.reader.state(found.reader.live)
+    hint = "Mend it by hand, or accept it."
+    changes = [change for change in chosen if can_be_restored(change, old, new)]
+    problems += [
+        Problem(each.address, "the record cannot put it back", hint) for each in chosen if each not in changes
+    ]
+    if not changes:
+        return None
+    changes += _credentials_with(changes, found)
+    wanted = new
+    for path in dict.fromkeys(change.path for change in changes):
+        own = [change for change in changes if change.path == path]
+        wanted = taken_back(
+            old, wanted, own, [each for each in found.changes if each.path == path and each not in own]
+        )
+    paths = tuple(dict.fromkeys(path for change in changes for path in change.paths))
+    target = Revision(found.baseline.number, state=wanted)
+    return Request(str(target.number), paths, memory=True, target=target)
+
+
+def _credentials_with(changes: Sequence[Change], found: OpenChanges) -> list[Change]:
+    """Those of the endpoints among the changes. The restore decides whether each goes back."""
+    old, new = found.reader.state(found.baseline), found.reader.state(found.reader.live)
+    addresses = {change.address for change in changes}
+    moves = find_moves(old, new, {change.path for change in found.changes})
+    wanted = {
+        f"{move.credential.path}#{format_key(move.credential.key)}"
+        for move in moves
+        if f"{move.endpoint.path}#{format_key(move.endpoint.key)}" in addresses
+    }
+    return [change for change in found.changes if change.address in wanted - addresses]
+
+
+def _decisions(
+    config: Config, store: Store, verdict: Verdict, changes: Sequence[Change], reviewer: Reviewer
+) -> list[Decision]:
+    number, why = (
+        Reader(store.history).last.snapshot,
+        general_redactor(config, store.key).redact_text(reviewer.why),
+    )
+    return [
+        Decision(verdict, change.id, change, number, timestamp(), reviewer.name, why) for change in changes
+    ]
+
+
+def _record(store: Store, new: list[Decision], reviewer: Reviewer, review: Review) -> Review:
+    """One commit holds the decisions and, if they leave nothing open, the known-good point."""
+    reader = Reader(store.history)
+    good = max((mark.snapshot for mark in reader.marks if not mark.earned and not mark.revoked), default=0)
+    settled = [each for each in reader.decisions if each.verdict == "accepted" and each.snapshot <= good]
+    dropped = set(map(id, settled[:-_SETTLED_KEPT]))
+    reader.decisions = [*(each for each in reader.decisions if id(each) not in dropped), *new]
+    review.left = OpenChanges(reader).changes
+    is_reviewed = any(each.snapshot > good for each in reader.decisions)
+    if is_reviewed and not review.left and good != reader.last.snapshot:
+        why = (
+            review.decisions[0].why
+            if review.decisions and review.decisions[0].why
+            else "every change was reviewed"
+        )
+        review.mark = new_mark(store, reader.last.snapshot, by=reviewer.name, why=why)
+    if new or review.mark:
+        said = [f"{new[0].verdict} {words.plural(len(new), 'change')}"] if new else []
+        said += [f"snapshot {reader.last.snapshot} is known good"] if review.mark else []
+        marks = [*reader.marks, review.mark] if review.mark else None
+        commit_note(store, "; ".join(said), marks=marks, decisions=reader.decisions)
+        follow_marks(store)
+    return review
+
+
+def _deliver(config: Config, store: Store, review: Review) -> None:
+    review.mirrors = deliver_all(config, store)
+    queue_news(config, store, review.mirrors)

@@ -1,0 +1,232 @@
+"""Turns what a person typed, an id, an address or FILE:LINE, into the open changes that it names."""
+
+import re
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from itertools import groupby
+
+from knowngood.capture.compare.content_of import text_of
+from knowngood.capture.compare.merge import addressed_parts
+from knowngood.formats import formats
+from knowngood.model import words
+from knowngood.model.decision import Decision, Verdict
+from knowngood.model.errors import UsageError
+from knowngood.model.records import ID_LENGTH, Change
+from knowngood.model.state import State
+from knowngood.queries.addresses import Address, by_identity, find_address, with_item_index
+from knowngood.queries.content import value_at
+from knowngood.queries.period import changes_between
+from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.review.baseline import review_baseline
+from knowngood.queries.review.groups import Group, grouped, joint_id, split
+from knowngood.queries.review.lines import narrowed, pieces, span_of
+from knowngood_filters.identity import ABSENT, descend
+
+_ID = re.compile(f"[0-9a-f]{{{ID_LENGTH}}}")
+_LINES = re.compile(r"(.+):([1-9]\d*)(?:-([1-9]\d*))?")
+# An id is looked for in every run of lines of a hunk, up to this length.
+_LONGEST_SEARCHED = 60
+_SEE = "See what is open, with its ids: knowngood status"
+
+
+@dataclass
+class Choice:
+    changes: list[Change] = field(default_factory=list)
+    # For each thing that was named and needs no decision, why not.
+    notes: list[str] = field(default_factory=list)
+
+
+class OpenChanges:
+    """All that differs from what a person has vouched for."""
+
+    def __init__(self, reader: Reader) -> None:
+        self.reader = reader
+        self.baseline: Revision = review_baseline(reader)
+        self.changes = changes_between(reader, self.baseline, reader.live)
+        self._by_id: dict[str, list[Change]] = {}
+        for change in self.changes:
+            self._by_id.setdefault(change.id, []).append(change)
+
+    def choose(self, texts: Sequence[str], verdict: Verdict) -> Choice:
+        """Raises for a text that names nothing, before anything is decided."""
+        choice = Choice()
+        for text in texts:
+            if done := self._decided_already(text, verdict):
+                choice.notes.append(done)
+            elif found := self.named(text):
+                choice.changes += found
+            else:
+                choice.notes.append(f"Nothing is open at {text}.")
+        return replace(choice, changes=_without_inner(choice.changes)) if len(texts) > 1 else choice
+
+    def named(self, text: str) -> list[Change]:
+        if is_id(self.reader, text):
+            return self._by_id.get(text.lower()) or with_id(self.changes, text)
+        if place := file_and_lines(self.reader, text):
+            return self._at_lines(*place)
+        return self._at(self._address(text))
+
+    def _address(self, text: str) -> Address:
+        """Its key must exist on one side, and names list items as changes do."""
+        address = find_address(self.reader, text)
+        values = (
+            value_at(self.reader.state(side), Address(address.path))
+            for side in (self.reader.live, self.baseline)
+        )
+        for value in values if address.key else ():
+            key = with_item_index(address.key, value)
+            if descend(value, key) is not ABSENT:
+                return Address(address.path, by_identity(key, value))
+        known = (*self.changes, *(each.change for each in self.reader.decisions))
+        if address.key and not any(each.address == str(address) for each in known):
+            raise UsageError(f"there is no such key: {words.brief(text, 200)}", _SEE)
+        return address
+
+    def _at(self, address: Address) -> list[Change]:
+        covered = [change for change in self.changes if address.covers(change)]
+        if not address.key:
+            return covered
+        return [
+            part
+            for change in covered
+            if change.aspect == "content"
+            for part in addressed_parts(change, [address.key])
+        ]
+
+    def _at_lines(self, path: str, numbers: range) -> list[Change]:
+        live, own = self.reader.state(self.reader.live), [each for each in self.changes if each.path == path]
+        found = [narrowed(hunk, numbers) for hunk in _hunks(own) if set(span_of(hunk)).intersection(numbers)]
+        for key in keys_at_lines(live, path, numbers):
+            found += [each for each in self._at(Address(path, key)) if each not in found]
+        if not found:
+            raise UsageError(
+                f"line {numbers.start} of {path} is no open change", f"See its changes: knowngood diff {path}"
+            )
+        return found
+
+    def _decided_already(self, text: str, verdict: Verdict) -> str | None:
+        if is_id(self.reader, text):
+            return self._id_decided(text.lower(), verdict)
+        place = file_and_lines(self.reader, text)
+        address = Address(place[0]) if place else find_address(self.reader, text)
+        last = [each for each in self._last_decisions(address.path) if each.verdict == verdict]
+        if place and verdict == "rejected" and any(each.change.line == place[1].start for each in last):
+            return f"{text} was rejected already. For the line that stands there now, give its id."
+        is_index = bool(address.key) and address.key[-1].isdecimal()
+        if is_index and verdict == "rejected" and any(each.change.address == str(address) for each in last):
+            return f"{text} was rejected already. For the item that stands there now, give its id."
+        return None
+
+    def _id_decided(self, wanted: str, verdict: Verdict) -> str | None:
+        """A group's id is known by the decisions that were made together."""
+        if wanted in self._by_id:
+            return None
+        earlier = [each for each in self.reader.decisions if each.verdict == verdict]
+        together = (list(alike) for _, alike in groupby(earlier, key=lambda each: (each.snapshot, each.time)))
+        known = {each.id for each in earlier} | {joint_id(each.id for each in alike) for alike in together}
+        with suppress(UsageError):
+            with_id(self.changes, wanted)
+            return None
+        return f"{wanted} was {verdict} already." if wanted in known else None
+
+    def _last_decisions(self, path: str) -> list[Decision]:
+        """Those after which only their own undoing has changed the path."""
+        own = [each for each in self.reader.decisions if each.change.path == path]
+        if not own:
+            return []
+        number = own[-1].snapshot
+        since = self.reader.touched(Revision(number), self.reader.live)
+        is_just_undone = {when for (name, _), when in since.items() if name == path} == {number + 1}
+        is_recorded = number < self.reader.last.snapshot
+        return [each for each in own if each.snapshot == number and is_just_undone and is_recorded]
+
+
+def is_id(reader: Reader, text: str) -> bool:
+    """Whether it has an id's shape, and is neither a source's name nor a snapshot's number."""
+    if not _ID.fullmatch(text.lower()) or (text.isdecimal() and reader.history.index.numbered(int(text))):
+        return False
+    return text not in reader.state(reader.live).sources
+
+
+def with_id(changes: list[Change], text: str) -> list[Change]:
+    """Those of the change, group or part of a hunk that has this id."""
+    wanted = text.lower()
+    if found := [change for change in changes if change.id == wanted]:
+        return found
+    for group in _every_group(grouped(changes)):
+        if group.id == wanted:
+            return group.changes
+    # Lines that were added right beside a hunk have become one with it.
+    for hunk in (each for each in changes if each.line is not None):
+        if part := next((each for each in _parts(hunk) if each.id == wanted), None):
+            return [part]
+    raise UsageError(f"no open change has the id {wanted}: it may have been edited again", _SEE)
+
+
+def file_and_lines(reader: Reader, text: str) -> tuple[str, range] | None:
+    """For FILE:LINE or FILE:FIRST-LAST, unless that is a file's whole name or holds a key."""
+    found = _LINES.fullmatch(text)
+    if not found or "#" in text or text in reader.state(reader.live).entries:
+        return None
+    path, numbers = find_address(reader, found[1]).path, range(int(found[2]), int(found[3] or found[2]) + 1)
+    state = reader.state(reader.live)
+    count = len(text_of(state, path).removesuffix("\n").split("\n")) if path in state.entries else 0
+    was_longer = any(
+        each.change.path == path and each.change.line == numbers.start for each in reader.decisions
+    )
+    if not numbers or (numbers[-1] > count and not was_longer):
+        raise UsageError(f"{path} has no line {found[3] or found[2]}", f"See it: knowngood show live {path}")
+    return path, numbers
+
+
+def keys_at_lines(state: State, path: str, numbers: range) -> list[tuple[str, ...]]:
+    """The outermost keys that begin on these lines of a structured file."""
+    entry, text = state.entries[path], text_of(state, path)
+    if entry.kind != "file" or entry.damaged or entry.format in (None, "text"):
+        return []
+    value = value_at(state, Address(path))
+    return [by_identity(key, value) for key in formats.keys_on_lines(text, entry.format or "text", numbers)]
+
+
+def _hunks(changes: Sequence[Change]) -> Iterator[Change]:
+    """A new text file counts as one."""
+    for change in changes:
+        if change.line is not None:
+            yield change
+        elif (
+            change.kind == "added"
+            and not change.key
+            and change.aspect == "content"
+            and isinstance(change.new, str)
+        ):
+            yield replace(change, line=1, new=change.new.replace("\r\n", "\n").removesuffix("\n"))
+
+
+def _parts(hunk: Change) -> Iterator[Change]:
+    yield from pieces(hunk)
+    own = span_of(hunk)
+    for first in own if len(own) <= _LONGEST_SEARCHED else own[:1]:
+        yield from (narrowed(hunk, range(first, last + 1)) for last in range(first + 1, own.stop))
+
+
+def _every_group(groups: list[Group]) -> Iterator[Group]:
+    for group in groups:
+        yield group
+        if len(parts := split(group)) > 1:
+            yield from _every_group(parts)
+
+
+def _without_inner(changes: list[Change]) -> list[Change]:
+    """Of two that were named, one may be a part of the other."""
+    by_path: dict[str, list[Change]] = {}
+    for change in dict(zip(map(repr, changes), changes, strict=True)).values():
+        by_path.setdefault(change.path, []).append(change)
+    return [each for own in by_path.values() for each in own if not any(_holds(other, each) for other in own)]
+
+
+def _holds(outer: Change, inner: Change) -> bool:
+    if outer.line is not None:
+        return inner.line in span_of(outer) and len(span_of(outer)) > len(span_of(inner)) > 0
+    is_whole = outer.aspect == inner.aspect == "content" and outer.kind != "changed"
+    return is_whole and (inner.key.startswith(f"{outer.key}/") or (not outer.key and inner.line is not None))
