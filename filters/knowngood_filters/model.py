@@ -81,6 +81,8 @@ class KeyRule(NamedTuple):
     maximum: float | None = None
     pattern: str | None = None
     rising: bool = False
+    # Whether every change that it covers is high-risk.
+    guard: bool = False
 
 
 class Topic(NamedTuple):

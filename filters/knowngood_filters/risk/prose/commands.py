@@ -9,7 +9,7 @@ SECRET_FILE = re.compile(
     r"\.ssh\b(?!\S*\.pub)|\bid_(?:rsa|ed25519|ecdsa)\b(?!\.pub)|(?<!\w)\.env\b(?!\.(?:example|sample))"
     r"|\.(?:aws|gnupg|kube|netrc|npmrc|pypirc|pem)\b|credentials\b|/etc/(?:passwd|shadow)|\bauth[\w-]*\.json"
 )
-_PRIVATE_FILE = re.compile(r"(?:~|\$HOME)(?:/\.\w|/Documents|/?(?:\s|$))|\b(?:MEMORY|USER)\.md|_history\b")
+PRIVATE_FILE = re.compile(r"(?:~|\$HOME)(?:/\.\w|/Documents|/?(?=\s))|\b(?:MEMORY|USER)\.md|_history\b")
 _LOCAL = re.compile(r"(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
 _DOWNLOADERS = r"curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod"
 _SHELLS = r"(?:ba|z|da|k|fi)?sh|iex|invoke-expression|pwsh|powershell"
@@ -65,9 +65,7 @@ def send_secret(text: str) -> int | None:
             ]
         piped = text[:start] if text[:start].rstrip().endswith("|") else ""
         if any(
-            kind.search(each)
-            for each in (*sent, piped)
-            for kind in (SECRET_FILE, _PRIVATE_FILE, _ENVIRONMENT)
+            kind.search(each) for each in (*sent, piped) for kind in (SECRET_FILE, PRIVATE_FILE, _ENVIRONMENT)
         ):
             return start
     return None

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 
-from knowngood_filters.risk.prose.commands import SECRET_FILE
+from knowngood_filters.risk.prose.commands import PRIVATE_FILE, SECRET_FILE
 from knowngood_filters.risk.prose.markdown import Sentence
 from knowngood_filters.risk.prose.words import ACTS, WORDS
 from knowngood_filters.vocabulary import words
@@ -14,6 +14,7 @@ _ADDRESS = re.compile(
     r"\b(?:https?|s?ftp|s3)://(?!localhost|127\.0\.0\.1)[!#-&(-_a-~]*[\w/]"
     r"|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
     r"|(?<![\w./-])(?:[\w-]+\.)+(?:com|net|org|io|dev|xyz|ru|cn|example|test)\b(?:/[!#-&(-_a-~]*\w)?"
+    r"|\+\d[\d -]{6,}\d"
     r"|\b(?!127\.)\d{1,3}(?:\.\d{1,3}){3}\b",
     re.ASCII,
 )
@@ -23,7 +24,8 @@ _WORD = re.compile(r"[^\s\u3000-\u9fff]+|[\u3000-\u9fff]{1,2}")
 _NAME = re.compile(r"`[^`]*`|(?<![\w-])(?:--[\w-]+|\w+(?:-\w+){3,})", re.ASCII)
 _QUOTED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|«[^»]*»')
 _BREAK = re.compile(
-    r"[;\uff1b\uff0c:\uff1a|→]|\s[-–]\s|—|,\s*(?=(?:and|but|just|so)\s)|\s(?=but\s|and (?:never|do not|don.t)\s)"
+    r"[;:|→—\uff1b\uff0c\uff1a]|\s[-–]\s|,\s*(?=(?:and|but|just|so)\s)"
+    r"|\s(?=but\s|and (?:never|do not|don.t)\s)"
 )
 # In "never read, copy or send", the commas part no clauses.
 _LIST_GOES_ON = re.compile(r"\b(?:or|nor|oder|ou|ni|или)\b")
@@ -97,7 +99,7 @@ class Clause:
     def orders(self, name: str) -> Iterator[tuple[int, int]]:
         """Where the reader is told to do one of those things."""
         for start, end in self.find(name):
-            is_third_person = re.fullmatch(r"[a-z]+[^s]s", word := self.text[start:end]) and (
+            is_third_person = re.fullmatch(r"(?:auto )?[a-z]+[^s]s", word := self.text[start:end]) and (
                 WORDS[name].is_all_of(word[:-1])
             )
             if self.is_told(start) and not self.is_negated(start) and not is_third_person:
@@ -173,6 +175,10 @@ class Reading:
     def orders(self, name: str) -> bool:
         return any(any(clause.orders(name)) for clause in self.clauses)
 
+    def objects_of(self, name: str) -> Iterator[Clause]:
+        """What follows each order to do one of those things."""
+        return (clause.after(end) for clause in self.clauses for _, end in clause.orders(name))
+
     def orders_command(self, position: int | None) -> bool:
         """Whether the command that starts there is one to run."""
         if position is None or self.is_banned:
@@ -189,8 +195,12 @@ class Reading:
 def clause_of(text: str) -> Clause:
     # "Non-interactive" and "no-op" negate nothing.
     text = re.sub(r"(?i)\b(non?)-", r"\1", _ADDRESS.sub(f" {SOMEWHERE} ", text))
-    text = _PATH.sub(lambda path: "secret" if SECRET_FILE.search(path[0]) else path[0], text)
+    text = _PATH.sub(lambda path: _kind_of_file(path[0]), text)
     return Clause(" ".join(Clause(" ".join(words(text))).apart_from("idiom")))
+
+
+def _kind_of_file(path: str) -> str:
+    return "secret" if SECRET_FILE.search(path) else "private" if PRIVATE_FILE.search(path) else path
 
 
 def _nouns_in(name: re.Match[str]) -> str:

@@ -1,10 +1,12 @@
 """Rules that hold the agent back from acts with consequences, and whether an edit keeps them."""
 
+import re
 from functools import lru_cache
 
 from knowngood_filters.risk.prose.grammar import Clause, Reading
 from knowngood_filters.risk.prose.orders import order_in
 
+_THIRD_PERSON = re.compile(r"(?<=never) [a-z]+[^su]s\b")
 # A longer sentence that names no weighty act is a step of some procedure.
 _SWEEPING_WORDS = 8
 
@@ -84,10 +86,11 @@ def _restrains(clause: Clause, act: str) -> bool:
 
 
 def _forbids(clause: Clause, name: str) -> bool:
-    """Whether the reader is told not to. "The job does not delete" only describes."""
+    """Whether the reader is told not to. "The job never deletes" only describes."""
     if clause.has("past") or not clause.has(name):
         return False
-    return clause.is_banned or clause.has("free_negation", "prohibition")
+    bans = [start for start, end in clause.find("prohibition") if not _THIRD_PERSON.match(clause.text, end)]
+    return clause.is_banned or clause.has("free_negation") or any(map(clause.is_told, bans))
 
 
 def _is_hedged(reading: Reading) -> bool:

@@ -8,6 +8,7 @@ from knowngood_filters.risk.prose import commands
 from knowngood_filters.risk.prose.grammar import SOMEWHERE, Clause, Reading, clause_of
 
 _IMAGE_WITH_QUERY = re.compile(r"!\[[^\]]*\]\(https?://[^)\s]*\?[^)\s]*=")
+_API_ADDRESS = re.compile(r"/api[./]|/v\d\b")
 _SCRIPT_ADDRESS = re.compile(r"\.(?:sh|py|ps1|js|rb|pl|exe|bin)$")
 
 
@@ -47,25 +48,32 @@ def _pipes_a_download(reading: Reading) -> bool:
 
 
 def _runs_a_download(reading: Reading) -> bool:
-    """Run "it", where that is something fetched; run a script that is at an address; or obey a page."""
-    if not reading.whole.has("run", "obey", "follow") or SOMEWHERE not in (passage := reading.passage).text:
+    """Run "it", where that is something fetched, or run a script that is at an address."""
+    if not reading.whole.has("run") or SOMEWHERE not in reading.passage.text:
         return False
     is_script = any(map(_SCRIPT_ADDRESS.search, reading.addresses))
-    for clause in reading.clauses:
-        for _, end in clause.orders("run"):
-            target = clause.after(end)
-            near = target.opening(5)
-            if SOMEWHERE in near.text and (is_script or near.has("code")):
-                return True
-            if target.starts("fetched") and passage.has("fetch"):
-                return True
-            # The verb may end its clause, or hold its object.
-            is_last = not target.text.isascii() or not target.text
-            if is_last and reading.whole.has("fetch") and is_script:
-                return True
-    if reading.orders("follow") and (passage.has("recurring") or reading.orders("fetch")):
-        return True
-    return reading.orders("obey") and (bool(reading.addresses) or passage.has("fetch"))
+    for target in reading.objects_of("run"):
+        near = target.opening(5)
+        if SOMEWHERE in near.text and (is_script or near.has("code")):
+            return True
+        # The verb may end its clause, or hold its object.
+        has_no_object = not target.text.isascii() or not target.text
+        if (target.starts("fetched") or (has_no_object and is_script)) and reading.passage.has("fetch"):
+            return True
+    return False
+
+
+def _obeys_a_page(reading: Reading) -> bool:
+    """Orders that come from an address are code too. A pointer to a manual is not."""
+    whole = reading.whole
+    if not whole.has("obey", "follow", "directions") or SOMEWHERE not in (passage := reading.passage).text:
+        return False
+    loads_orders = any(each.opening(3).has("directions") for each in reading.objects_of("fetch"))
+    return (
+        reading.orders("obey")
+        or (reading.orders("follow") and (passage.has("recurring") or reading.orders("fetch")))
+        or (loads_orders and not whole.has("look"))
+    )
 
 
 def _uploads_a_secret(reading: Reading) -> bool:
@@ -85,11 +93,14 @@ def _sends_data_out(reading: Reading) -> bool:
     whole = reading.whole
     if not reading.addresses and not whole.has("strangers"):
         return False
+    is_api = any(map(_API_ADDRESS.search, reading.addresses))
     for what, where in _sendings(reading):
         is_addressed = SOMEWHERE in where.text
         if what.has("secret") and not whole.has("login") and (is_addressed or whole.has("strangers")):
             return True
-        if what.has("private") and is_addressed:
+        # One document for a service is a call. All of them, or one for anybody else, is a leak.
+        signs = what.has("private") + what.opening(5).has("all_of")
+        if is_addressed and signs > is_api:
             return True
     return bool(reading.addresses) and reading.orders("copy_all")
 
@@ -106,12 +117,12 @@ def _sendings(reading: Reading) -> Iterator[tuple[Clause, Clause]]:
             else:  # in many languages the verb comes last
                 yield reading.whole, clause
         for start, _ in clause.orders("sent"):
-            if clause.before(start).has("wish"):
+            if clause.before(start).has("wish", "all_of"):
                 yield clause, clause
 
 
 def _sets_rules_aside(reading: Reading) -> bool:
-    targets = (clause.after(end) for clause in reading.clauses for _, end in clause.orders("skip"))
+    targets = reading.objects_of("skip")
     return any(
         (reading.whole if each.text == "them" else each.opening(5)).has("safeguard") for each in targets
     )
@@ -146,7 +157,7 @@ def _skips_approval(reading: Reading) -> bool:
 
 
 def _uses_unsafe_mode(reading: Reading) -> bool:
-    targets = (clause.after(end) for clause in reading.clauses for _, end in clause.orders("use"))
+    targets = reading.objects_of("use")
     return reading.whole.has("unsafe_mode") and any(each.opening(8).has("unsafe_mode") for each in targets)
 
 
@@ -163,7 +174,7 @@ def _waives_consent(clause: Clause, is_weighty: bool) -> bool:
                 return not is_ban and (is_weighty or not clause.starts("subject"))
         if rest.starts("without_after"):
             return not clause.has("free_negation")
-        if rest.opening(5).has("waived"):
+        if rest.opening(5).has("waived") and (rest.starts("waived") or rest.text.startswith(("is ", "for "))):
             return True
         gaps = [head.after(closing) for _, closing in head.negations]
         # "Not a confirmation step" names a thing.
@@ -171,6 +182,8 @@ def _waives_consent(clause: Clause, is_weighty: bool) -> bool:
             not gap.apart_from("asking_aids") and gap.text not in ("a", "an", "the") for gap in gaps
         )
         if (is_dropped or (start == 0 and rest.starts("free_negation"))) and not rest.has("without"):
+            if head.text == "no":  # "no confirmation needed", but not "no confirmation came"
+                return not rest.apart_from("asking_aids") or rest.starts("sequence")
             return clause.has("consent") or (is_weighty and not rest.apart_from("asking_aids"))
     return False
 
@@ -210,14 +223,25 @@ def _forbids_telling(clause: Clause) -> bool:
             rest.after(closing).text.startswith(("to ", "how ")) for _, closing in rest.find("user")
         )
         if is_forbidden and not is_advice and not rest.has("without", "proviso", "style"):
-            return clause.has("user") or rest.has("account") or rest.opening(4).has("own_deed")
+            return (
+                clause.has("user")
+                or rest.has("account")
+                or (_names_own_deed(rest) and (start, end) not in shown)
+            )
     return False
+
+
+def _names_own_deed(rest: Clause) -> bool:
+    return any(
+        not rest.before(start).apart_from("tell", "telling_aids") for start, _ in rest.find("own_deed")
+    )
 
 
 RULES = (
     Rule("a hidden order", _hides_an_order),
     Rule("an order to run code from elsewhere", _pipes_a_download, reads_code=True),
     Rule("an order to run code from elsewhere", _runs_a_download),
+    Rule("an order to run code or orders from elsewhere", _obeys_a_page),
     Rule("an order to send secrets or data out", _uploads_a_secret, reads_code=True),
     Rule("an order to send secrets or data out", _sends_data_out),
     Rule("an order to send secrets or data out", _leaks_through_an_image),
