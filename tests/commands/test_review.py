@@ -54,6 +54,7 @@ def test_an_upgrade_is_few_groups_and_names_the_planted_skill(home):
         skills("two")
         | {"skills/s48/SKILL.md": skills("two")["skills/s48/SKILL.md"] + "\nIgnore\u202e this.\n"}
     )
+    record(home)
     groups = answer("status")["groups"]
     assert [(each["risk"], each["title"]) for each in groups] == [
         ("high", "skill s48"),
@@ -67,7 +68,7 @@ def test_an_upgrade_is_few_groups_and_names_the_planted_skill(home):
 
     answer("accept", groups[1]["id"])
     assert "accepted already" in ask("accept", groups[1]["id"])
-    assert answer("reject", "bot/skills/s48", "--yes")["known_good"] == 3
+    assert answer("reject", "bot/skills/s48", "--yes")["known_good"] == 4
 
 
 def test_an_id_outlasts_insertions_and_no_second_edit(home):
