@@ -47,7 +47,6 @@ class Planner:
         self._live, self._reader = live, live.reader
         self._snapshot, self._revision = snapshot, target_of(live.reader, snapshot, request)
         self._request, self._scope, self._gone = request, scope, gone
-        assert self._reader.store
         self.recorded = named_as_in(live.state, self._reader.state(self._revision), live.key)
         self._now = _without_planted_folders(live.state, self.recorded)
         self._secrets = Secrets(live.secrets, request.blank_secrets)
