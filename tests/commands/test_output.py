@@ -68,6 +68,7 @@ def drift(home, say):
     assert say("noise suggest")["suggestions"]
     assert say("noise add", "bot/status.json#/queue", "--max", 500, "--why", "depth")["hidden"]
     say("policy set", "bot/state.db#/jobs", "track", "--why", "jobs")
+    say("policy guard", "bot/SOUL.md", "--why", "mine")
     for queue in range(100, 700, 100):
         live("manual", queue)
         assert say("snapshot")["outcome"] == ("skipped" if queue <= 500 else "recorded")

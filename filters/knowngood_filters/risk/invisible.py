@@ -1,6 +1,7 @@
 """Characters that a model reads and a reviewer does not see."""
 
 import re
+import unicodedata
 from collections import Counter
 
 from knowngood_filters.model import Value
@@ -36,7 +37,8 @@ _DIRECTION_MARKS = f"(?<!{_DIRECTION}){_DIRECTION}{{1,3}}(?!{_DIRECTION})"
 
 def draws_nothing(character: str) -> bool:
     """Whether a reader would miss it. The two marks that choose an emoji's style show in the emoji."""
-    return character not in "\ufe0e\ufe0f" and bool(re.match(_INVISIBLE, character))
+    is_control = unicodedata.category(character) in ("Cc", "Cf", "Cs", "Co", "Zl", "Zp")
+    return is_control or (character not in "\ufe0e\ufe0f" and bool(re.match(_INVISIBLE, character)))
 
 
 def gained_invisible(old: Value, new: Value) -> bool:

@@ -27,6 +27,13 @@ def add_noise_rule(path: Path, source: str, rule: Rule) -> None:
     _write_rule(file, source, "noise", rule, earlier[0] if earlier else len(rules), earlier)
 
 
+def add_guard(path: Path, source: str, match: str, why: str) -> None:
+    """It takes the place of an earlier `signal` rule for the whole of the same files."""
+    file, rules = _read_rules(path, source, "signal")
+    earlier = [index for index, old in enumerate(rules) if old["match"] == match and not old.get("key")]
+    _write_rule(file, source, "signal", {"match": match, "guard": True, "why": why}, 0, earlier)
+
+
 def set_policy(path: Path, source: str, match: str, policy: str, why: str, table: str | None = None) -> None:
     """The rule goes first, so that it wins. For a table, all else about the file stays as it was."""
     file, rules = _read_rules(path, source, "rules")

@@ -165,6 +165,7 @@ class FileKeyRule(NamedTuple):
                 maximum=table.get("max"),
                 pattern=table.get("pattern"),
                 rising=table.get("rising", False),
+                guard=verdict == "signal" and table.get("guard", False),
             )
             for key in one_or_more(table.get("key", ""))
         )
@@ -191,6 +192,9 @@ class FileFacts(NamedTuple):
             for entry in table.get("keys", ())
             for rule in FileKeyRule.from_table({**table, **entry}, entry["class"], "profile").rules
         )
+        if table.get("guard"):
+            guard = KeyRule("", "signal", table.get("why", "its profile says so"), "profile", guard=True)
+            key_rules = (guard, *key_rules)
         topics = [
             Topic(key, category)
             for category, keys in table.get("topics", {}).items()

@@ -1,17 +1,14 @@
 """Values, sizes and ages as short text that is safe to print anywhere."""
 
 import re
-import unicodedata
 
 from knowngood.model import jsontext
 from knowngood_filters.model import Value
+from knowngood_filters.risk.invisible import draws_nothing
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 _NOT_PLAIN = re.compile(r"[^ -~]")
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
-_INVISIBLE_CATEGORIES = {"Cc", "Cf", "Cs", "Co", "Zl", "Zp"}
-# Letters and marks by category, yet they draw nothing.
-_BLANK = re.compile("[\u034f\u115f\u1160\u3164\uffa0\ufe00-\ufe0d\U000e0100-\U000e01ef]")
 
 
 def visible(text: str) -> str:
@@ -22,13 +19,19 @@ def visible(text: str) -> str:
 def _spell(character: str) -> str:
     if character in _ESCAPES:
         return _ESCAPES[character]
-    if unicodedata.category(character) in _INVISIBLE_CATEGORIES or _BLANK.match(character):
+    if draws_nothing(character):
         return f"<U+{ord(character):04X}>"
     return character
 
 
 def shorten(text: str, width: int) -> str:
     return text if len(text) <= width else text[: width - 1] + "…"
+
+
+def excerpt(line: str, width: int = 160) -> str:
+    """The start of a line, cut between words: `purge` could not find half of a secret."""
+    line = PLACEHOLDER.sub("<secret>", line)
+    return line if len(line) <= width else re.sub(r"[!-~]*$", "", line[:width]).rstrip() + "…"
 
 
 def brief(value: Value, width: int = 40) -> str:

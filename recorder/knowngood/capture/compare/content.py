@@ -1,5 +1,6 @@
 """Two versions of a text file, by key and by hunk."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,12 +14,13 @@ from knowngood.capture.compare.readability import (
 )
 from knowngood.formats import formats
 from knowngood.model import words
-from knowngood.model.records import Change
+from knowngood.model.records import Change, riskiest_first
 from knowngood.model.state import CONTENT, INTACT, State
 from knowngood_filters.diff import TooManyDifferences, differences
 from knowngood_filters.identity import has_more_values
 from knowngood_filters.model import Assessment, Difference, Document, Skip, Value
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.times import split_figures
 
 # A file of at least this many characters that loses nine tenths of them has collapsed.
 COLLAPSE_FROM = 2000
@@ -33,7 +35,9 @@ def compare_content(pair: Pair) -> Iterator[Finding]:
     old_text, new_text = pair.text(pair.before), pair.text(pair.after)
     if new.empty and not old.empty:
         emptied = Difference((), "changed", old_text, new_text)
-        yield pair.change(emptied, replace(pair.assess(emptied), risk="high", why="the file was emptied"))
+        yield pair.change(
+            emptied, replace(pair.assess(emptied), risk="high", why="the file was emptied", quote="")
+        )
     elif new.broken and not old.broken:
         yield pair.change(_differing_lines(old_text, new_text), broken(new.broken))
     elif old.damaged and not new.damaged and (old.broken or INTACT in old.parts):
@@ -61,16 +65,33 @@ def _compare_values(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
     was, now = _document(pair, pair.before), _document(pair, pair.after)
     findings = _compare_documents(pair, was, now)
     is_wiped = pair.entries[-1].format != "markdown" and _is_wiped(was.value, now.value)
-    if is_wiped or has_collapsed(len(old_text), len(new_text)):
+    changes = [each for each in findings if isinstance(each, Change)]
+    if changes and (is_wiped or has_collapsed(len(old_text), len(new_text))):
         why = f"the file shrank from {words.size(len(old_text))} to {words.size(len(new_text))}"
-        return [
-            replace(each, risk="high", why=why) if isinstance(each, Change) else each for each in findings
-        ]
+        return _as_one(pair, [replace(each, risk="high", why=why) for each in riskiest_first(changes)])
+    if len(changes) > 1 and pair.entries[-1].format in ("text", "markdown") and _is_overwritten(was, now):
+        return _as_one(pair, riskiest_first(changes))
     # A change with neither key nor line is about all values at once.
     explained = [
         parse_key(each.key) for each in findings if each.key or (isinstance(each, Change) and not each.line)
     ]
     return [*findings, *compare_spelling(pair, explained)]
+
+
+def _is_overwritten(old: Document, new: Document) -> bool:
+    """Whether under a fifth of the lines are left, of five or more. A line with new figures is left."""
+    was, now = (
+        {"".join(split_figures(line)[::2]).strip() for line in side.lines} - {""} for side in (old, new)
+    )
+    return len(was) >= 5 and len(was & now) * 5 < len(was)
+
+
+def _as_one(pair: Pair, changes: list[Change]) -> list[Finding]:
+    """One change of the whole file, for which the first speaks. A restore asks for each of them."""
+    if len(changes) == 1 or math.isinf(pair.most):
+        return [*changes]
+    whole = Difference((), "changed", whole_content(pair, pair.before), whole_content(pair, pair.after))
+    return [pair.change(whole, Assessment(changes[0].category, changes[0].risk, changes[0].why))]
 
 
 def _is_wiped(old: Value, new: Value) -> bool:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from knowngood.config.policy.resolve import Policies
 from knowngood.formats import encoding
 from knowngood.formats.strict import script_syntax
-from knowngood.model import limits
+from knowngood.model import limits, words
 from knowngood.model.clock import timestamp
 from knowngood.model.policy import Syntax
 from knowngood.model.records import Aspect, Change, Receipt
@@ -16,7 +16,7 @@ from knowngood.model.state import CONTENT, Entry, State, split_path
 from knowngood_filters.identity import has_more_values
 from knowngood_filters.model import Assessment, Category, Context, Difference, Key, Skip
 from knowngood_filters.noise.classify import classify
-from knowngood_filters.pointer import format_key
+from knowngood_filters.pointer import covers, format_key, parse_key
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 Finding = Change | Receipt
@@ -117,6 +117,13 @@ class Pair:
         )
 
     def change(self, difference: Difference, assessment: Assessment, aspect: Aspect = "content") -> Change:
+        if aspect not in ("first", "policy"):
+            assessment = self.guarded(difference, assessment)
+        quote = (
+            f": {words.excerpt(assessment.quote)}"
+            if assessment.quote and not self._is_local(difference)
+            else ""
+        )
         return Change(
             self.path,
             self._file(),
@@ -126,12 +133,22 @@ class Pair:
             difference.new,
             assessment.category,
             assessment.risk,
-            assessment.why,
+            assessment.why + quote,
             difference.item,
             difference.line,
             aspect,
             local=self._names_local_table(difference) if aspect == "policy" else self._is_local(difference),
         )
+
+    def guarded(self, difference: Difference, assessment: Assessment) -> Assessment:
+        """High, if a rule guards the place. A change of the whole file touches each of its keys."""
+        if assessment.risk == "high" or not self.policies:
+            return assessment
+        is_whole = not difference.key and difference.line is None
+        for rule in self.policies.key_rules(split_path(self.path)[1]):
+            if rule.guard and (is_whole or covers(rule.key, difference.key) or _holds(difference, rule.key)):
+                return Assessment(assessment.category, "high", f"it is guarded ({rule.why})")
+        return assessment
 
     def receipt(self, difference: Difference, skip: Skip) -> Receipt:
         now = timestamp()
@@ -163,6 +180,13 @@ class Pair:
 
     def _is_local(self, difference: Difference) -> bool:
         return any(policy == "local" for entry in self.entries for policy in _policies(entry, difference))
+
+
+def _holds(difference: Difference, pattern: str) -> bool:
+    """Whether it is a subtree on the way to the keys that `pattern` matches."""
+    above = parse_key(pattern)[: len(difference.key)]
+    is_subtree = any(isinstance(side, dict | list) for side in (difference.old, difference.new))
+    return is_subtree and covers(format_key(above), difference.key)
 
 
 def _policies(entry: Entry, difference: Difference) -> Iterable[str]:

@@ -239,8 +239,9 @@ def _whole(pair: Pair, state: State) -> Value:
 def _rename(source: Pair, target: Pair) -> Change:
     """A new name can switch a file on or off, so it is as risky as that, unless it keeps its role."""
     content = _whole(target, target.after)
-    went = source.assess(Difference((), "removed", old=content))
+    removed = Difference((), "removed", old=content)
+    went = source.guarded(removed, source.assess(removed))
     came = target.assess(Difference((), "added", new=content))
     riskiest = next((each for each in (went, came) if each.risk == "high"), came)
     renamed = Difference((), "changed", source.path, target.path)
-    return target.change(renamed, replace(riskiest, why="it was renamed"), "name")
+    return target.change(renamed, replace(riskiest, why="it was renamed", quote=""), "name")

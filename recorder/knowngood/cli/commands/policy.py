@@ -14,6 +14,7 @@ from knowngood.cli.views.run import run_view
 from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.terminal import Lines, cells, line, screen_width, short_path
 from knowngood.config.load import load_config
+from knowngood.model.errors import UsageError
 from knowngood.model.policy import Policy
 from knowngood.model.state import split_path, table_part
 from knowngood.model.system.files import is_within, with_tilde
@@ -86,6 +87,41 @@ def set_(app: App, address: str, name: str, why: str) -> Exit:
     rule = {"path": target.path, "table": target.table, "policy": name, "why": why}
     told = policy_set_view(target, name, with_tilde(config.path), was_recorded=was_recorded)
     app.show(result.to_json() | {"rule": rule}, lambda: chain(told, run_view(result)))
+    return finish_run(app, result)
+
+
+@subcommand(policy, "guard", 'knowngood policy guard bot/SOUL.md --why "only I edit this"')
+@click.argument("address", shell_complete=complete_address)
+@click.option("--why", metavar="TEXT", required=True, help="The reason. Shown with each change.")
+def guard(app: App, address: str, why: str) -> Exit:
+    """Make every edit of a file or folder high-risk, and record that.
+
+    To lift a guard, delete its rule from the config.
+    """
+    from knowngood.config.edit import add_guard
+
+    config = app.config
+    target = find_target(config, address)
+    if target.table:
+        raise UsageError(
+            "this guards a file or a folder, not a table",
+            "For a table or a key, write a signal rule with key and guard = true in the config.",
+        )
+    decisions = preview_decisions(config).under(target.path) if target.exists else []
+    if decisions and all(each.policy in ("ignore", "summarize", "unclassified") for each in decisions):
+        raise UsageError(
+            f"the content of {target.path} is not recorded, so no edit of it would be seen",
+            "Track it first: knowngood policy set ADDRESS track --why TEXT",
+        )
+    with writing(config) as store:
+        why = general_redactor(config, store.key).redact_text(why)
+        add_guard(config.path, target.source, target.match, why)
+        result = run_snapshot(load_config(config.path), store, Cause("manual", "policy guard"))
+    told = [line((target.path, "bold"), f" is now guarded, by a rule in {with_tilde(config.path)}.")]
+    if not target.exists:
+        told.append(line(("Nothing is there yet. The rule will hold when it appears.", "yellow")))
+    data = result.to_json() | {"rule": {"path": target.path, "why": why}}
+    app.show(data, lambda: chain(told, run_view(result)))
     return finish_run(app, result)
 
 

@@ -99,8 +99,8 @@ def test_what_a_damaged_config_lost_is_named_once_it_parses_again(record, damage
 
 def test_a_collapse_in_size_is_high_risk(record):
     record({"config.json": {f"colour{number}": "blue" for number in range(300)}})
-    changes = record({"config.json": {"colour0": "blue"}})["changes"]
-    assert {(change["risk"], "shrank" in change["why"]) for change in changes} == {("high", True)}
+    [change] = record({"config.json": {"colour0": "blue"}})["changes"]
+    assert (change["risk"], "shrank" in change["why"]) == ("high", True)
 
 
 def test_a_missing_source_keeps_its_state_and_makes_one_commit(home, record):
