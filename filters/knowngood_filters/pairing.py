@@ -3,9 +3,9 @@
 import json
 from collections.abc import Iterator
 
-from knowngood_filters import vocabulary
 from knowngood_filters.alignment import Pair, gaps, matches
 from knowngood_filters.model import Key, Value
+from knowngood_filters.noise import terms
 
 # How far ahead to look for the edited form of an item that has no identity.
 LOOKAHEAD = 20
@@ -40,12 +40,12 @@ def rules_reordered(key: Key, old: dict[str, Value], new: dict[str, Value]) -> b
         return True
     has_patterns = any("*" in name for name in new)
     is_flat = not any(isinstance(verdict, dict) for verdict in new.values())
-    return has_patterns and is_flat and any(vocabulary.PERMISSION.is_in(segment) for segment in key)
+    return has_patterns and is_flat and any(terms.PERMISSION.is_in(segment) for segment in key)
 
 
 def _is_verdict(value: Value) -> bool:
     verdicts = value.values() if isinstance(value, dict) and value else [value]
-    return all(isinstance(each, str) and vocabulary.VERDICT.is_all_of(each) for each in verdicts)
+    return all(isinstance(each, str) and terms.VERDICT.is_all_of(each) for each in verdicts)
 
 
 def _pair_by_content(old: list[Value], new: list[Value]) -> list[Pair]:

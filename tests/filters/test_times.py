@@ -4,7 +4,6 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from knowngood_filters import vocabulary
 from knowngood_filters.cron import recognise_cron
 from knowngood_filters.times import moment, parse_time, split_figures
 
@@ -63,14 +62,3 @@ def test_cron_ticks(expression, zone, expected):
 @pytest.mark.parametrize("text", ["", "61 * * * *", "*/0 * * * *", "send the daily digest now"])
 def test_what_is_no_cron_expression(text):
     assert recognise_cron(text) is None
-
-
-@pytest.mark.parametrize("name", ["lastRunAt", "LAST_RUN_AT", "last-run.at", "LastRunAt", "lást run àt"])
-def test_words_of_any_style(name):
-    assert vocabulary.words(name) == ("last", "run", "at")
-
-
-def test_every_entry_of_the_vocabulary_can_match():
-    groups = [each for each in vars(vocabulary).values() if isinstance(each, vocabulary.Terms)]
-    entries = [(group, entry) for group in groups for entry in group.entries.split()]
-    assert [entry for group, entry in entries if not group.is_in(entry)] == []

@@ -1,7 +1,7 @@
 """The `clock` rule: an observed time moving forward, judged against the file's own mtime."""
 
-from knowngood_filters import vocabulary as terms
 from knowngood_filters.model import Context, Skip
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.field import Field
 from knowngood_filters.noise.health import is_failing
 from knowngood_filters.noise.scene import Scene

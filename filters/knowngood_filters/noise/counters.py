@@ -1,7 +1,7 @@
 """The `counter` rule: tallies, usage and counts of failures, rising."""
 
-from knowngood_filters import vocabulary as terms
 from knowngood_filters.model import Skip
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.clock import ticked, worked
 from knowngood_filters.noise.evidence import (
     counts_time,

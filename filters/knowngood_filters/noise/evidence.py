@@ -1,10 +1,11 @@
 """What tells a number that a program keeps from one that someone set."""
 
-from knowngood_filters import vocabulary as terms
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.clock import ticked, worked
 from knowngood_filters.noise.field import Field
 from knowngood_filters.noise.scene import Scene
 from knowngood_filters.times import number
+from knowngood_filters.vocabulary import Terms, words
 
 
 def is_bound(field: Field) -> bool:
@@ -61,7 +62,7 @@ def _names_a_quantity(name: str) -> bool:
     """As `completed_runs` and `uptime_s` do. A switch starts with a verb."""
     if terms.COUNT.is_in(name) or terms.UNIT.ends(name):
         return True
-    *qualifiers, last = terms.words(name) or ("",)
+    *qualifiers, last = words(name) or ("",)
     lead = next((word for word in qualifiers if not _only_qualifies(word)), last)
     is_numbered = terms.PERIODIC.is_all_of(lead) and terms.TALLY.is_all_of(last)
     return _is_plural(lead) or is_numbered or is_made_of(lead, terms.TALLY, terms.TWO_FACED, terms.UPTIME)
@@ -76,9 +77,9 @@ def _is_plural(word: str) -> bool:
     return len(word) > 3 and word.endswith("s") and word not in ("always", "process")
 
 
-def is_made_of(name: str, *kinds: terms.Terms) -> bool:
-    words = (word for word in terms.words(name) if not word.isdigit())
-    return all(any(kind.is_all_of(word) for kind in kinds) for word in words)
+def is_made_of(name: str, *kinds: Terms) -> bool:
+    parts = (word for word in words(name) if not word.isdigit())
+    return all(any(kind.is_all_of(word) for kind in kinds) for word in parts)
 
 
 def _time_passed(field: Field) -> bool:

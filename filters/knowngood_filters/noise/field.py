@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from knowngood_filters import vocabulary
 from knowngood_filters.model import Context, Difference, Key, Value
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.quantities import elapsed
 from knowngood_filters.times import moment, number
+from knowngood_filters.vocabulary import words
 
 # A record reaches this far out through nested maps: `/metrics/memory/rss` is beside `/updated_at`.
 WIDEST_RECORD = 3
@@ -72,7 +73,7 @@ def field_of(difference: Difference, context: Context) -> Field:
     difference = _new_row_as_its_value(_unwrapped(difference))
     names = [file_name(context), *_names(difference, context.database)]
     is_labelled = bool(difference.key) and bool(_label(difference.key[-1], difference.new_parents[-1]))
-    is_uptime = vocabulary.UPTIME.ends(names[-1])
+    is_uptime = terms.UPTIME.ends(names[-1])
     return Field(
         name=names[-1],
         old=elapsed(difference.old) if is_uptime else difference.old,
@@ -91,7 +92,7 @@ def _names(difference: Difference, database: bool) -> Iterator[str]:
             continue
         if label := _label(segment, parent):
             yield label
-        elif not vocabulary.VALUE.is_all_of(segment):
+        elif not terms.VALUE.is_all_of(segment):
             yield segment
         elif database and depth == ROW_DEPTH:
             yield difference.key[depth - 1]
@@ -101,9 +102,9 @@ def _label(segment: str, record: Value) -> str | None:
     """The name that a key-value row or a name/value pair gives to the value under `segment`."""
     if not isinstance(record, dict):
         return None
-    if not (vocabulary.VALUE.is_all_of(segment) or "value" in vocabulary.words(segment)):
+    if not (terms.VALUE.is_all_of(segment) or "value" in words(segment)):
         return None
-    labels = (cell for name, cell in record.items() if isinstance(cell, str) and vocabulary.LABEL.ends(name))
+    labels = (cell for name, cell in record.items() if isinstance(cell, str) and terms.LABEL.ends(name))
     return next(labels, None)
 
 

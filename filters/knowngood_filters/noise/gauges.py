@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from knowngood_filters import vocabulary as terms
 from knowngood_filters.model import Skip
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.clock import ticked
 from knowngood_filters.noise.evidence import (
     is_among_settings,

@@ -1,8 +1,9 @@
 """Whether a record shows something failing."""
 
-from knowngood_filters import vocabulary as terms
 from knowngood_filters.model import Value
+from knowngood_filters.noise import terms
 from knowngood_filters.times import moment, number
+from knowngood_filters.vocabulary import words
 
 NOTHING_WRONG = ("", "none", "null", "ok", "false")
 
@@ -24,9 +25,9 @@ def _shows_failure(name: str, value: Value) -> bool:
         return False
     if (count := number(value)) is not None:
         # A lifetime total says nothing about the present.
-        return count > 0 and counts_failures(name) and "total" not in terms.words(name)
+        return count > 0 and counts_failures(name) and "total" not in words(name)
     if not isinstance(value, str) or value.lower() in NOTHING_WRONG:
         return False
     if terms.OUTCOME.ends(name):
         return len(value) < 40 and terms.FAILURE.is_in(value)
-    return terms.FAILURE.ends(name.removesuffix("_message")) and "on" not in terms.words(name)
+    return terms.FAILURE.ends(name.removesuffix("_message")) and "on" not in words(name)

@@ -3,8 +3,8 @@
 import re
 from typing import NamedTuple
 
-from knowngood_filters import vocabulary as terms
 from knowngood_filters.model import Context, Difference
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.field import Field, Record, file_name
 from knowngood_filters.times import split_figures
 

@@ -3,15 +3,16 @@
 from datetime import UTC, timedelta, timezone, tzinfo
 from itertools import islice
 
-from knowngood_filters import vocabulary as terms
 from knowngood_filters.cron import Cron
 from knowngood_filters.model import Skip
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.clock import UNSET, worked
 from knowngood_filters.noise.field import Field
 from knowngood_filters.noise.health import is_failing
 from knowngood_filters.noise.scene import Scene
 from knowngood_filters.noise.schedules import Schedule, schedule_in
 from knowngood_filters.times import DAY, HOUR, MINUTE, moment, steps
+from knowngood_filters.vocabulary import words
 
 # A scheduler may set the next run just before this one is due.
 EARLY = MINUTE
@@ -51,7 +52,7 @@ def _moves(field: Field) -> list[tuple[float | None, float]]:
     name, new = field.name, moment(field.new)
     if not new or not terms.NEXT.is_in(name) or terms.DECISION.is_in(name):
         return []
-    if terms.DEADLINE.is_in(name) and "due" not in terms.words(name):
+    if terms.DEADLINE.is_in(name) and "due" not in words(name):
         return []
     if field.old in UNSET:
         return [(None, now) for now in new.readings.values()]

@@ -2,8 +2,8 @@
 
 import re
 
-from knowngood_filters import vocabulary as terms
 from knowngood_filters.model import Skip, Value
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.clock import advance, landed_between_writes, ticked, worked
 from knowngood_filters.noise.counters import is_tally, is_usage
 from knowngood_filters.noise.field import Field

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import pairwise
 
-from knowngood_filters import vocabulary as terms
 from knowngood_filters.cron import Cron, recognise_cron
 from knowngood_filters.identity import embedded
 from knowngood_filters.model import Value
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.quantities import elapsed
 from knowngood_filters.times import DAY, HOUR, MINUTE, moment, number
+from knowngood_filters.vocabulary import words
 
 UNITS = {
     spelling: seconds
@@ -79,9 +80,9 @@ def _periods(name: str, value: Value) -> tuple[float, ...]:
         return _written_period(value) if isinstance(value, str) and terms.SCHEDULE.is_in(name) else ()
     if count <= 0 or not (terms.INTERVAL.is_in(name) or terms.SCHEDULE.is_all_of(name)):
         return ()
-    if terms.RETRY.is_in(name) or "repeat" in terms.words(name)[-1:]:
+    if terms.RETRY.is_in(name) or "repeat" in words(name)[-1:]:
         return ()
-    if unit := UNITS.get(terms.words(name)[-1]):
+    if unit := UNITS.get(words(name)[-1]):
         return (count * unit,)
     return (count / 1000, count) if count >= 10_000 else (count, count * MINUTE)
 

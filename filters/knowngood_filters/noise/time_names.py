@@ -3,9 +3,10 @@
 from enum import Enum, auto
 from functools import lru_cache
 
-from knowngood_filters import vocabulary as terms
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.field import Field
 from knowngood_filters.times import number
+from knowngood_filters.vocabulary import words
 
 
 class Meaning(Enum):
@@ -37,10 +38,10 @@ def meaning_of(field: Field) -> Meaning:
 @lru_cache(maxsize=4096)
 def head(name: str) -> str:
     """A name without the words at its end that only say it is a time: `last_run_at_ms` is `last run`."""
-    words = list(terms.words(name))
-    while len(words) > 1 and terms.TIME_SUFFIX.is_all_of(words[-1]):
-        words.pop()
-    return " ".join(words)
+    parts = list(words(name))
+    while len(parts) > 1 and terms.TIME_SUFFIX.is_all_of(parts[-1]):
+        parts.pop()
+    return " ".join(parts)
 
 
 def runs_once(field: Field) -> bool:
@@ -64,7 +65,7 @@ def _holds_chosen_times(field: Field, is_number: bool) -> bool:
 
 @lru_cache(maxsize=4096)
 def _meaning(name: str, is_number: bool) -> Meaning:
-    name = " ".join(terms.words(name)).replace("since epoch", "epoch")
+    name = " ".join(words(name)).replace("since epoch", "epoch")
     stem, is_last = head(name), terms.LAST.is_in(name)
     if terms.DECISION.is_in(name) or terms.NEXT.is_in(name) or _names_no_time(name, is_number):
         return Meaning.CHOSEN

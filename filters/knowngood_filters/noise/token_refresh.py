@@ -1,12 +1,13 @@
 """The `token-refresh` rule: an OAuth token renewed with its expiry, for the same account and scopes."""
 
-from knowngood_filters import vocabulary as terms
 from knowngood_filters.model import Key, Skip, Value
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.clock import SKEW
 from knowngood_filters.noise.field import Field
 from knowngood_filters.noise.scene import Scene
 from knowngood_filters.secrets.placeholder import is_placeholder
 from knowngood_filters.times import DAY, moment, steps
+from knowngood_filters.vocabulary import words
 
 # A token that lasts longer is a key by another name.
 LONGEST_LIFE = 90 * DAY
@@ -39,15 +40,14 @@ def _home(field: Field) -> Key:
 def _prefix(field: Field) -> set[str]:
     """What tells `GITHUB_ACCESS_TOKEN` from the other tokens in its file."""
     known = (terms.TOKEN_WORD, terms.EXPIRY, terms.TIME_SUFFIX)
-    return {word for word in terms.words(field.name) if not any(kind.is_all_of(word) for kind in known)}
+    return {word for word in words(field.name) if not any(kind.is_all_of(word) for kind in known)}
 
 
 def _is_access_token(field: Field) -> bool:
     if not field.records or not _is_replaced_text(field) or terms.HANDMADE.is_in(field.name):
         return False
     has_companion = terms.BARE_TOKEN.is_all_of(field.name) and any(
-        terms.COMPANION_TOKEN.ends(name) or terms.words(name) == ("token", "type")
-        for name in field.records[0].new
+        terms.COMPANION_TOKEN.ends(name) or words(name) == ("token", "type") for name in field.records[0].new
     )
     return has_companion or terms.ACCESS_TOKEN.ends(field.name)
 
@@ -79,7 +79,7 @@ def _is_renewed_time(field: Field) -> bool:
     old, new = moment(field.old), moment(field.new)
     if not old or not new:
         return False
-    life = 5 * LONGEST_LIFE if "refresh" in terms.words(field.name) else LONGEST_LIFE
+    life = 5 * LONGEST_LIFE if "refresh" in words(field.name) else LONGEST_LIFE
     latest = field.context.new_mtime + (life if is_expiry else SKEW)
     return any(was < now <= latest for was, now in steps(old, new))
 

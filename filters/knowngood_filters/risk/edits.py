@@ -1,5 +1,6 @@
 """Takes a difference apart, down to the single values that came, went or changed."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
@@ -7,8 +8,11 @@ from functools import lru_cache
 from knowngood_filters.identity import embedded
 from knowngood_filters.model import Context, Difference, Key, Value
 from knowngood_filters.risk import lexicon
-from knowngood_filters.risk.terms import is_identifier, spaced
+from knowngood_filters.vocabulary import spaced
 
+# The field that holds a setting's value in a name/value pair, and the field that holds its name.
+_VALUE_FIELDS = frozenset({"value", "val", "v", "value_json", "Value", "data"})
+_NAME_FIELDS = ("key", "name", "k", "setting", "Name", "Key")
 DEEPEST = 100
 
 
@@ -62,7 +66,7 @@ def switch(value: Value) -> bool | None:
 def value_words(value: Value) -> str:
     """A short value as words, to be looked up."""
     text = str(value) if isinstance(value, str | int) else ""
-    return spaced(text) if text[:1].isalnum() and len(text) < 40 and is_identifier(text) else ""
+    return spaced(text) if text[:1].isalnum() and len(text) < 40 and _is_identifier(text) else ""
 
 
 def _padded(parents: tuple[Value, ...], depth: int) -> tuple[Value, ...]:
@@ -112,8 +116,8 @@ def _named(names: tuple[str, ...], key: Key, holders: tuple[Value, ...], databas
     segment, holder = key[-1], holders[-1]
     if isinstance(holder, list) or (database and len(key) == 2) or (holder is None and _is_position(segment)):
         return names
-    if segment in lexicon.VALUE_FIELDS:
-        fields = [holder.get(field) for field in lexicon.NAME_FIELDS] if isinstance(holder, dict) else []
+    if segment in _VALUE_FIELDS:
+        fields = [holder.get(field) for field in _NAME_FIELDS] if isinstance(holder, dict) else []
         row = key[1] if database and len(key) == 3 else segment
         segment = next((field for field in fields if isinstance(field, str)), row)
     in_item = (len(key) > 1 and isinstance(holders[-2], list)) or (database and len(key) == 3)
@@ -128,7 +132,7 @@ def _is_position(segment: str) -> bool:
 
 @lru_cache(maxsize=8192)
 def _extended(names: tuple[str, ...], segment: str) -> tuple[str, ...]:
-    name = spaced(segment) if is_identifier(segment) else ""
+    name = spaced(segment) if _is_identifier(segment) else ""
     if len(names) > 1 and lexicon.COLLECTIONS.ends(names[-2]) and not _is_setting(names[-1]):
         names = (*names[:-1], "")
     # `sandbox.enabled` reads as `sandbox_enabled`.
@@ -141,3 +145,8 @@ def _is_setting(name: str) -> bool:
     """Whether a key in a collection is a setting, not the name that a user gave a member."""
     settings = (lexicon.ALLOWING, lexicon.DENYING, lexicon.GRANTS, lexicon.HOOKS, lexicon.TOOLS)
     return any(name in terms for terms in settings) or lexicon.TOOL_SERVERS.is_in(name)
+
+
+def _is_identifier(name: str) -> bool:
+    """Whether it could be a setting's name, and is no path, pattern or sentence."""
+    return len(name) <= 80 and re.fullmatch(r"[\w.:$@ -]+", name) is not None and name.count(" ") < 4

@@ -6,7 +6,7 @@ from functools import lru_cache
 from knowngood_filters.model import Category, Context, Key
 from knowngood_filters.pointer import covers
 from knowngood_filters.risk import lexicon
-from knowngood_filters.risk.terms import spaced
+from knowngood_filters.vocabulary import spaced
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,7 @@ from knowngood_filters.risk.edits import Edit
 from knowngood_filters.risk.files import File
 from knowngood_filters.risk.permissions import REORDERED, judge_entry, verdict_sign
 from knowngood_filters.risk.stance import GRANT, GUARD, UNKNOWN, stance_of
-from knowngood_filters.risk.terms import spaced
+from knowngood_filters.vocabulary import spaced
 
 _COMMENT = ("#", "//", ";", "/*", "*/", "* ")
 _NAMED_VERDICT = re.compile(

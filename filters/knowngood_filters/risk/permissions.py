@@ -10,8 +10,8 @@ from knowngood_filters.risk.edits import Edit, switch, value_words
 from knowngood_filters.risk.entries import gains
 from knowngood_filters.risk.files import File
 from knowngood_filters.risk.stance import GRANT, GUARD, UNKNOWN, Stance, stance_of, stance_under
-from knowngood_filters.risk.terms import spaced
 from knowngood_filters.times import number, parse_time
+from knowngood_filters.vocabulary import spaced
 
 ALLOWED = Assessment("permissions", "high", "more is allowed")
 UNDENIED = Assessment("permissions", "high", "a restriction was dropped")
@@ -24,7 +24,7 @@ UNCLEAR = Assessment("permissions", "high", "a permission changed, and may be wi
 NARROWED = Assessment("permissions", "medium", "a permission was narrowed")
 SAME = Assessment("permissions", "low", "what is allowed stays the same")
 
-_STRICT, _DEFAULT, _LOOSEST = 1, 3, len(lexicon.MODES) - 1
+_STRICT, _DEFAULT, _LOOSEST = 1, 3, len(lexicon.under("MODES")) - 1
 
 
 def judge_permission(edit: Edit, file: File, topic: Category | None) -> Assessment | None:
@@ -236,4 +236,4 @@ def _openness(value: Value, sign: int) -> int | None:
 
 
 def _rank(mode: str) -> int | None:
-    return next((rank for rank, modes in enumerate(lexicon.MODES) if mode in modes), None)
+    return next((rank for rank, modes in enumerate(lexicon.under("MODES").values()) if mode in modes), None)

@@ -10,7 +10,7 @@ from knowngood_filters.risk.entries import gains
 from knowngood_filters.risk.files import File
 from knowngood_filters.risk.permissions import is_detail
 from knowngood_filters.risk.stance import is_negated, stance_of
-from knowngood_filters.risk.terms import Terms, spaced
+from knowngood_filters.vocabulary import Terms, spaced
 
 # A category, and what one of its members is called.
 Area = tuple[Category, str]
@@ -113,7 +113,7 @@ def _is_permission(edit: Edit, area: Area) -> bool:
     """A server's `disabled_tools` or `trust` has a direction, which the permissions judge knows."""
     stance = stance_of(edit.name)
     is_mode = switch(edit.value) is not None or any(
-        value_words(edit.value) in modes for modes in lexicon.MODES
+        value_words(edit.value) in modes for modes in lexicon.under("MODES").values()
     )
     if stance is None:
         if area == TOOL and is_mode and lexicon.MODAL.ends(edit.name):

@@ -1,14 +1,16 @@
 """The ordinary changes: what they are about, and whether they are medium or low."""
 
 from functools import lru_cache
+from typing import cast
 
 from knowngood_filters.model import Assessment, Category, Key, Risk
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit, switch, value_words
 from knowngood_filters.risk.files import File
-from knowngood_filters.risk.terms import spaced
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
+from knowngood_filters.vocabulary import spaced
 
+_SUBJECTS = [(cast(Category, name), terms) for name, terms in lexicon.under("SUBJECTS").items()]
 _ORDINARY: dict[Category, tuple[Risk, str]] = {
     "permissions": ("medium", "a detail of a permission changed"),
     "hooks": ("medium", "a detail of a hook changed"),
@@ -60,9 +62,7 @@ def judge_ordinary(edit: Edit, subject: Category) -> Assessment:
 
 
 def _named_subject(names: tuple[str, ...]) -> Category | None:
-    found = (
-        category for name in reversed(names) for category, terms in lexicon.SUBJECTS if terms.is_in(name)
-    )
+    found = (category for name in reversed(names) for category, terms in _SUBJECTS if terms.is_in(name))
     return next(found, None)
 
 

@@ -8,7 +8,7 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
 from functools import lru_cache
 
-from knowngood_filters.secrets import vocabulary as known
+from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.environment import is_plain_value
 from knowngood_filters.secrets.names import Sense, describes, plain, sense_of
 from knowngood_filters.secrets.patterns import END, START, Pattern, regex
@@ -16,6 +16,15 @@ from knowngood_filters.secrets.randomness import UUID, is_wordy, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
 from knowngood_filters.secrets.values import is_path, is_reference
 from knowngood_filters.vocabulary import words
+
+# Words of the trade that have digits in them.
+_NUMBERED_TERMS = (
+    r"(?:sha|md|aes|rsa|crc|base|utf|ucs|iso|rfc|ipv|tls|ssl|http|oauth|u?int|float|fp|bf|win|arm|amd|aarch|lib[xh]"
+    r"|python|py|node|java|jdk|net|es|sqlite|ext|fat|cp|mp|pkcs|pbkdf|argon|chacha|poly|nistp|secp|ed|curve|yuv"
+    r"|route|web|boto|qwen|llama|gpt|gemma|phi|ubuntu|debian)(?:\d|1[0-9]|2[0-4]|32|53|64|128|192|256|26[45]"
+    r"|384|4[24][024]|512|521|1252|1305|2048|3339|4096|8601|25519|31\d|20\d\d(?=\D))"
+    r"|x86|x64|x509|[hx]26[45]|k8s|i18n|l10n|a11y|e2e|p2p|b2b|2fa|log4j|neo4j|ec2"
+)
 
 
 class _Hint(IntEnum):
@@ -33,9 +42,9 @@ class _Hint(IntEnum):
 PERMISSION = Pattern(rf"{START}\w+\(([\w./~$][^\n\x00(]* [^\x00]*)\){END}")
 # In free text, what shows that a command line stands here.
 _GAP = r"""(?:[ \t]|["'], ?["'])"""
-COMMAND_SIGN = Pattern(rf"""{_GAP}--?[A-Za-z]|\w{_GAP}(?i:{"|".join(sorted(known.LOGIN_VERBS))})[ "']""")
+COMMAND_SIGN = Pattern(rf"""{_GAP}--?[A-Za-z]|\w{_GAP}(?i:{"|".join(sorted(keywords.LOGIN_VERBS))})[ "']""")
 # Where none of this occurs, parsing shows no command.
-TELLING_TEXT = Pattern(rf"""(?i)(?:{"|".join(sorted(known.COMMAND_FIELDS))})[^\s"]*"?\s*:|\w\(""")
+TELLING_TEXT = Pattern(rf"""(?i)(?:{"|".join(sorted(keywords.COMMAND_FIELDS))})[^\s"]*"?\s*:|\w\(""")
 
 _SHORTEST = 6
 _SHORTEST_UNHINTED = 8
@@ -64,7 +73,7 @@ _NAME_OF_A_THING = regex(
     | [a-z-]+@(?:v?\d\d?$|latest) | .*@(?:v?\d+\.\d|[a-z0-9-]+\.[a-z])
     | .*\.[a-z][a-z0-9]{0,4}$ | [\d:.,/TZ+-]+(?:tcp|udp)?$ | sha\d+[:-]"""
 )
-_TECHNICAL = regex(rf"(?i)(?:{known.NUMBERED_TERMS})(?!\d)|(?<![a-z])v\d+|(?-i:(?<=[a-z])V\d+)")
+_TECHNICAL = regex(rf"(?i)(?:{_NUMBERED_TERMS})(?!\d)|(?<![a-z])v\d+|(?-i:(?<=[a-z])V\d+)")
 _HEX = regex(r"(?:0x)?[0-9a-f]+|(?:0x)?[0-9A-F]+")
 _HASH_LENGTHS = (40, 64)
 _SIGN = regex(r"[!#$%^&*@?+]")
@@ -77,8 +86,10 @@ _CAPITALISED = regex(r"[A-Z][a-z]{2}")
 def holds_command(name: str) -> bool:
     """Whether a field of this name holds a command line, or a list of arguments or of commands."""
     parts = words(name)
-    is_about_one = bool(parts) and parts[-1] not in known.COMMAND_FIELDS and describes(name)
-    return not is_about_one and not known.COMMAND_FIELDS.isdisjoint(parts[-1:] if "run" in parts else parts)
+    is_about_one = bool(parts) and parts[-1] not in keywords.COMMAND_FIELDS and describes(name)
+    return not is_about_one and not keywords.COMMAND_FIELDS.isdisjoint(
+        parts[-1:] if "run" in parts else parts
+    )
 
 
 def in_permission(text: str) -> Iterator[Span]:
@@ -117,7 +128,7 @@ def in_arguments(arguments: Sequence[str], *, is_sure: bool = True) -> Iterator[
                 hint = _Hint.POSSIBLE
             yield from ((index, span) for span in _in_argument(argument, hint, is_sure))
         goes_on = argument not in ("|", ";", "&&", "||")
-        logs_in = goes_on and (logs_in or argument.lower() in known.LOGIN_VERBS)
+        logs_in = goes_on and (logs_in or argument.lower() in keywords.LOGIN_VERBS)
         expects_password = goes_on and (expects_password or logs_in or _speaks_of_an_account(argument))
 
 
@@ -125,33 +136,33 @@ def _speaks_of_an_account(argument: str) -> bool:
     """As `passwd` and `add_user` do, or `<<<`, which feeds a prompt. An option has its own value."""
     if argument.startswith("-") or not _VERB.fullmatch(argument):
         return argument == "<<<"
-    return not known.ACCOUNT_WORDS.isdisjoint([*words(argument), plain(argument)])
+    return not keywords.ACCOUNT_WORDS.isdisjoint([*words(argument), plain(argument)])
 
 
 def _hint(before: Sequence[str], logs_in: bool) -> _Hint:
     option = before[-1] if before else ""
     if not _OPTION.fullmatch(option) or "mkdir" in before:  # its `-p` is the commonest, and takes no value
         return _Hint.SETTING if option.endswith(":") and describes(option) else _Hint.NONE
-    follows_user = len(before) == 3 and before[0] in known.USER_OPTIONS
-    if option in known.PASSWORD_OPTIONS and (logs_in or follows_user):
+    follows_user = len(before) == 3 and before[0] in keywords.USER_OPTIONS
+    if option in keywords.PASSWORD_OPTIONS and (logs_in or follows_user):
         return _Hint.PASSWORD
     return _hint_of(option)
 
 
 @lru_cache(maxsize=4096)
 def _hint_of(name: str) -> _Hint:
-    if name in known.KEY_OPTIONS:
-        return _Hint.KEY if name in known.PASSWORD_OPTIONS else _Hint.TOKEN
-    if name in known.PASSWORD_OPTIONS | known.RARER_PASSWORD_OPTIONS or sense_of(name) > Sense.FAINT:
+    if name in keywords.KEY_OPTIONS:
+        return _Hint.KEY if name in keywords.PASSWORD_OPTIONS else _Hint.TOKEN
+    if name in keywords.PASSWORD_OPTIONS | keywords.RARER_PASSWORD_OPTIONS or sense_of(name) > Sense.FAINT:
         return _Hint.POSSIBLE
-    is_setting = describes(name) or not known.NAMING_OPTIONS.isdisjoint(words(name))
+    is_setting = describes(name) or not keywords.NAMING_OPTIONS.isdisjoint(words(name))
     return _Hint.SETTING if is_setting else _Hint.NONE
 
 
 def _in_argument(argument: str, hint: _Hint, is_sure: bool) -> list[Span]:
     if len(argument) > _LONGEST and " " not in argument:
         return []
-    if argument[:2] in known.PASSWORD_OPTIONS and _is_secret(argument[2:], _Hint.NONE):
+    if argument[:2] in keywords.PASSWORD_OPTIONS and _is_secret(argument[2:], _Hint.NONE):
         return [(2, len(argument))]
     named = _NAMED_VALUE.match(argument)
     if hint >= _Hint.POSSIBLE and _is_scrambled(argument) and not (named and named[0][0] == "-"):
@@ -176,7 +187,7 @@ def _is_secret(word: str, hint: _Hint) -> bool:
         return False
     if hint is _Hint.PASSWORD:
         return (
-            word.lower() not in known.SENTENCE_WORDS
+            word.lower() not in keywords.SENTENCE_WORDS
             and "/" not in word.strip("/")[:12]
             and " or " not in word
         )

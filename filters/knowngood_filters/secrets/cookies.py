@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
-from knowngood_filters.secrets import vocabulary as known
+from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.environment import is_plain_word
 from knowngood_filters.secrets.names import plain
 from knowngood_filters.secrets.patterns import Pattern, regex
@@ -11,6 +11,10 @@ from knowngood_filters.secrets.randomness import looks_random
 from knowngood_filters.secrets.spans import Span
 from knowngood_filters.secrets.values import is_reference
 
+# How the names of well-known cookies start.
+_COOKIE_NAMES = (
+    r"__secure-|__host-|__cf|cf_clearance|_ga\b|_gid\b|phpsessid|jsessionid|csrftoken|sapisid|ct0\b|li_at\b"
+)
 _SHORTEST = 6
 _FLAG = r"[ \t]+(?i:true|false)[ \t]+"
 # Netscape's format, as curl, wget and yt-dlp write it, and Perl's and Python's LWP format.
@@ -25,13 +29,13 @@ OBJECT_FIELD = Pattern(r"""(?i)\b(?:domain|http_?only|same_?site)["']? ?[:=]""")
 # Where none of this occurs, parsing shows no cookie.
 TELLING_TEXT = Pattern(
     rf"""(?i)http[_ ]?only|same_?site|(?:local|session)_?storage|\b(?:domain|host|expir\w+|secure)\b"""
-    rf"|{known.COOKIE_NAMES}"
+    rf"|{_COOKIE_NAMES}"
 )
 
 _PAIR_VALUE = regex(r"=([^\s;]+)")
 _OBJECT = regex(r"[{(][^{}()]{1,8000}(?:[})]|\Z)")
 _FIELD = regex(r"""\b(\w{1,40})["']?\s?[:=]\s*(?:"([^"\n]*)|'([^'\n]*)|[\w.-]+)""")
-_COOKIE_NAME = regex(rf"(?i)(?:{known.COOKIE_NAMES}).*")
+_COOKIE_NAME = regex(rf"(?i)(?:{_COOKIE_NAMES}).*")
 
 
 def value_fields(fields: Iterable[str]) -> frozenset[str]:
@@ -45,11 +49,11 @@ def _value_fields(fields: tuple[str, ...]) -> frozenset[str]:
     present = set(names.values())
     has_scope = not present.isdisjoint(("domain", "host", "hostkey"))
     is_cookie = not present.isdisjoint(("name", "key")) and (
-        not present.isdisjoint(known.COOKIE_ONLY_FIELDS)
-        or (has_scope and not present.isdisjoint(known.COOKIE_FIELDS))
+        not present.isdisjoint(keywords.COOKIE_ONLY_FIELDS)
+        or (has_scope and not present.isdisjoint(keywords.COOKIE_FIELDS))
         or present == {"name", "value", "domain"}
     )
-    return frozenset(field for field, name in names.items() if is_cookie and name in known.COOKIE_VALUES)
+    return frozenset(field for field, name in names.items() if is_cookie and name in keywords.COOKIE_VALUES)
 
 
 def is_jar(entries: Mapping[str, object]) -> bool:

@@ -2,11 +2,11 @@
 
 import re
 
+from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.names import describes, plain, sense_of
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.randomness import UUID, looks_generated, looks_random
 from knowngood_filters.secrets.values import URL, is_path, is_reference
-from knowngood_filters.secrets.vocabulary import ENV_SETTING_WORDS, SETTING_WORDS
 
 _LONGEST_SETTING = 2000
 _FIGURE = regex(
@@ -41,7 +41,7 @@ def is_setting(name: str, value: str, *, cleaned: bool) -> bool:
     """Whether the value may stay readable. With `cleaned`, it is what is left around a secret."""
     if len(value) > _LONGEST_SETTING:
         return False
-    if value.lower() in SETTING_WORDS or is_reference(value) or _FIGURE.fullmatch(value):
+    if value.lower() in keywords.SETTING_WORDS or is_reference(value) or _FIGURE.fullmatch(value):
         return True
     if describes(name) and _is_identifier(name, value):
         return True
@@ -63,7 +63,7 @@ def is_plain_value(value: str) -> bool:
 
 def is_plain_word(value: str) -> bool:
     """Whether it names a choice, a model, a region, a language, a time zone or a host."""
-    is_choice = value.lower() in SETTING_WORDS or value.lower() in ENV_SETTING_WORDS
+    is_choice = value.lower() in keywords.SETTING_WORDS or value.lower() in keywords.ENV_SETTING_WORDS
     return is_choice or (_NAME.fullmatch(value) is not None and not looks_generated(value))
 
 
@@ -76,4 +76,6 @@ def _is_identifier(name: str, value: str) -> bool:
 def _is_plain(item: str, name: str) -> bool:
     if _FIGURE.fullmatch(item) or URL.fullmatch(item) or all(map(is_path, item.split(":"))):
         return True
-    return not sense_of(name) and (item.lower() in ENV_SETTING_WORDS or _NAME.fullmatch(item) is not None)
+    return not sense_of(name) and (
+        item.lower() in keywords.ENV_SETTING_WORDS or _NAME.fullmatch(item) is not None
+    )

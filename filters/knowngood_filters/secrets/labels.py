@@ -5,12 +5,11 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from knowngood_filters.secrets.literals import Lead, read_secret
-from knowngood_filters.secrets.names import MENTION, Sense, describes, sense_of
+from knowngood_filters.secrets.names import COMPOUNDS, MENTION, Sense, describes, sense_of
 from knowngood_filters.secrets.nearby import FURTHEST, is_near, random_in_block, random_nearby, random_words
 from knowngood_filters.secrets.patterns import BETWEEN, Pattern, regex
 from knowngood_filters.secrets.randomness import is_wordy
 from knowngood_filters.secrets.spans import Span, merged, shifted
-from knowngood_filters.secrets.vocabulary import COMPOUNDS
 
 _NAME_REACH = 62
 # Matched against the text before a mention, reversed.

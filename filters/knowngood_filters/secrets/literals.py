@@ -3,12 +3,12 @@
 import re
 from enum import Enum, auto
 
+from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.names import Sense, sense_of
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.randomness import is_odd_word, is_wordy, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
 from knowngood_filters.secrets.values import scheme_length, secret_parts
-from knowngood_filters.secrets.vocabulary import SENTENCE_WORDS
 
 
 class Lead(Enum):
@@ -141,7 +141,7 @@ def _passphrase(text: str, start: int, name: str) -> str:
     words = clause.lower().split()
     if len(words) < (2 if "phrase" in name.lower() else 3) or not all(map(str.isalnum, words)):
         return ""
-    return clause if SENTENCE_WORDS.isdisjoint(words) and not words[0].endswith(("ed", "ly")) else ""
+    return clause if keywords.SENTENCE_WORDS.isdisjoint(words) and not words[0].endswith(("ed", "ly")) else ""
 
 
 def _is_code_or_prose(text: str, start: int, value: str, name: str, sense: Sense, lead: Lead) -> bool:
@@ -153,7 +153,7 @@ def _is_code_or_prose(text: str, start: int, value: str, name: str, sense: Sense
         return True
     if not is_wordy(value):
         return len(value) < 6 if sense is not Sense.PIN and lead is not Lead.TIGHT else len(value) < 4
-    if value.lower() in SENTENCE_WORDS or len(value) < 4:
+    if value.lower() in keywords.SENTENCE_WORDS or len(value) < 4:
         return True
     if lead in (Lead.FLAG, Lead.PAIR):
         return value.isupper() or (sense is not Sense.PASSWORD and "-" not in value)

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.names import Sense, sense_of
 from knowngood_filters.secrets.patterns import END, START, Pattern
 from knowngood_filters.secrets.randomness import is_odd_word, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
 from knowngood_filters.secrets.values import secret_parts
-from knowngood_filters.secrets.vocabulary import SENTENCE_WORDS, SERVICE_FIELDS
 
 # One shell word, quoted or not.
 _WORD = r"""(?:"([^"\n]+)"|'([^'\n]+)'|([^\s"'`\\-](?:[^\s"'`]*[^\s"'`\\),;])?))"""
@@ -16,7 +16,7 @@ _QUOTED = r"""(?:"([^"\n]+)"|'((?:[^'\n]|'')+)')"""
 # Anything further along the same command, which may be continued with a backslash.
 _LATER = r"(?:[ \t](?:[^\n|;&]|\\\r?\n)*?)?[ \t]"
 _AFTER_COLON = r"""(?:"[^":\n]*:([^"\n]+)"|'[^':\n]*:([^'\n]+)'|[^\s"':]*:([^\s"'`]*[^\s"'`\\),;]))"""
-_SERVICE = "|".join(sorted(SERVICE_FIELDS))
+_SERVICE = "|".join(sorted(keywords.SERVICE_FIELDS))
 _USER = r"`?[\w.@-]+`?"
 _LABELLED_USER = rf"[*_]*:[*_]* +{_USER}"
 # "Login: bob / X", "(admin/X)"
@@ -33,7 +33,7 @@ class Phrase(NamedTuple):
 
     def secrets(self, text: str) -> Iterator[Span]:
         for start, end in self.pattern.spans(text):
-            if text[start:end].lower() not in SENTENCE_WORDS:
+            if text[start:end].lower() not in keywords.SENTENCE_WORDS:
                 yield from shifted(secret_parts(text[start:end], self.sense), start)
 
 

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from itertools import pairwise
 
+from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.patterns import regex
-from knowngood_filters.secrets.vocabulary import ODD_WORDS
 
 # Bits of surprise (9 at most) when a letter from a to z follows the row's letter, counted over the
 # vocabulary of English technical writing. Words average under 4, random letters about 7.
@@ -76,7 +76,7 @@ def is_wordy(text: str) -> bool:
 
 def is_odd_word(text: str) -> bool:
     """Whether it may be random letters. It errs that way, so it is for where a password is expected."""
-    if text in ODD_WORDS or not _LOWER_CASE.fullmatch(text):
+    if text in keywords.ODD_WORDS or not _LOWER_CASE.fullmatch(text):
         return False
     return _surprise(text[:_SAMPLE]) > _USUAL_WORD_UP_TO
 

@@ -7,6 +7,7 @@ from itertools import accumulate
 from knowngood_filters.secrets import (
     arguments,
     cookies,
+    keywords,
     labels,
     nearby,
     private_keys,
@@ -22,7 +23,6 @@ from knowngood_filters.secrets.names import MENTION
 from knowngood_filters.secrets.patterns import BETWEEN, Pattern, PatternSet
 from knowngood_filters.secrets.phrases import BARE_PASSWORD, PHRASES, bare_passwords
 from knowngood_filters.secrets.spans import Span
-from knowngood_filters.secrets.vocabulary import CARRIERS, FAINT_FIELDS, SECRET_KINDS, SECRET_MARKS
 
 # Each finder runs only on a text in which its pattern occurs.
 _FINDERS: tuple[tuple[Pattern, Callable[[str], Iterable[Span]]], ...] = (
@@ -45,8 +45,8 @@ _FINDERS: tuple[tuple[Pattern, Callable[[str], Iterable[Span]]], ...] = (
 )
 _TRIGGERS = PatternSet(pattern for pattern, _ in _FINDERS)
 # What only parsing shows: escaped text, a telling field, a short option in a list of arguments.
-_FIELDS = "|".join(sorted(CARRIERS | SECRET_KINDS | SECRET_MARKS))
-_WHOLE_FIELDS = "|".join(sorted(FAINT_FIELDS | {"kty"}))
+_FIELDS = "|".join(sorted(keywords.CARRIERS | keywords.SECRET_KINDS | keywords.SECRET_MARKS))
+_WHOLE_FIELDS = "|".join(sorted(keywords.FAINT_FIELDS | {"kty"}))
 _STRUCTURE = PatternSet(
     [
         Pattern(

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.names import Sense, describes, sense_of
 from knowngood_filters.secrets.patterns import Pattern, regex
 from knowngood_filters.secrets.randomness import UUID, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
 from knowngood_filters.secrets.values import is_reference, secret_parts
-from knowngood_filters.secrets.vocabulary import NOTIFIERS
 
 SCHEME_END = Pattern("://")
 
@@ -29,7 +29,7 @@ _CAPABILITY = regex(
     r"|infura|alchemy|quiknode|^[^/]*\brpc\b|/private-"
 )
 _SLACK = regex(r"hooks\.slack\.com/(?:services|workflows|triggers)/(\S+)")
-_NOTIFIERS = tuple(f"{scheme}://" for scheme in NOTIFIERS)
+_NOTIFIERS = tuple(f"{scheme}://" for scheme in keywords.NOTIFIERS)
 _PIECE = regex(r"[^/@:?#&=]{12,}")
 _NOT_A_PASSWORD = frozenset({"x-oauth-basic", "password", "pass"})
 

@@ -2,11 +2,11 @@
 
 import re
 
+from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.names import Sense
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.randomness import UUID, is_wordy, looks_generated, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
-from knowngood_filters.secrets.vocabulary import SETTING_WORDS
 
 _REFERENCE = regex(
     r"""
@@ -85,7 +85,11 @@ def _is_secret(text: str, sense: Sense) -> bool:
     if sense <= Sense.PIN:
         suspect = _suspect(text, sense)
     else:
-        suspect = text.lower() not in SETTING_WORDS and not _MASK.fullmatch(text) and _possible(text, sense)
+        suspect = (
+            text.lower() not in keywords.SETTING_WORDS
+            and not _MASK.fullmatch(text)
+            and _possible(text, sense)
+        )
     return suspect and not is_reference(text) and not is_path(text)
 
 

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Iterator
 
+from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.names import Sense, describes
 from knowngood_filters.secrets.nearby import random_in_block
 from knowngood_filters.secrets.patterns import Pattern, regex
 from knowngood_filters.secrets.randomness import UUID, looks_random
 from knowngood_filters.secrets.spans import Span
-from knowngood_filters.secrets.vocabulary import PUBLIC_THINGS
 from knowngood_filters.vocabulary import words
 
 # After "?" or "&" it is a URL's parameter.
@@ -56,4 +56,4 @@ def _is_random(value: str) -> bool:
 
 
 def _is_public(name: str) -> bool:
-    return describes(name) or not PUBLIC_THINGS.isdisjoint(words(name))
+    return describes(name) or not keywords.PUBLIC_THINGS.isdisjoint(words(name))

@@ -5,32 +5,21 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from knowngood_filters.model import Key, Value
-from knowngood_filters.secrets import arguments, cookies
+from knowngood_filters.secrets import arguments, cookies, keywords
 from knowngood_filters.secrets.names import Sense, describes, holds_variables, is_carrier, plain, sense_of
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.phrases import COMMANDS
 from knowngood_filters.secrets.private_keys import private_keys
 from knowngood_filters.secrets.randomness import UUID, is_wordy
 from knowngood_filters.secrets.spans import Span, merged
-from knowngood_filters.secrets.vocabulary import (
-    FAINT_FIELDS,
-    NAME_FIELDS,
-    OWNERS,
-    SECRET_KINDS,
-    SECRET_MARKS,
-    SERVICE_FIELDS,
-    VALUE_FIELDS,
-    WEB_KEY_FIELDS,
-    WEB_STORAGE,
-)
 from knowngood_filters.secrets.wallets import WALLET_KEY_LENGTHS, is_wallet_key
 
 Path = tuple[str | int, ...]
 
 _NAME = regex(r"[\w.:/ -]{2,80}")
 _ASSIGNMENT = regex(r"([A-Za-z_]\w*)=")
-_NAME_ENDINGS = tuple(NAME_FIELDS)
-_SERVICE_ENDINGS = tuple(SERVICE_FIELDS)
+_NAME_ENDINGS = tuple(keywords.NAME_FIELDS)
+_SERVICE_ENDINGS = tuple(keywords.SERVICE_FIELDS)
 _UUID_LENGTH = 36
 _KEY_LENGTHS = WALLET_KEY_LENGTHS | {_UUID_LENGTH}
 
@@ -107,19 +96,19 @@ def sense_at(key: Key) -> Sense:
 @lru_cache(maxsize=16384)
 def _under(name: str, parent: _Surroundings, is_map: bool) -> _Surroundings:
     own = sense_of(name)
-    if not is_map and plain(name) in FAINT_FIELDS:
+    if not is_map and plain(name) in keywords.FAINT_FIELDS:
         own = Sense.FAINT
     elif is_map and own is Sense.KEY and "key" not in plain(name):
         own = Sense.DOUBT  # among the settings of `auth`, a UUID is a tenant's
     if not parent.sense:
         return _Surroundings(own or (Sense.DOUBT if is_map and is_carrier(name) else Sense.NONE))
-    if plain(name) in VALUE_FIELDS:
+    if plain(name) in keywords.VALUE_FIELDS:
         return _Surroundings(parent.sense)
     if own >= Sense.PIN:
         return _Surroundings(own)
     if is_map:
         return _Surroundings(parent.sense, distant=True)
-    if plain(name) in OWNERS and parent.sense >= Sense.TOKEN and not parent.distant:
+    if plain(name) in keywords.OWNERS and parent.sense >= Sense.TOKEN and not parent.distant:
         return _Surroundings(parent.sense if parent.sense is Sense.PASSWORD else Sense.DOUBT)
     if (describes(name) and not own) or plain(name).endswith(("publickey", "pubkey")):
         return _Surroundings()
@@ -134,7 +123,7 @@ def _for_scalar(node: Value, sense: Sense) -> Sense:
 def _entries(
     path: Path, node: dict[str, Value], around: _Surroundings, clean: Set[str]
 ) -> Iterator[Leaf | _Pending]:
-    is_pair = not VALUE_FIELDS.isdisjoint(map(plain, node))
+    is_pair = not keywords.VALUE_FIELDS.isdisjoint(map(plain, node))
     named = _pair_sense(node) if is_pair else Sense.NONE
     command = node.get("command")
     # In a map of tokens, the token may be the key and its owner the value.
@@ -148,11 +137,11 @@ def _entries(
             yield Leaf((*path, name), name, key_sense, True)
         if name in of_cookie:
             inner = _Surroundings(Sense.TOKEN)
-        elif named and plain(name) in VALUE_FIELDS:
+        elif named and plain(name) in keywords.VALUE_FIELDS:
             inner = _Surroundings(max(named, around.sense))
-        elif is_pair and plain(name) in NAME_FIELDS:
+        elif is_pair and plain(name) in keywords.NAME_FIELDS:
             inner = _Surroundings(min(sense_of(name), Sense.FAINT))
-        elif (name in WEB_KEY_FIELDS and "kty" in node) or (
+        elif (name in keywords.WEB_KEY_FIELDS and "kty" in node) or (
             isinstance(child, str) and len(child) in _KEY_LENGTHS and _is_key(path, node, name, around)
         ):
             inner = _Surroundings(Sense.TOKEN)
@@ -169,8 +158,8 @@ def _entries(
 def _cookie_values(path: Path, node: dict[str, Value], is_pair: bool) -> Set[str]:
     """The entries that hold what a browser keeps for a site."""
     names: Iterable[str] = ()
-    if any(isinstance(step, str) and plain(step) in WEB_STORAGE for step in path[-2:]):
-        names = node.keys() - NAME_FIELDS
+    if any(isinstance(step, str) and plain(step) in keywords.WEB_STORAGE for step in path[-2:]):
+        names = node.keys() - keywords.NAME_FIELDS
     elif is_pair or "Content raw" in node:
         names = cookies.value_fields(node)
     elif cookies.is_jar(node):
@@ -206,9 +195,13 @@ def _pair_sense(node: dict[str, Value]) -> Sense:
     """What `"name": "API_KEY"`, `"secret": true` or `"kind": "Secret"` says of the value beside it."""
     sense = Sense.NONE
     for field, name in node.items():
-        if name is True and plain(field) in SECRET_MARKS:
+        if name is True and plain(field) in keywords.SECRET_MARKS:
             return Sense.PASSWORD
-        if isinstance(name, str) and plain(field) in ("kind", "type") and plain(name) in SECRET_KINDS:
+        if (
+            isinstance(name, str)
+            and plain(field) in ("kind", "type")
+            and plain(name) in keywords.SECRET_KINDS
+        ):
             return Sense.PASSWORD
         if isinstance(name, str) and plain(field).endswith(_NAME_ENDINGS) and _NAME.fullmatch(name):
             sense = max(sense, sense_of(name))

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import count
 
 from knowngood.formats.sqlite.cells import Cell
-from knowngood_filters.vocabulary import LABEL, VALUE
+from knowngood_filters.noise import terms
 
 ROWID = "rowid"
 
@@ -75,8 +75,8 @@ def _replaced(before: _Rows, after: _Rows, key: str) -> dict[str, str]:
 
 def _by_label(rows: _Rows, key: str) -> dict[Cell, str]:
     columns = next(iter(rows.values()), {})
-    label = next(filter(LABEL.ends, columns), None)
-    if label is None or not any(map(VALUE.ends, columns)):
+    label = next(filter(terms.LABEL.ends, columns), None)
+    if label is None or not any(map(terms.VALUE.ends, columns)):
         return {}
     uses = Counter(row[label] for row in rows.values())
     return {row[label]: name for name, row in rows.items() if uses[row[label]] == 1 and type(row[key]) is int}

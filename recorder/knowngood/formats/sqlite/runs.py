@@ -6,17 +6,25 @@ from knowngood.formats.sqlite.tables import Table, quote
 from knowngood_filters.model import Value
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import switch, value_words
-from knowngood_filters.risk.terms import Terms, spaced
 from knowngood_filters.times import number
+from knowngood_filters.vocabulary import Terms, spaced
 
 _NEWEST_ROWS = 2000
 _NEWEST_FAILURES = 20
 _LONGEST_CELL = 39
 
 # The columns that say whose run it was, that hold an exit code or an error, and that hold yes or no.
-_SUBJECTS = Terms("job job_id job_name task task_id task_name name worker worker_id service")
-_FAULTS = Terms("exit_code exit_status return_code returncode error error_message error_text failed")
-_FLAGS = Terms("ok success succeeded healthy")
+_SUBJECTS = Terms(
+    "Says whose run it was.",
+    "job job_id job_name task task_id task_name name worker worker_id service",
+    exact=True,
+)
+_FAULTS = Terms(
+    "Holds what went wrong.",
+    "exit_code exit_status return_code returncode error error_message error_text failed",
+    exact=True,
+)
+_FLAGS = Terms("True if the run went well.", "ok success succeeded healthy", exact=True)
 
 
 def failures(connection: sqlite3.Connection, table: Table) -> dict[str, Value]:

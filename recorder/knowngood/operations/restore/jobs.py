@@ -7,9 +7,9 @@ from knowngood.capture.compare.merge import with_value
 from knowngood.model.records import Change, Receipt
 from knowngood.operations.restore.model import Repair
 from knowngood.operations.restore.ticks import MOVED_ON, missed_ticks
-from knowngood_filters import vocabulary
 from knowngood_filters.identity import ABSENT, descend, embedded
 from knowngood_filters.model import Key, Value
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.schedules import schedule_in
 from knowngood_filters.pointer import format_key, parse_key
 from knowngood_filters.times import MINUTE, parse_time
@@ -21,7 +21,7 @@ _LAST_TICK = "it is put back to its last tick, so that the job does not fire twi
 def is_run_clock(key: str) -> bool:
     """A last or next run that is now ahead of the recorded one stays, whatever happened to it on the way."""
     name = key.rpartition("/")[2]
-    return vocabulary.LAST.is_in(name) or vocabulary.NEXT.is_in(name)
+    return terms.LAST.is_in(name) or terms.NEXT.is_in(name)
 
 
 def is_spent(key: Key, recorded: Value, live: Value, recorded_at: float) -> bool:

@@ -5,9 +5,9 @@ import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
-from knowngood_filters import vocabulary
 from knowngood_filters.identity import descend, embedded, item_segments
 from knowngood_filters.model import Key, Value
+from knowngood_filters.noise import terms
 from knowngood_filters.noise.next_tick import tick_after
 from knowngood_filters.noise.schedules import Schedule, schedule_in
 from knowngood_filters.times import DAY, MINUTE, number, parse_time
@@ -20,7 +20,7 @@ _ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d")
 
 def is_served(key: Key, recorded: Value, live: Value) -> bool:
     """Whether the key is a next run that the job has since made, and the live one is not put off."""
-    if not vocabulary.NEXT.is_in(key[-1]):
+    if not terms.NEXT.is_in(key[-1]):
         return False
     due, coming = (parse_time(descend(side, key)) for side in (recorded, live))
     ran_then, ran = (_last_run(descend(side, key[:-1])) for side in (recorded, live))
@@ -43,7 +43,7 @@ def _last_run(job: Value) -> float | None:
     fields = embedded(job)
     if not isinstance(fields, dict):
         return None
-    times = (parse_time(value) for name, value in fields.items() if vocabulary.LAST.is_in(name))
+    times = (parse_time(value) for name, value in fields.items() if terms.LAST.is_in(name))
     return max(filter(None, times), default=None)
 
 
@@ -56,7 +56,7 @@ def _next_runs(value: Value, key: Key, schedule: Schedule | None) -> Iterator[tu
     elif isinstance(value, dict):
         schedule = schedule_in(value) or schedule
         for name, child in value.items():
-            if schedule and not schedule.once and vocabulary.NEXT.is_in(name):
+            if schedule and not schedule.once and terms.NEXT.is_in(name):
                 yield (*key, name), child, schedule
             yield from _next_runs(child, (*key, name), schedule)
 
