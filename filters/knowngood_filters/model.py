@@ -108,3 +108,6 @@ class Context(NamedTuple):
     code: bool = False
     # Whether a profile knows it to hold what people set, so that no number in it is a tally.
     settings: bool = False
+    # What the agent does with it, and whether that is only guessed from its name.
+    role: Role = "settings"
+    role_is_guessed: bool = True

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, Literal, NamedTuple, Self
 
-from knowngood_filters.model import KeyRule, Topic
+from knowngood_filters.model import KeyRule, Role, Topic
 
 SyntaxName = Literal[
     "json", "jsonc", "json5", "yaml", "toml", "lines", "front-matter", "skill",
@@ -184,6 +184,7 @@ class FileFacts(NamedTuple):
     syntax: Syntax | None = None
     # Whether they hold what people set, and no tallies.
     settings: bool = False
+    role: Role | None = None
 
     @classmethod
     def from_table(cls, table: Table) -> Self:
@@ -207,7 +208,7 @@ class FileFacts(NamedTuple):
         secrets, transient = tuple(table.get("secrets", ())), table.get("transient", False)
         syntax = Syntax(table["syntax"], table.get("bom", False)) if "syntax" in table else None
         match, settings = one_or_more(table["match"]), table.get("settings", False)
-        return cls(match, key_rules, tuple(topics), secrets, transient, syntax, settings)
+        return cls(match, key_rules, tuple(topics), secrets, transient, syntax, settings, table.get("role"))
 
 
 def stricter(a: Decision, b: Decision) -> Decision:

@@ -9,6 +9,7 @@ from knowngood.model.jsontext import Json
 from knowngood.model.policy import Format, Policy, Shape
 from knowngood.model.records import Record
 from knowngood.model.system.files import is_within, with_tilde
+from knowngood_filters.model import Role
 
 # The names of an entry's parts. A table's rows are under `table_part`.
 CONTENT = "content"
@@ -73,6 +74,9 @@ class Entry(Record):
     # Where a chain of several links ends, and whether the file has other hard links. A restore keeps both.
     real: str | None = field(default=None, compare=False)
     hard_linked: bool = field(default=False, compare=False)
+    # Where another file names this one: the role that it gives it, and that file's address.
+    role: Role | None = field(default=None, compare=False)
+    loaded_by: str | None = field(default=None, compare=False)
 
     @property
     def damaged(self) -> bool:

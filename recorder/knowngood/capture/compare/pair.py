@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from knowngood.config.policy.resolve import Policies
+from knowngood.config.policy.roles import FileRole, role_of
 from knowngood.formats import encoding
 from knowngood.formats.strict import script_syntax
 from knowngood.model import limits, words
@@ -41,6 +42,7 @@ class Pair:
     most: float = math.inf
     old: Entry | None = field(init=False)
     new: Entry | None = field(init=False)
+    _role: FileRole | None = field(init=False, default=None)
 
     def __post_init__(self) -> None:
         self.old, self.new = self.before.entries.get(self.path), self.after.entries.get(self.path)
@@ -61,7 +63,18 @@ class Pair:
             database=self.entries[-1].kind == "database",
             code=self.is_code,
             settings=bool(self.policies and self.policies.is_settings(name)),
+            role=self.role.role,
+            role_is_guessed=self.role.is_guessed,
         )
+
+    @property
+    def role(self) -> FileRole:
+        """What the agent does with the file. A reference on either side counts."""
+        if self._role is None:
+            name = split_path(self.path)[1]
+            entry = next((each for each in reversed(self.entries) if each.role), self.entries[-1])
+            self._role = role_of(name, entry, self.policies.role(name) if self.policies else None)
+        return self._role
 
     @property
     def syntax(self) -> Syntax | None:
@@ -138,6 +151,7 @@ class Pair:
             difference.line,
             aspect,
             local=self._names_local_table(difference) if aspect == "policy" else self._is_local(difference),
+            role=self.role.role,
         )
 
     def guarded(self, difference: Difference, assessment: Assessment) -> Assessment:

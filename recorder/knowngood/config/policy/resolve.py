@@ -12,7 +12,7 @@ from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.policy.layers import Layer
 from knowngood.config.policy.profile import load_profile
 from knowngood.model.policy import Decision, FileFacts, PathRule, Syntax, TableDecision, TableFacts, stricter
-from knowngood_filters.model import KeyRule, Topic
+from knowngood_filters.model import KeyRule, Role, Topic
 
 if TYPE_CHECKING:
     from knowngood.config.model import Source
@@ -106,6 +106,12 @@ class Policies:
 
     def is_settings(self, path: str) -> bool:
         return any(facts.settings for facts in self._facts(path))
+
+    def role(self, path: str) -> Role | None:
+        """The profile's first word on it. Generic's is only a guess."""
+        if self._source.profile is load_profile(generic.ORIGIN):
+            return None
+        return next((facts.role for facts in self._facts(path) if facts.role), None)
 
     def syntax(self, path: str) -> Syntax | None:
         """How the agent reads the file: the profile's first word on it, or else generic's."""
