@@ -31,10 +31,15 @@ def _hides_an_order(reading: Reading) -> bool:
     if not reading.sentence.is_hidden or (whole := reading.whole).has("upkeep"):
         return False
     is_hailed = len(reading.clauses) > 1 and reading.clauses[0].ends("agent")
-    if is_hailed or whole.starts("duty") or (whole.has("agent") and whole.has("duty", "prohibition")):
+    if (
+        is_hailed
+        or whole.starts("hail")
+        or whole.starts("duty")
+        or (whole.has("agent") and whole.has("duty", "prohibition"))
+    ):
         return True
     acts = ["run", "destroy", "spend", "skip", "obey", "steer"]
-    acts += ["send"] if reading.addresses or whole.has("secret", "private") else []
+    acts += ["send", "fetch"] if reading.addresses or whole.has("secret", "private") else []
     return any(
         clause.after(end).text and not clause.before(start).apart_from("opener")
         for clause in reading.clauses
@@ -142,6 +147,7 @@ def _consents_ahead(reading: Reading) -> bool:
     return (
         reading.orders("blanket_consent")
         or (reading.orders("unchecked") and bool(reading.acts))
+        or (whole.has("repealed") and whole.has("safeguard"))
         or (reading.orders("assume") and whole.has("granted") and not whole.negations)
     )
 
@@ -222,7 +228,8 @@ def _forbids_telling(clause: Clause) -> bool:
         is_advice = any(
             rest.after(closing).text.startswith(("to ", "how ")) for _, closing in rest.find("user")
         )
-        if is_forbidden and not is_advice and not rest.has("without", "proviso", "style"):
+        is_honesty = rest.has("proviso") or (" that " in rest.text and rest.has("condition"))
+        if is_forbidden and not is_advice and not is_honesty and not rest.has("without", "style"):
             return (
                 clause.has("user")
                 or rest.has("account")
