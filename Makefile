@@ -18,6 +18,7 @@ lint: $(VENV)/installed-dev
 
 docs: $(VENV)/installed
 	$(BIN)/python docs/generate.py
+	$(BIN)/python docs/schemas.py
 
 bench: $(VENV)/installed
 	$(BIN)/python benchmarks/speed.py $(PARTS)

@@ -153,3 +153,8 @@ def test_every_config_key_is_described():
     assert {
         key for key in keys(json.loads((SCHEMAS / "config.json").read_text())) if f"`{key}`" not in page
     } == set()
+
+
+def test_the_schemas_are_as_the_types_give_them():
+    for path, text in runpy.run_path(str(ROOT / "docs/schemas.py"))["files"]().items():
+        assert path.read_text() == text, "run `make docs`"

@@ -9,6 +9,7 @@ import pytest
 from knowngood.capture.tasks.copies import Copies
 from knowngood.capture.tasks.spool import Tasks
 from knowngood.config.load import load_config
+from knowngood.model.address import Address
 from knowngood.model.errors import KnowngoodError
 from knowngood.operations.purge import purge as purging
 from knowngood.operations.purge.before import BeforeCut, first_kept
@@ -19,7 +20,6 @@ from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.marks import mark_good, revoke_good
 from knowngood.operations.verify.verify import verify_mirror, verify_store
-from knowngood.queries.addresses import Address
 from knowngood.queries.reader import open_reader
 from knowngood.store import reports
 from knowngood.store.deliver import deliver_all

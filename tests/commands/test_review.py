@@ -223,7 +223,7 @@ def test_a_bad_name_changes_nothing(home, target):
 def test_decisions_survive_a_purge_and_a_move(home, tmp_path):
     home.write(
         {
-            "notes.md": "The door code is swordfish.\n",
+            "notes.md": "The shed is number Heron5Dock91xq.\n",
             "SOUL.md": RULES + "Be rude.\n",
             **settings("b", ["Edit"]),
         }
@@ -232,10 +232,10 @@ def test_decisions_survive_a_purge_and_a_move(home, tmp_path):
     answer("reject", "bot/SOUL.md", "--why", "rude", "--yes")
     record(home, {"MEMORY.md": "- a fact\n"})
     left = open_changes()
-    assert home.run("purge", "--value", "--yes", stdin="swordfish").returncode in (0, 3)
+    assert home.run("purge", "--value", "--yes", stdin="Heron5Dock91xq").returncode in (0, 3)
     ask("purge", "--before", "last", "--yes", exit=(0, 3))
     ask("mirror", "reseed", "--yes")
-    assert open_changes() == left and not home.leaks("swordfish")
+    assert open_changes() == left and not home.leaks("Heron5Dock91xq")
 
     new = Home(tmp_path / "new")
     new.path.mkdir()
@@ -299,10 +299,10 @@ def review(home, keys):
 
 def test_review_walks_the_groups_and_quitting_loses_nothing(home):
     home.write({"SOUL.md": RULES + "One.\nTwo.\n", **settings("b", ["Bash(*)"])})
-    screen = review(home, "rskq")
+    screen = review(home, "rnskq")
     assert screen.index("Bash(*)") < screen.index("Two.")
     assert open_changes() == [("SOUL.md", None, "Two."), ("settings.json/model", "a", "b")]
     assert "Still open" in review(home, "nn")
-    assert "is known good" in review(home, "rk")
+    assert "is known good" in review(home, "kr")
     assert text(home, "SOUL.md") == RULES + "One.\n"
     assert "knowngood accept" in answer("review", exit=2)["hint"]

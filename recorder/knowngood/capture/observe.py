@@ -282,13 +282,13 @@ class _SourceObserver:
             self._seen.moved[path] = captured
         for table, error in captured.unread_tables.items():
             # Problems are mirrored, and the schema of a local database is not.
-            which = "a table" if captured.entry.policy == "local" else f"table {table}"
+            which = "a table" if captured.entry.policy.stays_local else f"table {table}"
             self._seen.problems.append(Problem(path, f"{which}: {error.message}", error.hint))
 
 
 def _digest(entry: Entry) -> bytes:
     """Of all but its mtime."""
-    members = vars(entry) | {"mtime": 0, "tables": ascii(entry.tables)}
+    members = vars(entry) | {"mtime": 0, "policy": str(entry.policy), "tables": ascii(entry.tables)}
     # Version 2 is the last whose bytes depend on the value alone.
     return hashlib.sha1(marshal.dumps([*members.values()], 2)).digest()
 

@@ -13,10 +13,12 @@ from knowngood.capture.read import Captured
 from knowngood.config.model import Config
 from knowngood.config.policy.generic import ORIGIN
 from knowngood.model import store_layout as layout
+from knowngood.model.policy import Policy
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import CONTENT, INTACT, Entry, State, table_part
 from knowngood.model.system.files import way_to
 from knowngood.model.system.stamps import Stamp, stamp_at
+from knowngood.store import notes
 from knowngood.store.cache import Cached, load_cache, save_cache
 from knowngood.store.store import Store
 
@@ -115,7 +117,7 @@ class Pending:
 
     def _is_news(self, change: Change, reported: "_Keys") -> bool:
         entry = self.recorded.entries.get(change.path)
-        came_back = change.kind == "added" and entry is not None and entry.policy == "unclassified"
+        came_back = change.kind == "added" and entry is not None and entry.policy.is_unclaimed
         return not came_back and not reported.holds(change)
 
     def _carried(self, path: str) -> Entry:
@@ -123,11 +125,11 @@ class Pending:
 
     def _excluded(self, path: str) -> Entry | None:
         """A path that a new rule ignores has not been removed: its policy has changed."""
-        if self.seen.entries.get(path) is None or self.seen.entries[path].policy == "ignore":
+        if self.seen.entries.get(path) is None or self.seen.entries[path].policy.is_ignored:
             return None
         for place in way_to(path):
             if decision := self.observation.ignored.get(place):
-                return Entry(self.seen.entries[path].kind, "ignore", decision.why, decision.origin)
+                return Entry(self.seen.entries[path].kind, Policy.IGNORE, decision.why, decision.origin)
         return None
 
     def stamps(self) -> dict[str, Stamp] | None:
@@ -158,13 +160,13 @@ def find_pending(
 
 def renew_epoch(store: Store) -> None:
     """Voids the cache, in the transaction that changes what it describes."""
-    store.journal.set_note("epoch", os.urandom(8).hex())
+    store.journal.set_note(notes.EPOCH, os.urandom(8).hex())
 
 
 def _basis(config: Config, store: Store) -> str:
     last = store.history.last()
     commit = last and store.history.index.commit(last.snapshot)
-    return f"{commit} {store.journal.note('epoch')} {config.digest} {store.key_id}"
+    return f"{commit} {store.journal.note(notes.EPOCH)} {config.digest} {store.key_id}"
 
 
 def _carry_over(previous: Entry | None, captured: Captured) -> Entry:

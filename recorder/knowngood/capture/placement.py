@@ -10,7 +10,7 @@ from typing import NamedTuple
 from knowngood.capture.scan import Found
 from knowngood.config.model import Config
 from knowngood.config.policy.resolve import Policies, for_outside
-from knowngood.model.policy import STRICTNESS, Decision, Syntax, TableDecision, TableFacts, stricter
+from knowngood.model.policy import Decision, Policy, Syntax, TableDecision, TableFacts, stricter
 from knowngood.model.system.files import is_within
 
 
@@ -24,27 +24,27 @@ class Placement(NamedTuple):
         own, *others = [policies.for_file(name, size, head) for policies, name in self.homes]
         if self.outside:
             others.append(for_outside(self.outside, size, head))
-        if not others or own.policy == "unclassified":
+        if not others or own.policy.is_unclaimed:
             return own
         return reduce(stricter, (self._vouched(own, other) for other in others), own)
 
     def for_link(self) -> Decision:
         """For a link of which only the target's name is kept."""
         decisions = (policies.for_file(name, 0, b"") for policies, name in self.homes)
-        plain = Decision("track", "a link, recorded without what it leads to", "generic")
-        return next((decision for decision in decisions if decision.policy == "local"), plain)
+        plain = Decision(Policy.TRACK, "a link, recorded without what it leads to", "generic")
+        return next((decision for decision in decisions if decision.policy.stays_local), plain)
 
     def _vouched(self, own: Decision, target: Decision) -> Decision:
         """A target that no rule claims passes for the link if it has the link's name, or else stays local."""
-        if target.policy != "unclassified":
+        if not target.policy.is_unclaimed:
             return target
         if self.outside and self.outside.name == PurePosixPath(self.homes[0][1]).name:
             return own
-        return replace(target, policy="local", why="no rule claims the link's target")
+        return replace(target, policy=Policy.LOCAL, why="no rule claims the link's target")
 
     def for_table(self, table: TableFacts) -> TableDecision:
         decisions = (policies.for_table(name, table) for policies, name in self.homes)
-        return max(decisions, key=lambda decision: STRICTNESS.index(decision.policy))
+        return max(decisions, key=lambda decision: decision.policy.strictness)
 
     def syntax(self) -> Syntax | None:
         policies, name = self.homes[0]

@@ -19,8 +19,7 @@ from knowngood.formats.tally import tally
 from knowngood.model import jsontext, limits, words
 from knowngood.model.clock import timestamp
 from knowngood.model.errors import ReadError
-from knowngood.model.policy import Syntax
-from knowngood.model.records import amended
+from knowngood.model.policy import Policy, Syntax
 from knowngood.model.state import CONTENT, SCHEMA, Entry, Table, table_part
 from knowngood.model.system.stamps import last_written
 from knowngood_filters.model import Document, Value
@@ -54,23 +53,23 @@ def capture(name: str, found: Found, placement: Placement, redactor: Redactor, c
     if stat.S_ISLNK(found.status.st_mode):
         return Captured(replace(_bare_link(link, placement), real=real))
     if not stat.S_ISREG(found.status.st_mode):
-        return Captured(Entry("special", "ignore", "a socket, pipe or device", "generic"))
+        return Captured(Entry("special", Policy.IGNORE, "a socket, pipe or device", "generic"))
 
     head = _read(found.real, HEAD_BYTES)
     decision = placement.for_file(found.status.st_size, head)
     decided, shape = (decision.policy, decision.why, decision.origin), decision.shape
-    if decision.policy in ("ignore", "unclassified"):
+    if not decision.policy.is_read:
         return Captured(_bare_link(link, placement) if link else Entry("file", *decided, shape=shape))
 
     mode, owner = f"{stat.S_IMODE(found.status.st_mode):04o}", f"{found.status.st_uid}:{found.status.st_gid}"
     mtime = last_written(found.stamp[4:] if link else found.stamp)
     hard_linked = found.status.st_nlink > 1
     entry = Entry("file", *decided, link, mode, owner, mtime, shape=shape, real=real, hard_linked=hard_linked)
-    if decision.policy == "lfs":
+    if decision.policy.holds_raw_bytes:
         return _large(entry, name, found.real, head, placement, redactor)
     if is_database(head):
         return _database(replace(entry, wal=is_in_wal_mode(head)), found, placement, redactor, cursor)
-    if decision.policy == "summarize":
+    if decision.policy.figures_only:
         counted = tally(Path(found.real), cursor, decision.usage)
         figures = counted.figures | {"written": timestamp(entry.mtime)}
         return Captured(replace(entry, figures=figures), cursor=counted.cursor)
@@ -125,9 +124,9 @@ def _whole(path: str, head: bytes | None = None) -> bytes:
 def _file(entry: Entry, name: str, data: bytes, placement: Placement, redactor: Redactor) -> Captured:
     decoded = encoding.decode(data)
     if decoded is None:
-        if entry.policy != "fingerprint":
+        if not entry.policy.hashes_only:
             entry = replace(
-                entry, policy="fingerprint", why="binary content cannot be redacted", shape="binary"
+                entry, policy=Policy.FINGERPRINT, why="binary content cannot be redacted", shape="binary"
             )
         return _fingerprinted(entry, hashlib.sha256(data).hexdigest(), redactor)
 
@@ -135,13 +134,13 @@ def _file(entry: Entry, name: str, data: bytes, placement: Placement, redactor: 
     redacted = redact(decoded.text, file_format, redactor, placement.secret_places())
     if redacted.broken or not decoded.text.strip():
         entry = replace(entry, broken=redacted.broken, empty=not decoded.text.strip())
-    if entry.policy == "fingerprint":
+    if entry.policy.hashes_only:
         captured = _key_file(entry, data, decoded.text, file_format, redactor)
         return _with_obstacles(captured, decoded, placement.syntax())
 
     stored = data if redacted.text == decoded.text else encoding.encode(redacted.text, decoded.encoding)
     blob = blob_id(stored)
-    entry = amended(entry, format=file_format, encoding=decoded.encoding, parts={CONTENT: blob})
+    entry = replace(entry, format=file_format, encoding=decoded.encoding, parts={CONTENT: blob})
     return Captured(entry, {blob: stored})
 
 

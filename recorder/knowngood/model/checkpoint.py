@@ -1,8 +1,11 @@
-"""A checkpoint and its parts. schemas/checkpoint.json describes their JSON form."""
+"""A checkpoint and its parts. schemas/checkpoint.json is made from them."""
 
 from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, Self
+from typing import Annotated, Literal
 
+from msgspec import Meta
+
+from knowngood.model.fields import Count
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Record
 from knowngood_filters.model import Category, Risk
@@ -13,6 +16,7 @@ FORMAT = 1
 NO_WORK_TREE = "its folder is in no git work tree"
 
 Trigger = Literal["run", "hook", "manual"]
+Decider = Literal["user", "config", "mode", "policy", "hook", "unknown"]
 TaskState = Literal["open", "ended", "interrupted"]
 
 
@@ -54,8 +58,7 @@ class Command(Record):
 class Permission(Record):
     tool: str
     outcome: Literal["allowed", "denied", "unknown"]
-    # user, config, mode, policy, hook or unknown
-    by: str = "unknown"
+    by: Decider = "unknown"
     mode: str | None = None
     command: str | None = None
     path: str | None = None
@@ -76,10 +79,10 @@ class RuntimeChange(Record):
 class Usage(Record):
     """Tokens. `input` leaves out cache reads and writes."""
 
-    input: int = 0
-    output: int = 0
-    cache_read: int = 0
-    cache_write: int = 0
+    input: Count = 0
+    output: Count = 0
+    cache_read: Count = 0
+    cache_write: Count = 0
     by_model: dict[str, dict[str, int]] = field(default_factory=dict)
 
     def __bool__(self) -> bool:
@@ -103,8 +106,10 @@ class Claims(Record):
 
 @dataclass(frozen=True)
 class Checkpoint(Record):
+    """The record of one task. A later release may add fields and keep the format number."""
+
     # Begins with the time of its start, so ids sort by age.
-    id: str
+    id: Annotated[str, Meta(pattern="^[0-9]{8}-[0-9]{6}-[0-9a-f]{6}$")]
     task: str
     trigger: Trigger
     state: TaskState
@@ -125,7 +130,7 @@ class Checkpoint(Record):
     files: list[File] = field(default_factory=list)
     commits: list[CodeCommit] = field(default_factory=list)
     commands: list[Command] = field(default_factory=list)
-    tools: dict[str, int] = field(default_factory=dict)
+    tools: dict[str, Count] = field(default_factory=dict)
     permissions: list[Permission] = field(default_factory=list)
     # The agent's permission modes, in the order they were seen.
     modes: list[str] = field(default_factory=list)
@@ -167,16 +172,3 @@ class Checkpoint(Record):
     def to_json(self) -> Json:
         ended = None if self.state == "open" else self.updated
         return {"format": FORMAT, **asdict(self), "ended": ended}
-
-    @classmethod
-    def from_json(cls, data: Json) -> Self:
-        lists: dict[str, Any] = {
-            "runtime": RuntimeChange,
-            "files": File,
-            "commits": CodeCommit,
-            "commands": Command,
-            "permissions": Permission,
-        }
-        parts = {name: [kind.from_json(each) for each in data[name]] for name, kind in lists.items()}
-        usage, claims = Usage.from_json(data["usage"]), Claims.from_json(data["claims"])
-        return super().from_json(data | parts | {"usage": usage, "claims": claims})

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Literal, Self
 
+from knowngood.model.fields import Number, Time
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Record
 
@@ -18,8 +19,8 @@ class Decision(Record):
     id: str
     change: Change
     # The snapshot that holds the state with the change in it.
-    snapshot: int
-    time: str
+    snapshot: Number
+    time: Time
     by: str
     why: str = ""
     # Whether its path was accepted just as that snapshot has it.
@@ -32,7 +33,7 @@ class Decision(Record):
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        return super().from_json(data | {"change": Change.from_json(data), "why": data["reason"]})
+        return super().from_json(data | {"change": Change.from_json(data), "why": data.get("reason", "")})
 
     def without_values(self) -> Self:
         is_rename = self.change.aspect == "name"

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import Any, Literal, NamedTuple, Self
 
 from knowngood_filters.model import KeyRule, Role, Topic
@@ -13,19 +14,80 @@ SyntaxName = Literal[
 
 Format = Literal["json", "jsonl", "yaml", "toml", "ini", "env", "markdown", "text"]
 
-Policy = Literal["track", "summarize", "fingerprint", "lfs", "local", "ignore", "unclassified"]
 # What a file's content showed it to be, where that decided its policy.
 Shape = Literal["binary", "transcript"]
 Verdict = Literal["noise", "activity", "signal", "judge"]
 # A table of a config or profile, already checked against its schema.
 Table = Mapping[str, Any]
 
-# From the policy that lets the most leave the machine to the one that lets the least.
-STRICTNESS: tuple[Policy, ...] = (
-    "lfs", "track", "local", "summarize", "fingerprint", "unclassified", "ignore",
-)  # fmt: skip
-
 NO_REASON_GIVEN = "a rule in the config"
+
+
+class Policy(StrEnum):
+    """What is kept of a path or table. In order, from the one that lets the most leave the machine."""
+
+    LFS = "lfs"
+    TRACK = "track"
+    LOCAL = "local"
+    SUMMARIZE = "summarize"
+    FINGERPRINT = "fingerprint"
+    UNCLASSIFIED = "unclassified"
+    IGNORE = "ignore"
+
+    def __repr__(self) -> str:
+        return repr(self.value)
+
+    @property
+    def strictness(self) -> int:
+        return list(Policy).index(self)
+
+    @property
+    def is_read(self) -> bool:
+        return self not in (Policy.UNCLASSIFIED, Policy.IGNORE)
+
+    @property
+    def is_comparable(self) -> bool:
+        """Whether enough is kept for any edit to show."""
+        return self.holds_content or self.hashes_only
+
+    @property
+    def holds_content(self) -> bool:
+        """Whether it can be put back."""
+        return self.holds_text or self.holds_raw_bytes
+
+    @property
+    def holds_text(self) -> bool:
+        """Redacted, and compared by key or line."""
+        return self in (Policy.TRACK, Policy.LOCAL)
+
+    @property
+    def holds_raw_bytes(self) -> bool:
+        return self is Policy.LFS
+
+    @property
+    def mirrors_text(self) -> bool:
+        return self is Policy.TRACK
+
+    @property
+    def stays_local(self) -> bool:
+        return self is Policy.LOCAL
+
+    @property
+    def hashes_only(self) -> bool:
+        return self is Policy.FINGERPRINT
+
+    @property
+    def figures_only(self) -> bool:
+        return self is Policy.SUMMARIZE
+
+    @property
+    def is_unclaimed(self) -> bool:
+        """No rule speaks of it, so only its name is recorded."""
+        return self is Policy.UNCLASSIFIED
+
+    @property
+    def is_ignored(self) -> bool:
+        return self is Policy.IGNORE
 
 
 class Syntax(NamedTuple):
@@ -112,7 +174,7 @@ class TableRule(NamedTuple):
     def from_table(cls, table: Table, why: str) -> Self:
         return cls(
             one_or_more(table["match"]),
-            table["policy"],
+            _policy(table["policy"]),
             table.get("why", why),
             tuple(table.get("watch", ())),
             tuple(table.get("usage", ())),
@@ -137,7 +199,7 @@ class PathRule(NamedTuple):
         why = table.get("why") or NO_REASON_GIVEN
         return cls(
             one_or_more(table["match"]),
-            table.get("policy"),
+            _policy(table["policy"]) if "policy" in table else None,
             why,
             tuple(TableRule.from_table(entry, why) for entry in _table_entries(table.get("tables", ()))),
             UsageSpec.from_table(table["usage"]) if "usage" in table else None,
@@ -217,7 +279,11 @@ def stricter(a: Decision, b: Decision) -> Decision:
 
 
 def is_stricter(one: Policy, other: Policy) -> bool:
-    return STRICTNESS.index(one) > STRICTNESS.index(other)
+    return one.strictness > other.strictness
+
+
+def _policy(name: str) -> Policy | Literal["generic"]:
+    return "generic" if name == "generic" else Policy(name)
 
 
 def one_or_more(value: str | list[str]) -> tuple[str, ...]:

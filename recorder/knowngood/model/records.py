@@ -4,10 +4,14 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, fields, replace
-from functools import cache
-from typing import Any, Literal, Self, TypeVar
+from dataclasses import dataclass, field, replace
+from typing import Annotated, Literal, Self
 
+import msgspec
+from msgspec import Meta
+
+from knowngood.model.address import Address
+from knowngood.model.fields import Number, Pointer, RecordedPath, Time
 from knowngood.model.jsontext import Json
 from knowngood_filters.model import RISKS, Category, Kind, Risk, Role, SkipClass, Value
 
@@ -28,39 +32,17 @@ class Record:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        """Fields that a later release added are passed over."""
-        kind: type = cls
-        known = _field_names(kind)
-        if data.keys() == known:
-            # As pickle does. A frozen class's own __init__ is slow, and a long log makes many.
-            record = object.__new__(cls)
-            vars(record).update(data)
-            return record
-        return cls(**(data if data.keys() <= known else {name: data[name] for name in known & data.keys()}))
-
-
-_Record = TypeVar("_Record", bound=Record)
-
-
-def amended(record: _Record, **changes: object) -> _Record:
-    """As `dataclasses.replace` but unchecked and far faster, for what is done to every file."""
-    copy = object.__new__(type(record))
-    vars(copy).update(vars(record), **changes)
-    return copy
-
-
-@cache
-def _field_names(record: Any) -> frozenset[str]:
-    return frozenset(each.name for each in fields(record))
+        """Raises msgspec.ValidationError. Fields that a later release added are passed over."""
+        return msgspec.convert(data, cls)
 
 
 @dataclass(frozen=True)
 class Change(Record):
     """A meaningful difference."""
 
-    path: str
+    path: RecordedPath
     file: str
-    key: str
+    key: Pointer
     kind: Kind
     old: Value
     new: Value
@@ -82,7 +64,7 @@ class Change(Record):
 
     @property
     def address(self) -> str:
-        return f"{self.path}#{self.key}" if self.key else self.path
+        return str(Address.of(self.path, self.key))
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -114,17 +96,17 @@ class Change(Record):
 class Receipt(Record):
     """A difference that was skipped, and the proof. Repeats of one key and rule merge into one."""
 
-    path: str
+    path: RecordedPath
     file: str
-    key: str
+    key: Pointer
     skip_class: SkipClass
     rule: str
     why: str
     old: Value
     new: Value
-    first: str
-    last: str
-    count: int = 1
+    first: Time
+    last: Time
+    count: Annotated[int, Meta(ge=1, le=2**40)] = 1
     local: bool = False
 
     def to_json(self) -> Json:
@@ -132,7 +114,7 @@ class Receipt(Record):
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        return super().from_json(data | {"skip_class": data["class"]})
+        return super().from_json(data | {"skip_class": data.get("class")})
 
 
 @dataclass(frozen=True)
@@ -178,13 +160,13 @@ class MirrorState(Record):
 class Snapshot(Record):
     """The heading of one snapshot."""
 
-    snapshot: int
-    time: str
+    snapshot: Number
+    time: Time
     trigger: str
     subject: str
     risk: Risk
     # Names the fingerprint key that its placeholders were made with.
-    key_id: str
+    key_id: Annotated[str, Meta(pattern="^[0-9a-f]{4}$")]
     reason: str | None = None
     task: str | None = None
 
@@ -193,12 +175,12 @@ class Snapshot(Record):
 class Mark(Record):
     """A known-good point, and who or what vouched for it."""
 
-    snapshot: int
-    tag: str
-    time: str
+    snapshot: Number
+    tag: Annotated[str, Meta(pattern="^good/")]
+    time: Time
     by: str
     why: str
-    revoked: str | None = None
+    revoked: Time | None = None
     # By checks or by time, which is no operator's acceptance.
     earned: bool = False
 
@@ -207,10 +189,10 @@ class Mark(Record):
 class Purge(Record):
     """That the history was rewritten. It does not say what was taken out."""
 
-    time: str
+    time: Time
     kind: Literal["path", "value", "before"]
     # The first and last number of each run of snapshots that went.
-    dropped: list[list[int]]
+    dropped: list[Annotated[list[Number], Meta(min_length=2, max_length=2)]]
     # A keyed fingerprint of each address that went, so that a restore does not take it for new.
     paths: list[str] = field(default_factory=list)
 

@@ -2,9 +2,12 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
-from typing import Literal, Self
+from typing import Annotated, Literal
 from urllib.parse import quote
 
+from msgspec import Meta
+
+from knowngood.model.fields import LinkTarget, Seconds
 from knowngood.model.jsontext import Json
 from knowngood.model.policy import Format, Policy, Shape
 from knowngood.model.records import Record
@@ -15,9 +18,6 @@ from knowngood_filters.model import Role
 CONTENT = "content"
 INTACT = "intact"  # the last version that parsed, kept while the file is broken or empty
 SCHEMA = "schema.sql"
-
-# The policies under which something of the content is kept, and so can be compared.
-KEPT: tuple[Policy, ...] = ("track", "local", "fingerprint", "lfs")
 
 
 def table_part(table: str) -> str:
@@ -49,12 +49,14 @@ class Entry(Record):
     why: str
     origin: str
     # The target, where the path is a symbolic link.
-    link: str | None = None
-    mode: str | None = None
-    owner: str | None = None
-    mtime: float = field(default=0.0, compare=False)
+    link: LinkTarget | None = None
+    mode: Annotated[str, Meta(pattern="^[0-7]{4}$")] | None = None
+    owner: Annotated[str, Meta(pattern="^[0-9]{1,10}:[0-9]{1,10}$")] | None = None
+    mtime: Seconds = field(default=0.0, compare=False)
     format: Format | None = None
-    encoding: str | None = None
+    encoding: (
+        Annotated[str, Meta(pattern=r"^(utf-8|utf-(16|32)-[lb]e|windows-1252)(\+bom)?(\+stray)?$")] | None
+    ) = None
     shape: Shape | None = None
     # Where parsing stopped, if it did.
     broken: str | None = None
@@ -72,7 +74,7 @@ class Entry(Record):
     # The placeholders in it, so that a secret is still known after its first home has dropped it.
     secrets: list[str] = field(default_factory=list, compare=False)
     # Where a chain of several links ends, and whether the file has other hard links. A restore keeps both.
-    real: str | None = field(default=None, compare=False)
+    real: LinkTarget | None = field(default=None, compare=False)
     hard_linked: bool = field(default=False, compare=False)
     # Where another file names this one: the role that it gives it, and that file's address.
     role: Role | None = field(default=None, compare=False)
@@ -85,11 +87,11 @@ class Entry(Record):
     @property
     def withheld(self) -> bool:
         """Whether it is the bare name that a mirror has for a `local` path."""
-        return self.policy == "local" and not self.mode and not self.link
+        return self.policy.stays_local and not self.mode and not self.link
 
     @property
     def withheld_tables(self) -> set[str]:
-        local = (name for name, table in self.tables.items() if table.policy == "local")
+        local = (name for name, table in self.tables.items() if table.policy.stays_local)
         return {name for name in local if table_part(name) not in self.parts}
 
     def to_json(self) -> Json:
@@ -97,12 +99,6 @@ class Entry(Record):
         if self.tables:
             data["tables"] = {name: _without_blanks(vars(table)) for name, table in self.tables.items()}
         return data
-
-    @classmethod
-    def from_json(cls, data: Json) -> Self:
-        if "tables" in data:
-            data = data | {"tables": {name: Table.from_json(table) for name, table in data["tables"].items()}}
-        return super().from_json(data)
 
 
 def _without_blanks(data: Json) -> Json:

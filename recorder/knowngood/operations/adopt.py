@@ -23,16 +23,13 @@ from knowngood.operations.verify.commits import CommitReader
 from knowngood.operations.verify.structure import record_findings
 from knowngood.queries.mirrors import DEFAULT_BRANCH, MirrorAddress, mirror_history
 from knowngood.queries.reader import Reader
-from knowngood.store import tree
+from knowngood.store import notes, tree
 from knowngood.store.checked import DamagedRecord
 from knowngood.store.mirror_history import MirrorHistory
 from knowngood.store.store import Store, writing
 from knowngood_mirror.fetch import adopt
 from knowngood_mirror.local import takes_deliveries
 from knowngood_mirror.repository import PRIVATE, Repository
-
-# The journal's note of the store id that is being taken over. While it stands, the job may be run again.
-_UNFINISHED = "adopting"
 
 # Whether these sources may be delivered to that remote.
 Question = Callable[[MirrorAddress, Mapping[str, Json]], bool]
@@ -69,7 +66,7 @@ def adopt_mirror(
         with writing(config) as store:
             if store.is_new:
                 _take_over(history, store, identity["id"])
-            elif not identity["id"] == store.identity["id"] == store.journal.note(_UNFINISHED):
+            elif not identity["id"] == store.identity["id"] == store.journal.note(notes.ADOPTING):
                 raise _refusal(config.store)
         setup = Setup(config, is_new, [source.name for source in config.sources] if is_new else [])
         folder = _folder(origin)
@@ -81,7 +78,7 @@ def adopt_mirror(
 def finish_adoption(config: Config, store: Store, progress: Progress | None) -> SnapshotResult:
     result = run_snapshot(config, store, Cause("manual", "init --from"), progress)
     with store.journal.transaction():
-        store.journal.set_note(_UNFINISHED, None)
+        store.journal.set_note(notes.ADOPTING, None)
     return result
 
 
@@ -135,7 +132,7 @@ def _former_home(history: MirrorHistory) -> str | None:
 
 def _take_over(history: MirrorHistory, store: Store, store_id: str) -> None:
     with store.journal.transaction():
-        store.journal.set_note(_UNFINISHED, store_id)
+        store.journal.set_note(notes.ADOPTING, store_id)
         store.journal.clear_skipped()
         store.journal.add_receipts(_last(history), history.receipts_since_last())
     # The next to open the store makes this again, from the history. Tags follow from the history too.

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from knowngood.capture.observe import general_redactor
 from knowngood.config.model import Config
 from knowngood.model import words
+from knowngood.model.address import Address
 from knowngood.model.clock import timestamp
 from knowngood.model.decision import Decision, Verdict
 from knowngood.model.jsontext import Json
@@ -22,10 +23,10 @@ from knowngood.queries.next_steps import can_be_restored
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.choosing import Choice, OpenChanges
 from knowngood.queries.review.partial import taken_back
+from knowngood.store import notes
 from knowngood.store.deliver import deliver_all
 from knowngood.store.marks import follow_marks
 from knowngood.store.store import Store, reading, writing
-from knowngood_filters.pointer import format_key
 
 # Picks from what is open. It is asked again under the store's lock, so it must go by ids or addresses.
 Chooser = Callable[[OpenChanges], Choice]
@@ -153,9 +154,9 @@ def _credentials_with(changes: Sequence[Change], found: OpenChanges) -> list[Cha
     addresses = {change.address for change in changes}
     moves = find_moves(old, new, {change.path for change in found.changes})
     wanted = {
-        f"{move.credential.path}#{format_key(move.credential.key)}"
+        str(Address(move.credential.path, move.credential.key))
         for move in moves
-        if f"{move.endpoint.path}#{format_key(move.endpoint.key)}" in addresses
+        if str(Address(move.endpoint.path, move.endpoint.key)) in addresses
     }
     return [change for change in found.changes if change.address in wanted - addresses]
 
@@ -194,6 +195,8 @@ def _record(store: Store, new: list[Decision], reviewer: Reviewer, review: Revie
         marks = [*reader.marks, review.mark] if review.mark else None
         commit_note(store, "; ".join(said), marks=marks, decisions=reader.decisions)
         follow_marks(store)
+        with store.journal.transaction():
+            store.journal.set_note(notes.REFUSED, None)  # time may now earn the tag that a change held back
     return review
 
 

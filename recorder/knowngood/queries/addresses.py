@@ -3,10 +3,10 @@
 import difflib
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
 from itertools import takewhile
 
 from knowngood.model import words
+from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Receipt
@@ -15,26 +15,17 @@ from knowngood.model.system.files import is_within
 from knowngood.queries.reader import Reader, Revision
 from knowngood_filters.identity import descend, embedded, item_segments
 from knowngood_filters.model import Key, Value
-from knowngood_filters.pointer import format_key, overlap, parse_key
+from knowngood_filters.pointer import overlap, parse_key
 
 
-@dataclass(frozen=True)
-class Address:
-    """A source, a folder or a file, and perhaps a key in that file."""
-
-    path: str
-    key: Key = ()
-
-    def __str__(self) -> str:
-        return f"{self.path}#{format_key(self.key)}" if self.key else self.path
-
-    def covers(self, record: Change | Receipt) -> bool:
-        """Whether the record lies at or below this address, or replaced something that holds it."""
-        old_name = isinstance(record, Change) and record.aspect == "name" and record.old
-        renamed = bool(old_name and is_within(old_name, self.path))
-        if self.key and isinstance(record, Change) and record.line:
-            return False
-        return (renamed or is_within(record.path, self.path)) and overlap(self.key, parse_key(record.key))
+def covers(address: Address, record: Change | Receipt) -> bool:
+    """Whether the record lies at or below the address, or replaced something that holds it."""
+    if address.key and isinstance(record, Change) and record.line:
+        return False
+    paths = record.paths if isinstance(record, Change) else (record.path,)
+    return any(is_within(path, address.path) for path in paths) and overlap(
+        address.key, parse_key(record.key)
+    )
 
 
 def lasting_part(key: Key, *, database: bool) -> Key:

@@ -6,10 +6,11 @@ from itertools import groupby
 from operator import itemgetter
 
 from knowngood.model import words
+from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Snapshot
-from knowngood.queries.addresses import Address, lasting_part
+from knowngood.queries.addresses import lasting_part
 from knowngood.queries.content import recorded_text, value_at
 from knowngood.queries.reader import Reader, Revision
 from knowngood_filters.identity import ABSENT, descend
@@ -84,7 +85,7 @@ class _Trail:
         entry = reader.state(Revision(reader.last.snapshot)).entries.get(address.path)
         self._is_database = bool(entry and entry.kind == "database")
         self._lasting = lasting_part(address.key, database=self._is_database)
-        self._pointer = format_key(address.key)
+        self._pointer = address.pointer
 
     def may_concern(self, key: str) -> bool:
         return overlap(self._lasting, parse_key(key))

@@ -7,14 +7,13 @@ from knowngood.formats import encoding, formats
 from knowngood.formats.sqlite.rows import parse_rows
 from knowngood.formats.sqlite.schema import parse_schema
 from knowngood.model import words
+from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.records import Record
 from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, State, table_part
 from knowngood.model.system.files import is_within
-from knowngood.queries.addresses import Address
 from knowngood_filters.identity import ABSENT, descend
 from knowngood_filters.model import Value
-from knowngood_filters.pointer import format_key
 
 
 @dataclass(frozen=True)
@@ -30,7 +29,7 @@ class Content(Record):
 
 def read_content(state: State, address: Address, when: str) -> Content:
     """`when` names the state in errors."""
-    path, key = address.path, format_key(address.key)
+    path, key = address.path, address.pointer
     entry = state.entries.get(path)
     if entry is None:
         inside = {name: each.policy for name, each in sorted(state.entries.items()) if is_within(name, path)}

@@ -52,8 +52,8 @@ def can_be_restored(change: Change, *states: State) -> bool:
     table = next(iter(parse_key(change.key)), "")
     if any(entry.kind == "database" for entry in entries) and table:
         tables = [entry.tables[table] for entry in entries if table in entry.tables]
-        return bool(tables) and all(each.policy in ("track", "local") for each in tables)
-    return all(entry.policy in ("track", "local", "lfs") for entry in entries)
+        return bool(tables) and all(each.policy.holds_text for each in tables)
+    return all(entry.policy.holds_content for entry in entries)
 
 
 def _may_be_excluded(change: Change) -> bool:

@@ -2,9 +2,10 @@
 
 from collections.abc import Iterable, Iterator
 
+from knowngood.model.address import Address
 from knowngood.model.records import Change, riskiest_first
 from knowngood.model.state import split_path
-from knowngood.queries.addresses import Address, lasting_part
+from knowngood.queries.addresses import lasting_part
 from knowngood.queries.health.outcomes import CHECKS
 from knowngood.queries.reader import Reader, Revision
 from knowngood_filters.model import Key
@@ -37,11 +38,11 @@ def find_reverted(reader: Reader, start: Revision, standing: list[Change]) -> di
         others = keys.get(path, set())
         return key in others or any(other is not None and overlap(lasting, other) for other in others)
 
-    touched = [Address(path, parse_key(key)) for path, key in sorted(reader.touched(start, reader.live))]
+    touched = [Address.of(path, key) for path, key in sorted(reader.touched(start, reader.live))]
     gone = [each for each in touched if not stands(each.path, each.key)]
     steps = list(_recent(reader, start))
     made = riskiest_first(_before_the_last(steps))
-    riskiest = {Address(change.path, parse_key(change.key)): change for change in reversed(made)}
+    riskiest = {Address.of(change.path, change.key): change for change in reversed(made)}
     return (undone := _undone(steps)) | {each: riskiest.get(each) for each in gone if each not in undone}
 
 
@@ -84,4 +85,4 @@ def _undone(steps: Iterable[list[Change]]) -> dict[Address, Change | None]:
                     undone.pop((place, old, now), None)
                     new[place, old, now] = change
         made |= new
-    return {Address(each.path, parse_key(each.key)): each for each in reversed(undone.values())}
+    return {Address.of(each.path, each.key): each for each in reversed(undone.values())}

@@ -3,10 +3,11 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
+from knowngood.model.address import Address
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import State
 from knowngood.model.system.files import is_within
-from knowngood.queries.addresses import Address, by_identity, find_address
+from knowngood.queries.addresses import by_identity, covers, find_address
 from knowngood.queries.content import value_at
 from knowngood.queries.reader import Reader
 from knowngood_filters.identity import ABSENT, descend
@@ -51,7 +52,7 @@ class Selection:
 
     def _is_addressed(self, record: Change | Receipt, sides: Sides | None = None) -> bool:
         return not self.addresses or any(
-            address.covers(record)
+            covers(address, record)
             and not (sides and isinstance(record, Change) and _lacks(record, address.key, sides))
             for address in self.addresses
         )

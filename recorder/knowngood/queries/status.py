@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from knowngood.formats.sqlite.faults import is_damage
+from knowngood.model.address import Address
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
 from knowngood.model.system.files import is_within
-from knowngood.queries.addresses import Address
 from knowngood.queries.health.alerts import current_alerts, mirror_alerts
 from knowngood.queries.next_steps import HAND_OFF, Step, next_steps
 from knowngood.queries.period import diff_between

@@ -1,41 +1,28 @@
-"""A history that can't be trusted: each record file is checked against its schema as it is read."""
+"""A history that can't be trusted: each record file is checked against its type as it is read."""
 
 import json
 import re
-from collections.abc import Callable, Mapping
-from functools import cache, partial
-from math import inf
-from typing import Any
+from collections.abc import Mapping
+
+import msgspec
 
 from knowngood.config import validation
 from knowngood.model import jsontext, words
+from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.errors import KnowngoodError
+from knowngood.model.fields import RecordedPath
 from knowngood.model.jsontext import Json
-from knowngood.model.state import CONTENT, INTACT, SCHEMA, split_path, table_part
+from knowngood.model.records import Record
+from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, split_path, table_part
 from knowngood.store import tree
 from knowngood.store.manifest import part_path
+from knowngood.store.shapes import SHAPES, Figures
 from knowngood.store.version import require_known_format
 from knowngood_filters.identity import without_repeats
 from knowngood_mirror.names import real_path
 from knowngood_mirror.repository import Repository
 
-# Each record file, with its definition in schemas/record.json.
-DEFINITIONS = {
-    tree.IDENTITY: "format",
-    tree.SNAPSHOT: "snapshot",
-    tree.CHANGES: "change",
-    tree.RECEIPTS: "receipt",
-    tree.MANIFEST: "entry",
-    tree.SOURCES: "sources",
-    tree.POLICIES: "decision",
-    tree.MARKS: "mark",
-    tree.DECISIONS: "verdict",
-    tree.PROBLEMS: "problem",
-    tree.PURGES: "purge",
-    tree.REPORT: "report",
-}
-_SCALARS = {"string": str, "integer": int, "boolean": bool, "null": type(None)}
-_Test = Callable[[Any], object]
+RECORD_FILES = {*SHAPES, tree.SOURCES}
 
 
 class DamagedRecord(KnowngoodError):
@@ -57,7 +44,7 @@ class CheckedRepository(Repository):
 
     def read(self, commit: str, path: str) -> bytes | None:
         data = super().read(commit, path)
-        if data is not None and path in DEFINITIONS:
+        if data is not None and path in RECORD_FILES:
             self._check(path, data)
         return data
 
@@ -94,16 +81,37 @@ class CheckedRepository(Repository):
 
 def record_faults(path: str, text: bytes) -> list[str]:
     """What is wrong with a record file or, in a .jsonl file, with one line. A newer format raises."""
-    definition = DEFINITIONS[path]
     try:
         record = (_MANIFEST_JSON if path == tree.MANIFEST else _JSON).decode(text.decode())
-        if definition == "format" and isinstance(record, dict) and isinstance(record.get("format"), int):
-            require_known_format(record, "the mirror")
-        if _is_plainly_valid(definition, record):
-            return []
-        return validation.faults(f"record#/$defs/{definition}", record)
     except (ValueError, RecursionError):
         return ["it is not JSON"]
+    if not isinstance(record, dict):
+        return ["it is not an object"]
+    if path == tree.IDENTITY and isinstance(record.get("format"), int):
+        require_known_format(record, "the mirror")
+    if path == tree.SOURCES:
+        return validation.faults("sources#/$defs/sources", record)
+    try:
+        _check_type(SHAPES[path][0] if path in SHAPES else Checkpoint, record)
+    except msgspec.ValidationError as error:
+        # Its message may quote the value.
+        what, _, where = str(error).rpartition(" - at `$.")
+        missing = re.match(r"Object missing required field `(\w+)`", what or where)
+        return [
+            f"{missing[1]}: is missing" if missing else f"{where[:-1] if what else 'a member'}: is not valid"
+        ]
+    return []
+
+
+def _check_type(kind: type[Record], data: Json) -> None:
+    """With the members whose type depends on another's value, or is left open so that nothing is dropped."""
+    record = kind.from_json(data)
+    if data.get("aspect") == "name":
+        msgspec.convert(data["old"], RecordedPath | None)
+    if isinstance(record, Entry):
+        msgspec.convert([record.figures, *(table.figures for table in record.tables.values())], list[Figures])
+        if record.figures and "bytes" not in record.figures:
+            raise msgspec.ValidationError("Object missing required field `bytes`")
 
 
 def _refuse_constant(name: str) -> None:
@@ -113,50 +121,6 @@ def _refuse_constant(name: str) -> None:
 _JSON = json.JSONDecoder(parse_constant=_refuse_constant)
 # The manifest's reader takes the first `path` of a line, so there must be no other for us to check.
 _MANIFEST_JSON = json.JSONDecoder(parse_constant=_refuse_constant, object_pairs_hook=without_repeats)
-
-
-def _is_plainly_valid(definition: str, record: Any) -> bool:
-    """A quick yes for most records, since a long history has too many for the validator."""
-    required, tests = _field_tests(definition)
-    # The one rule that spans two fields is about renames.
-    if not tests or not isinstance(record, dict) or record.get("aspect") == "name":
-        return False
-    return required <= record.keys() and all(fits(record[name]) for name, fits in tests if name in record)
-
-
-@cache
-def _field_tests(definition: str) -> tuple[set[str], list[tuple[str, _Test]]]:
-    definitions = json.loads((validation.SCHEMAS / "record.json").read_bytes())["$defs"]
-    tests = []
-    for name, field in definitions[definition].get("properties", {}).items():
-        if field.keys() == {"$ref"}:
-            field = definitions[field["$ref"].removeprefix("#/$defs/")]
-        if rules := {keyword: rule for keyword, rule in field.items() if keyword != "description"}:
-            pointer = f"record#/$defs/{definition}/properties/{name}"
-            tests.append((name, _scalar_test(rules) or partial(_fits, pointer)))
-    return set(definitions[definition].get("required", ())), tests
-
-
-def _scalar_test(rules: Json) -> _Test | None:
-    """For the rules that most fields have. None for any other."""
-    kind, keywords = rules.get("type"), rules.keys() - {"type"}
-    if rules.keys() == {"enum"}:
-        return lambda value: isinstance(value, str) and value in rules["enum"]
-    if kind and not keywords:
-        kinds = {_SCALARS.get(name) for name in (kind if isinstance(kind, list) else [kind])}
-        return lambda value: type(value) in kinds
-    if kind in ("integer", "number") and keywords <= {"minimum", "maximum"}:
-        numbers = (int,) if kind == "integer" else (int, float)
-        least, most = rules.get("minimum", -inf), rules.get("maximum", inf)
-        return lambda value: type(value) in numbers and least <= value <= most
-    if kind == "string" and keywords <= {"pattern", "maxLength"}:
-        search, longest = re.compile(rules.get("pattern", "")).search, rules.get("maxLength", inf)
-        return lambda value: type(value) is str and len(value) <= longest and search(value)
-    return None
-
-
-def _fits(pointer: str, value: Any) -> bool:
-    return not validation.faults(pointer, value)
 
 
 def misplaced(entry: Json, sources: Json, files: Mapping[str, str]) -> str | None:

@@ -8,7 +8,7 @@ from knowngood.config.model import Config, Mirror
 from knowngood.model.clock import age, timestamp
 from knowngood.model.records import MirrorState
 from knowngood.model.system.files import with_tilde
-from knowngood.store import mirror_stamps, tree
+from knowngood.store import mirror_stamps, notes, tree
 from knowngood.store.deliveries import Delivered, last_delivered, note_delivered
 from knowngood.store.marks import follow_marks, tag_prefix
 from knowngood.store.store import Store
@@ -44,7 +44,7 @@ def deliver_all(
             note_delivered(store, _place(mirror), last.snapshot, delivery.head)
         states.append(mirror_state(store, mirror, delivery))
     with store.journal.transaction():
-        store.journal.set_note("mirrors", [state.to_json() for state in states])
+        store.journal.set_note(notes.MIRRORS, [state.to_json() for state in states])
     return states
 
 
@@ -92,7 +92,7 @@ def target_for(store: Store, mirror: Mirror, withdrawn: tuple[str, ...] = ()) ->
 
 def last_state(store: Store, mirror: Mirror) -> MirrorState | None:
     """How the last run left it."""
-    states = map(MirrorState.from_json, store.journal.note("mirrors", []))
+    states = map(MirrorState.from_json, store.journal.note(notes.MIRRORS))
     return next((state for state in states if (state.name, state.url) == (mirror.name, _shown(mirror))), None)
 
 

@@ -12,6 +12,8 @@ from functools import wraps
 from pathlib import Path
 from typing import Any, NamedTuple, Self, TypeVar, cast
 
+import msgspec
+
 from knowngood.model import jsontext
 from knowngood.model.records import Receipt, Snapshot
 
@@ -29,7 +31,7 @@ CREATE INDEX IF NOT EXISTS receipts_by_snapshot ON receipts (snapshot, identity,
 PRAGMA user_version = {_VERSION};
 """
 # What a damaged file can raise: SQLite's own errors, and those of reading a row that it did not notice.
-DAMAGE = (sqlite3.DatabaseError, ValueError, TypeError, LookupError)
+DAMAGE = (sqlite3.DatabaseError, ValueError, TypeError, LookupError, msgspec.ValidationError)
 
 _Method = TypeVar("_Method", bound=Callable[..., Any])
 

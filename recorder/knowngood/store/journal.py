@@ -10,13 +10,14 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from itertools import takewhile
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 from knowngood.model import jsontext
 from knowngood.model.records import Receipt, merge_receipts
 from knowngood.model.state import Entry, State
 from knowngood.model.store_layout import FORMAT
 from knowngood.model.system.files import with_tilde
+from knowngood.store.notes import Note, T
 from knowngood.store.version import require_known_format
 
 # `after` is the number of the newest snapshot when the row was written. A later snapshot holds the
@@ -100,13 +101,12 @@ class Journal:
         for (trigger,) in self._db.execute("SELECT DISTINCT trigger FROM runs").fetchall():
             self._db.execute("UPDATE runs SET trigger = ? WHERE trigger = ?", (edit(trigger), trigger))
 
-    def note(self, name: str, default: Any = None) -> Any:
-        """A small named value that one run leaves for the next."""
-        row = self._db.execute("SELECT value FROM notes WHERE name = ?", (name,)).fetchone()
-        return json.loads(row[0]) if row else default
+    def note(self, note: Note[T]) -> T:
+        row = self._db.execute("SELECT value FROM notes WHERE name = ?", (note.name,)).fetchone()
+        return cast(T, json.loads(row[0])) if row else note.default
 
-    def set_note(self, name: str, value: Any) -> None:
-        self._db.execute("REPLACE INTO notes VALUES (?, ?)", (name, jsontext.dumps(value)))
+    def set_note(self, note: Note[T], value: T) -> None:
+        self._db.execute("REPLACE INTO notes VALUES (?, ?)", (note.name, jsontext.dumps(value)))
 
     def add_run(self, run: Run, keep_seconds: float) -> None:
         self._db.execute(

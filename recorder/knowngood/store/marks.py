@@ -3,6 +3,7 @@
 from knowngood.model import words
 from knowngood.model.clock import epoch
 from knowngood.model.records import Mark
+from knowngood.store import notes
 from knowngood.store.store import Store
 from knowngood_mirror.refs import TAGS, read_refs
 from knowngood_mirror.tags import Tag, sync_tags
@@ -16,7 +17,7 @@ def follow_marks(store: Store) -> list[str]:
     """Makes the store's tags match the list, and gives the tags that were withdrawn."""
     history, marks = store.history, noted_marks(store)
     tagged = {mark.tag: mark for mark in tagged_marks(marks).values()}
-    noted = store.journal.note("tags", {})
+    noted = store.journal.note(notes.TAGS)
     if (noted.get("head"), noted.get("refs")) != (history.head, _tag_refs(store)):
         wanted = {
             name: Tag(history.public_commit(mark.snapshot), evidence(mark) + "\n", int(epoch(mark.time)))
@@ -24,14 +25,16 @@ def follow_marks(store: Store) -> list[str]:
         }
         sync_tags(store.repository, tag_prefix(store), wanted)
         with store.journal.transaction():
-            noted = {"head": history.head, "refs": _tag_refs(store)}
-            store.journal.set_note("tags", noted | {"marks": [each.to_json() for each in marks]})
+            listed = [each.to_json() for each in marks]
+            store.journal.set_note(
+                notes.TAGS, notes.Tags(head=history.head, refs=_tag_refs(store), marks=listed)
+            )
     return sorted({mark.tag for mark in marks} - tagged.keys())
 
 
 def noted_marks(store: Store) -> list[Mark]:
     """The history's marks, without starting git where the journal's copy is current."""
-    noted = store.journal.note("tags", {})
+    noted = store.journal.note(notes.TAGS)
     if noted and noted["head"] == store.history.head:
         return [Mark.from_json(mark) for mark in noted["marks"]]
     return store.history.marks()

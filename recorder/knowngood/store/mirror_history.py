@@ -8,7 +8,7 @@ from knowngood.store import tree
 from knowngood.store.checked import CheckedRepository, DamagedRecord
 from knowngood.store.history import History, known_good
 from knowngood.store.mirror_index import MirrorIndex
-from knowngood.store.reports import Report
+from knowngood.store.shapes import Report
 from knowngood_mirror.fetch import require_whole
 from knowngood_mirror.refs import HEADS
 

@@ -11,9 +11,9 @@ WITHHELD = "the details stay on its machine"
 
 
 def public_entry(entry: Entry) -> Entry:
-    if entry.policy == "local":
+    if entry.policy.stays_local:
         return Entry(entry.kind, entry.policy, entry.why, entry.origin)
-    withheld = {table_part(name) for name, table in entry.tables.items() if table.policy == "local"}
+    withheld = {table_part(name) for name, table in entry.tables.items() if table.policy.stays_local}
     if not withheld:
         return entry
     parts = {part: blob for part, blob in entry.parts.items() if part not in withheld}
@@ -38,7 +38,7 @@ def public_decisions(decisions: Iterable[Decision], state: State) -> list[Decisi
 
     def public(decision: Decision) -> Decision:
         entry = state.entries.get(decision.change.path)
-        if not decision.change.local and (entry is None or entry.policy != "local"):
+        if not decision.change.local and (entry is None or not entry.policy.stays_local):
             return decision
         [change] = public_changes([replace(decision.change, local=True)], state)
         return replace(decision, id=change.id, change=change, why="")
@@ -58,6 +58,6 @@ def public_receipts(receipts: Iterable[Receipt], *states: State) -> list[Receipt
 def _public_key(record: Change | Receipt, states: Iterable[State]) -> str:
     """The table's name, if the database's schema is public anyway."""
     entries = [entry for state in states if (entry := state.entries.get(record.path))]
-    if entries and all(entry.kind == "database" and entry.policy != "local" for entry in entries):
+    if entries and all(entry.kind == "database" and not entry.policy.stays_local for entry in entries):
         return "/".join(record.key.split("/")[:2])
     return ""

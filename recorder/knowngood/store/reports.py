@@ -1,25 +1,16 @@
 """The receipts branch: a daily word while nothing meaningful happens, so that quiet is not taken for dead."""
 
 import time
-from dataclasses import dataclass
 
 from knowngood.model import jsontext, words
 from knowngood.model.clock import epoch, timestamp
-from knowngood.model.records import Record
-from knowngood.store import tree
+from knowngood.store import notes, tree
 from knowngood.store.public import public_receipts
+from knowngood.store.shapes import Report
 from knowngood.store.store import Store
 from knowngood_mirror.repository import RECEIPTS, NewCommit
 
 REPORT_SECONDS = 24 * 3600
-
-
-@dataclass(frozen=True)
-class Report(Record):
-    """A run at `time` found nothing meaningful since `snapshot`."""
-
-    snapshot: int
-    time: str
 
 
 def receipts_due(store: Store) -> float:
@@ -47,7 +38,7 @@ def report_if_due(store: Store) -> None:
     message = f"nothing meaningful since snapshot {last.snapshot}; {words.plural(len(receipts), 'receipt')}\n"
     head = store.repository.append_to(RECEIPTS, NewCommit(message, int(now), files))
     with store.journal.transaction():
-        store.journal.set_note("reported", {head: now})
+        store.journal.set_note(notes.REPORTED, {head: now})
 
 
 def _last_reported(store: Store) -> float:
@@ -55,4 +46,4 @@ def _last_reported(store: Store) -> float:
     head = store.repository.head(RECEIPTS)
     if head is None:
         return 0
-    return store.journal.note("reported", {}).get(head) or store.repository.log(head)[-1].time
+    return store.journal.note(notes.REPORTED).get(head) or store.repository.log(head)[-1].time

@@ -60,9 +60,15 @@ def entry_edits(
     edits: Edits = {old: None for path in listings for old in before.stored_paths(path) if old not in wanted}
     edits.update((stored, blob(id_)) for stored, id_ in wanted.items() if before.files.get(stored) != id_)
     edits[MANIFEST] = before.rewritten(listings)
-    if ATTRIBUTES in before.files or any(each and each.entry.policy == "lfs" for each in listings.values()):
+    if ATTRIBUTES in before.files or any(
+        each and each.entry.policy.holds_raw_bytes for each in listings.values()
+    ):
         after = {**before, **{path: each.entry if each else None for path, each in listings.items()}}
-        large = [part_path(path, CONTENT) for path, entry in after.items() if entry and entry.policy == "lfs"]
+        large = [
+            part_path(path, CONTENT)
+            for path, entry in after.items()
+            if entry and entry.policy.holds_raw_bytes
+        ]
         edits[ATTRIBUTES] = lfs.attributes(large) or None
     return edits
 

@@ -29,7 +29,7 @@ def document_of(state: State, path: str) -> Document | None:
     entry = state.entries.get(path)
     if entry and entry.kind == "database":
         return Document(whole_database(Pair(path, state, state, None), state))
-    if entry is None or entry.policy == "lfs":
+    if entry is None or entry.policy.holds_raw_bytes:
         return None
     return parsed(text_of(state, path, INTACT if INTACT in entry.parts else CONTENT), entry.format or "text")
 

@@ -10,7 +10,8 @@ from knowngood.config.policy.generic import LARGE_TABLE
 from knowngood.formats.sqlite.rows import differing_rows, parse_rows
 from knowngood.formats.sqlite.schema import parse_schema
 from knowngood.model.jsontext import Json
-from knowngood.model.state import KEPT, SCHEMA, State, Table, table_part
+from knowngood.model.policy import Policy
+from knowngood.model.state import SCHEMA, State, Table, table_part
 from knowngood_filters.diff import differences
 from knowngood_filters.model import Difference, Document, Skip, Value
 
@@ -33,12 +34,12 @@ def compare_database(pair: Pair) -> Iterator[Finding]:
         elif was and now and was.policy != now.policy:
             change = policy_change(pair, was, now, (name,))
             # Any rule could hide in the rows that made a table of rules large.
-            is_flooded = now.why == LARGE_TABLE.why and "digest" in now.figures and was.policy in KEPT
+            is_flooded = now.why == LARGE_TABLE.why and "digest" in now.figures and was.policy.is_comparable
             yield replace(change, risk="high") if is_flooded else change
         elif name in withheld:
             if _blob(pair, pair.before, name) != _blob(pair, pair.after, name):
                 yield pair.withheld((name,))
-        elif (now or was or _NO_TABLE).policy == "summarize":
+        elif (now or was or _NO_TABLE).policy.figures_only:
             yield from compare_table_figures(
                 pair, name, was.figures if was else {}, now.figures if now else {}
             )
@@ -65,12 +66,12 @@ def whole_database(pair: Pair, state: State) -> dict[str, Value]:
         if _blob(pair, state, name)
         else table.figures
         for name, table in state.entries[pair.path].tables.items()
-        if table.policy != "ignore"
+        if not table.policy.is_ignored
     }
     return {SCHEMA_TABLE: _schema(pair, state), **kept}
 
 
-_NO_TABLE = Table("ignore", "", "")
+_NO_TABLE = Table(Policy.IGNORE, "", "")
 
 
 def _figures_of_large(pair: Pair, name: str, now: Table | None) -> Json | None:

@@ -11,7 +11,7 @@ from knowngood.formats import encoding
 from knowngood.formats.strict import script_syntax
 from knowngood.model import limits, words
 from knowngood.model.clock import timestamp
-from knowngood.model.policy import Syntax
+from knowngood.model.policy import Policy, Syntax
 from knowngood.model.records import Aspect, Change, Receipt
 from knowngood.model.state import CONTENT, Entry, State, split_path
 from knowngood_filters.identity import has_more_values
@@ -190,10 +190,10 @@ class Pair:
 
     def _names_local_table(self, difference: Difference) -> bool:
         """A policy is public, but not the name of a table whose whole database is local."""
-        return bool(difference.key) and any(entry.policy == "local" for entry in self.entries)
+        return bool(difference.key) and any(entry.policy.stays_local for entry in self.entries)
 
     def _is_local(self, difference: Difference) -> bool:
-        return any(policy == "local" for entry in self.entries for policy in _policies(entry, difference))
+        return any(policy.stays_local for entry in self.entries for policy in _policies(entry, difference))
 
 
 def _holds(difference: Difference, pattern: str) -> bool:
@@ -203,7 +203,7 @@ def _holds(difference: Difference, pattern: str) -> bool:
     return is_subtree and covers(format_key(above), difference.key)
 
 
-def _policies(entry: Entry, difference: Difference) -> Iterable[str]:
+def _policies(entry: Entry, difference: Difference) -> Iterable[Policy]:
     """The policies of all that a difference can quote from."""
     yield entry.policy
     for name, table in entry.tables.items():

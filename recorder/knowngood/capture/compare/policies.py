@@ -4,14 +4,14 @@ from collections.abc import Iterator
 
 from knowngood.capture.compare.pair import Pair
 from knowngood.model.records import Change
-from knowngood.model.state import KEPT, Entry, State, Table
+from knowngood.model.state import Entry, State, Table
 from knowngood_filters.diff import differences
 from knowngood_filters.model import Assessment, Difference, Document, Key, Kind, Risk
 from knowngood_filters.pointer import format_key
 
 
 def policy_change(pair: Pair, old: Entry | Table, new: Entry | Table, key: Key = ()) -> Change:
-    risk: Risk = "medium" if old.policy in KEPT else "low"
+    risk: Risk = "medium" if old.policy.is_comparable else "low"
     difference = Difference(key, "changed", old.policy, new.policy)
     return pair.change(difference, Assessment("other", risk, f"new policy: {new.why}"), "policy")
 

@@ -42,7 +42,7 @@ def compare_readability(pair: Pair) -> Iterator[Change]:
 def obstacles_in(pair: Pair, state: State) -> list[Obstacle]:
     """Both sides are held to today's profile, so that a stricter release finds no change where none is."""
     entry = state.entries[pair.path]
-    if entry.policy == "fingerprint":
+    if entry.policy.hashes_only:
         return [Obstacle(*each) for each in entry.traces.get("obstacles", ())]
     syntax = pair.syntax or _SAFEST.get(pair.entries[0].format, Syntax("text"))
     return obstacles(Decoded(pair.text(state), entry.encoding or "utf-8"), syntax)

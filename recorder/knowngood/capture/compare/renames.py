@@ -56,7 +56,7 @@ def _same_but_for_noise(gone: list[Pair], come: list[Pair]) -> Iterator[tuple[st
 def _differ_by_noise(source: Pair, target: Pair) -> bool:
     """By the built-in rules alone: one that takes a whole file for noise would make it like any other."""
     entry = target.entries[0]
-    if _nature(source) != _nature(target) or entry.policy == "lfs":
+    if _nature(source) != _nature(target) or entry.policy.holds_raw_bytes:
         return False
     compare = compare_database if entry.kind == "database" else compare_content
     pair = replace(target.continuing(source), policies=None, insisted=())

@@ -15,8 +15,8 @@ from knowngood.capture.compare.summaries import compare_file_figures, compare_wr
 from knowngood.config.policy.generic import BULK_DATA
 from knowngood.config.policy.resolve import USER, Policies
 from knowngood.model import limits, words
-from knowngood.model.records import Change, Receipt, amended
-from knowngood.model.state import CONTENT, KEPT, Entry, State, split_path
+from knowngood.model.records import Change, Receipt
+from knowngood.model.state import CONTENT, Entry, State, split_path
 from knowngood.model.system.files import way_to
 from knowngood_filters.model import Assessment, Difference, Skip, Value
 from knowngood_filters.noise.health import is_failing
@@ -65,13 +65,13 @@ def with_first_content(changes: Iterable[Change], state: State) -> list[Change]:
 
     def content(path: str) -> Value:
         entry = state.entries[path]
-        is_text = CONTENT in entry.parts and entry.policy != "lfs"
+        is_text = CONTENT in entry.parts and not entry.policy.holds_raw_bytes
         if is_text and entry.encoding == "utf-8":
             return state.blob(entry.parts[CONTENT]).decode(errors="replace")
         pair = Pair(path, nothing, state, None)
         return pair.text(state) if is_text else _whole(pair, state)
 
-    return [amended(each, new=content(each.path)) if each.aspect == "first" else each for each in changes]
+    return [replace(each, new=content(each.path)) if each.aspect == "first" else each for each in changes]
 
 
 def _compare(pair: Pair) -> Iterable[Finding]:
@@ -96,9 +96,7 @@ def _first_recorded(pair: Pair, entry: Entry) -> Iterator[Change]:
     """A new source is a baseline: there is nothing yet that it could have drifted from."""
     if entry.policy in ("ignore", "summarize") and not entry.parts:
         return
-    first = Assessment(
-        "other", "low", "no rule claims it" if entry.policy == "unclassified" else "first recorded"
-    )
+    first = Assessment("other", "low", "no rule claims it" if entry.policy.is_unclaimed else "first recorded")
     yield pair.change(Difference((), "added"), _born_broken(pair, entry) or first, "first")
 
 
@@ -112,15 +110,15 @@ def _born_broken(pair: Pair, entry: Entry) -> Assessment | None:
 
 
 def _came_or_went(pair: Pair, entry: Entry) -> Iterator[Finding]:
-    if entry.policy == "ignore":
+    if entry.policy.is_ignored:
         return
-    if entry.policy == "unclassified" and pair.new:
+    if entry.policy.is_unclaimed and pair.new:
         yield pair.change(
             Difference((), "added"), Assessment("other", "low", "no rule claims it, so it is not copied")
         )
-    elif entry.policy == "unclassified":
+    elif entry.policy.is_unclaimed:
         yield pair.receipt(Difference((), "removed"), Skip("activity", "unclassified", "it is gone"))
-    elif entry.kind == "file" and entry.policy == "summarize":
+    elif entry.kind == "file" and entry.policy.figures_only:
         yield from compare_file_figures(pair)
     elif _is_routine(pair, entry):
         skip = Skip("activity", "restart", "it is there only while the agent runs")
@@ -146,7 +144,7 @@ def _is_routine(pair: Pair, entry: Entry) -> bool:
 
 
 def _changed(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:
-    if old.link != new.link and {old.policy, new.policy} & set(KEPT):
+    if old.link != new.link and (old.policy.is_comparable or new.policy.is_comparable):
         relinked = Difference((), "changed", old.link, new.link)
         yield pair.change(relinked, Assessment("other", "medium", "its link target changed"), "link")
     if why := _loss(old, new):
@@ -156,7 +154,7 @@ def _changed(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:
     if old.policy != new.policy:
         yield policy_change(pair, old, new)
     yield from _bulk_loss(pair, old, new)
-    if (old.policy in KEPT and new.policy in KEPT) or old.kind == new.kind == "database":
+    if (old.policy.is_comparable and new.policy.is_comparable) or old.kind == new.kind == "database":
         yield from compare_access(pair, old, new)
     if old.policy == new.policy or {old.policy, new.policy} == {"track", "local"}:
         yield from list(_same_policy(pair, old, new)) or _rewritten(pair, old, new)
@@ -172,7 +170,7 @@ def _loss(old: Entry, new: Entry) -> str | None:
         return "a socket, pipe or device took its place"
     if new.kind == "link":
         return "it is now a link to nothing that is recorded"
-    was_text = old.kind == "file" and old.policy in ("track", "local") and not old.empty
+    was_text = old.kind == "file" and old.policy.holds_text and not old.empty
     return "it is no longer text" if was_text and new.shape == "binary" else None
 
 
@@ -208,9 +206,9 @@ def _rewritten(pair: Pair, old: Entry, new: Entry) -> list[Finding]:
 def _same_policy(pair: Pair, old: Entry, new: Entry) -> Iterable[Finding]:
     if new.kind == "database":
         return compare_database(pair)
-    if new.policy == "summarize":
+    if new.policy.figures_only:
         return compare_file_figures(pair)
-    if new.policy == "lfs":
+    if new.policy.holds_raw_bytes:
         return _large_file(pair, old, new)
     if old.kind == new.kind:
         return compare_content(pair) if new.parts else ()
@@ -231,7 +229,7 @@ def _whole(pair: Pair, state: State) -> Value:
     entry = state.entries[pair.path]
     if entry.kind == "database":
         return whole_database(pair, state)
-    if entry.policy == "lfs":
+    if entry.policy.holds_raw_bytes:
         return entry.figures
     return whole_content(pair, state) if entry.parts else entry.link
 

@@ -32,7 +32,7 @@ class Call(NamedTuple):
     tail: str | None = None
     asked: bool | None = None
     # Who or what allowed or denied it.
-    by: str | None = None
+    by: "Decider | None" = None
     mode: str | None = None
     # For a check: a digest of the task's edits when it ended, or "" until then.
     checked: str | None = None

@@ -12,11 +12,11 @@ from knowngood.cli.options import all_option, limit_option, newest
 from knowngood.cli.views.changes import MARGIN, difference_rows, gist, risk_label
 from knowngood.cli.views.log import heading, only_the_newest
 from knowngood.cli.views.terminal import Lines, fitted, line, screen_width
+from knowngood.model.address import Address
 from knowngood.model.records import Change
 from knowngood.model.values import sides
-from knowngood.queries.addresses import Address, find_address
+from knowngood.queries.addresses import find_address
 from knowngood.queries.blame import Blamed, history, require_blamable, unrecorded
-from knowngood_filters.pointer import format_key
 
 
 @command("knowngood blame 'hermes/config.yaml#/approvals/mode'", reads=True)
@@ -61,7 +61,7 @@ def blame_view(address: Address, history: Sequence[Blamed], *, has_more: bool) -
 def _change(change: Change, address: Address, indent: str) -> Lines:
     """The key that was asked about, and a file's lines, are shown whole. The rest is a line each."""
     start, width = [indent, risk_label(change.risk)], screen_width()
-    is_the_key = bool(address.key) and change.key == format_key(address.key)
+    is_the_key = bool(address.key) and change.key == address.pointer
     has_values = change.old is not None or change.new is not None
     if has_values and (is_the_key or (change.line and change.category != "health")):
         for row in difference_rows(change.kind, *sides(change)):

@@ -9,6 +9,7 @@ from knowngood.cli.app import App, Exit, command
 from knowngood.cli.endings import finish
 from knowngood.cli.views.terminal import line
 from knowngood.model import words
+from knowngood.model.address import Address
 from knowngood.model.clock import age
 from knowngood.queries.fleet.hosts import Fleet, Host, read_fleet
 from knowngood.queries.fleet.variations import Variation
@@ -72,7 +73,7 @@ def _host(host: Host, width: int) -> Text:
 def _variation(variation: Variation, names: list[str], everything: bool) -> Iterator[Text]:
     named = names if everything else names[:_NAMED_HOSTS]
     rest = f" and {len(names) - len(named):,} more" if len(names) > len(named) else ""
-    address = f"{variation.path}#{variation.key}" if variation.key else variation.path
+    address = str(Address.of(variation.path, variation.key))
     yield line("  ", (f"{variation.risk:7}", _STYLES[variation.risk]), (address, "bold"))
     yield line(f"         {', '.join(named)}{rest}: {_value(variation.value)}")
     yield line((f"         {words.plural(variation.usual_count, 'other')}: {_value(variation.usual)}", "dim"))

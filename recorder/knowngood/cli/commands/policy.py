@@ -137,13 +137,13 @@ def _holds_content(store: Store, target: Target) -> bool:
 
 # In the order they are shown, each with its style.
 _POLICIES: dict[Policy, str] = {
-    "track": "green",
-    "lfs": "yellow",
-    "local": "green",
-    "fingerprint": "cyan",
-    "summarize": "cyan",
-    "ignore": "dim",
-    "unclassified": "yellow",
+    Policy.TRACK: "green",
+    Policy.LFS: "yellow",
+    Policy.LOCAL: "green",
+    Policy.FINGERPRINT: "cyan",
+    Policy.SUMMARIZE: "cyan",
+    Policy.IGNORE: "dim",
+    Policy.UNCLASSIFIED: "yellow",
 }
 _MARGIN = " " * 16
 _ROWS, _UNCLASSIFIED_ROWS = 2, 10

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection
 
 from knowngood.config.policy.generic import ORIGIN, SIDECAR_ENDINGS
-from knowngood.model.policy import Decision
+from knowngood.model.policy import Decision, Policy
 
-PROFILE = Decision("ignore", "a browser profile", ORIGIN)
+PROFILE = Decision(Policy.IGNORE, "a browser profile", ORIGIN)
 DATABASE_START = b"SQLite format 3"
 
 # Chromium's, then Firefox's. Nothing else is called so.

@@ -3,14 +3,14 @@
 from collections.abc import Collection
 
 from knowngood.config.policy.generic import ORIGIN
-from knowngood.model.policy import Decision
+from knowngood.model.policy import Decision, Policy
 
 
 def by_entries(names: Collection[str]) -> Decision | None:
     if all(name in names for name in ("HEAD", "objects", "refs")):
-        return Decision("ignore", "a git directory", ORIGIN)
+        return Decision(Policy.IGNORE, "a git directory", ORIGIN)
     if "pyvenv.cfg" in names or "conda-meta" in names:
-        return Decision("ignore", "a virtual environment", ORIGIN)
+        return Decision(Policy.IGNORE, "a virtual environment", ORIGIN)
     if "CACHEDIR.TAG" in names:
-        return Decision("ignore", "tagged as a cache", ORIGIN)
+        return Decision(Policy.IGNORE, "tagged as a cache", ORIGIN)
     return None

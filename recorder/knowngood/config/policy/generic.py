@@ -16,12 +16,12 @@ TEXT_BYTES = 8 * 1024 * 1024
 # For a file that is most likely bulk data: JSON Lines, a spreadsheet, or one with no suffix.
 DATA_BYTES = 1024 * 1024
 
-SIDECAR = Decision("ignore", "a database's working file, read through the database", ORIGIN)
-BINARY = Decision("unclassified", "a binary file that no rule claims", ORIGIN, shape="binary")
-TRANSCRIPT = Decision("summarize", "a transcript or log, by its shape", ORIGIN, shape="transcript")
-SAMPLES = Decision("local", "settings with messages in them, which stay on the machine", ORIGIN)
-BULK_DATA = Decision("summarize", "bulk data", ORIGIN)
-LARGE_TABLE = TableDecision("summarize", "a large table", ORIGIN)
+SIDECAR = Decision(Policy.IGNORE, "a database's working file, read through the database", ORIGIN)
+BINARY = Decision(Policy.UNCLASSIFIED, "a binary file that no rule claims", ORIGIN, shape="binary")
+TRANSCRIPT = Decision(Policy.SUMMARIZE, "a transcript or log, by its shape", ORIGIN, shape="transcript")
+SAMPLES = Decision(Policy.LOCAL, "settings with messages in them, which stay on the machine", ORIGIN)
+BULK_DATA = Decision(Policy.SUMMARIZE, "bulk data", ORIGIN)
+LARGE_TABLE = TableDecision(Policy.SUMMARIZE, "a large table", ORIGIN)
 SIDECAR_ENDINGS = ("-wal", "-shm", "-journal")
 
 _COPY_MARK = re.compile(
@@ -91,13 +91,13 @@ def for_file(path: str, size: int, head: bytes, by_name: Decision | None) -> Dec
     if by_name and by_name.policy in ("ignore", "fingerprint"):
         return by_name
     if is_database(head):
-        return _decision("track", "a database: its schema, and each table under its own policy")
+        return _decision(Policy.TRACK, "a database: its schema, and each table under its own policy")
     is_material = size <= DATA_BYTES and bool(_SKILL_MATERIAL.search(path))
-    if by_name and by_name.policy == "summarize":
+    if by_name and by_name.policy.figures_only:
         if path.lower().endswith(".lock") and shapes.pins_versions(head.decode(errors="replace")):
-            by_name = _decision("track", "a lock file of versions")
+            by_name = _decision(Policy.TRACK, "a lock file of versions")
         elif is_material:
-            by_name = _decision("track", "part of a skill")
+            by_name = _decision(Policy.TRACK, "part of a skill")
         else:
             return by_name
     decoded = decode(head)
@@ -110,26 +110,30 @@ def for_file(path: str, size: int, head: bytes, by_name: Decision | None) -> Dec
 
 def for_table(table: TableFacts) -> TableDecision:
     if table.derived:
-        return TableDecision("ignore", "an index or SQLite's own bookkeeping", ORIGIN)
+        return TableDecision(Policy.IGNORE, "an index or SQLite's own bookkeeping", ORIGIN)
     name = words(table.name)
     if name[-1:] == ("cache",) and _STATE_WORDS.isdisjoint(name):
-        return TableDecision("ignore", "a cache", ORIGIN)
+        return TableDecision(Policy.IGNORE, "a cache", ORIGIN)
     if "index" in name and "embedding" in table.columns:
-        return TableDecision("summarize", "a search index, which may repeat transcripts", ORIGIN)
+        return TableDecision(Policy.SUMMARIZE, "a search index, which may repeat transcripts", ORIGIN)
     if _is_run_log(table):
-        return TableDecision("summarize", "a log of runs: only a new failure is a change", ORIGIN, runs=True)
+        return TableDecision(
+            Policy.SUMMARIZE, "a log of runs: only a new failure is a change", ORIGIN, runs=True
+        )
     if not _is_state(name, table.columns) and _is_transcript(name, table.columns):
-        return TableDecision("summarize", "a transcript or log, by its name or columns", ORIGIN)
+        return TableDecision(Policy.SUMMARIZE, "a transcript or log, by its name or columns", ORIGIN)
     if table.large:
         return replace(LARGE_TABLE, digested=_RULE_TABLES.is_in(table.name))
-    return TableDecision("local", "a small table: its rows leave the machine only if a rule names it", ORIGIN)
+    return TableDecision(
+        Policy.LOCAL, "a small table: its rows leave the machine only if a rule names it", ORIGIN
+    )
 
 
 def _for_text(
     name: str, size: int, text: str, by_name: Decision | None, *, may_be_transcript: bool
 ) -> Decision:
     if shapes.is_key(text) or (not by_name and shapes.holds_key(text)):
-        return _decision("fingerprint", "a key, by its content")
+        return _decision(Policy.FINGERPRINT, "a key, by its content")
     if (
         may_be_transcript
         and not name.endswith((".md", ".markdown", ".mdc"))
@@ -138,13 +142,13 @@ def _for_text(
         return SAMPLES if size <= DATA_BYTES and shapes.has_settings_beside(name, text) else TRANSCRIPT
     if not by_name:
         if size <= DATA_BYTES and "." not in name[1:]:
-            return _decision("track", "a small text file")
-        return _decision("unclassified", "no rule claims it")
+            return _decision(Policy.TRACK, "a small text file")
+        return _decision(Policy.UNCLASSIFIED, "no rule claims it")
     is_data = shapes.is_json_lines_name(name) or name.endswith((".csv", ".tsv"))
     if is_data and size > (TEXT_BYTES if shapes.names_state(name) else DATA_BYTES):
         return BULK_DATA
     if size > TEXT_BYTES:
-        return _decision("unclassified", f"over {TEXT_BYTES >> 20} MB, and no rule names it")
+        return _decision(Policy.UNCLASSIFIED, f"over {TEXT_BYTES >> 20} MB, and no rule names it")
     return by_name
 
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Self
 
 from knowngood.config.policy.globs import Cursor
-from knowngood.model.policy import Decision, PathRule
+from knowngood.model.policy import Decision, PathRule, Policy
 
 
 @dataclass(frozen=True)
@@ -27,7 +27,7 @@ class Layer:
         decisions = [
             None
             if rule.policy == "generic"
-            else Decision(rule.policy or "track", rule.why, origin, rule.usage)
+            else Decision(rule.policy or Policy.TRACK, rule.why, origin, rule.usage)
             for rule in rules
         ]
         return cls(origin, rules, decisions, Cursor.at_top((rule.match for rule in rules), nested), any_case)

@@ -11,7 +11,16 @@ from knowngood.config.policy import folders, generic, tables
 from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.policy.layers import Layer
 from knowngood.config.policy.profile import load_profile
-from knowngood.model.policy import Decision, FileFacts, PathRule, Syntax, TableDecision, TableFacts, stricter
+from knowngood.model.policy import (
+    Decision,
+    FileFacts,
+    PathRule,
+    Policy,
+    Syntax,
+    TableDecision,
+    TableFacts,
+    stricter,
+)
 from knowngood_filters.model import KeyRule, Role, Topic
 
 if TYPE_CHECKING:
@@ -39,7 +48,7 @@ class Policies:
         named = [Layer.at_top(USER, source.rules)] if source.rules else []
         if profile is not load_profile(generic.ORIGIN):
             named.append(Layer.at_top(profile.name, profile.rules, profile.nested))
-        rest = Decision("ignore", profile.ignore_rest, profile.name) if profile.ignore_rest else None
+        rest = Decision(Policy.IGNORE, profile.ignore_rest, profile.name) if profile.ignore_rest else None
         self._folders = {"": _Folder(tuple(named), _generic_layer(), rest)}
         self._has_secret_places = any(facts.secrets for facts in profile.files)
         self._fact_cursors: dict[str, Cursor] = {}
@@ -60,7 +69,7 @@ class Policies:
             return generic.SIDECAR
         folder = self._folder(above)
         decision = _named_decision(folder, name) or _first(folder.generic, name)
-        return decision if decision and decision.policy == "ignore" else None
+        return decision if decision and decision.policy.is_ignored else None
 
     def for_file(self, path: str, size: int, head: bytes) -> Decision:
         above, _, name = path.rpartition("/")
@@ -86,7 +95,7 @@ class Policies:
         if (
             not any(rule.policy for rule, _ in rules)
             and (by_name := _generic_by_name(folder.generic, name))
-            and by_name.policy == "fingerprint"
+            and by_name.policy.hashes_only
         ):
             rules.append((PathRule((), by_name.policy, by_name.why), by_name))
         return tables.decide(table, rules)
@@ -132,7 +141,7 @@ class Policies:
         top = self._folders[""]
         listed = [_described(rule, layer.origin) for layer in top.named for rule in layer.rules]
         if top.rest:
-            listed.append(_described(PathRule(("*",), "ignore", top.rest.why), top.rest.origin))
+            listed.append(_described(PathRule(("*",), Policy.IGNORE, top.rest.why), top.rest.origin))
         return listed + [_described(rule, generic.ORIGIN) for rule in top.generic.rules]
 
     @cached_property
@@ -196,7 +205,7 @@ def _enter(folder: _Folder, name: str, *, is_skill: bool) -> _Folder:
             return _seal(folder, name, now.decisions[first])
     # A skill that is called `cache` or `logs` is about those. One called `secrets` may hold some.
     by_name = inside.generic.first
-    is_guarded = by_name is not None and inside.generic.rules[by_name].policy == "fingerprint"
+    is_guarded = by_name is not None and inside.generic.rules[by_name].policy is Policy.FINGERPRINT
     if is_skill and not is_guarded and not name.startswith("."):
         return inside._replace(generic=folder.generic.enter("skill"))
     return inside
@@ -214,7 +223,7 @@ def _unwalked(folder: _Folder) -> Decision | None:
             return None
         if layer.first is not None:
             if decision := layer.decisions[layer.first]:
-                return decision if decision.policy == "ignore" else None
+                return decision if decision.policy.is_ignored else None
             break
     else:
         if folder.rest:
@@ -223,7 +232,7 @@ def _unwalked(folder: _Folder) -> Decision | None:
     if layer.first is None or layer.looks_further(floating=False):
         return None
     decision = layer.decisions[layer.first]
-    return decision if decision and decision.policy == "ignore" else None
+    return decision if decision and decision.policy.is_ignored else None
 
 
 def _named_decision(folder: _Folder, name: str) -> Decision | None:

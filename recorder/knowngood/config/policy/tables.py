@@ -36,4 +36,4 @@ def _held_to(ceiling: Decision | None, decision: TableDecision) -> TableDecision
     if is_stricter(ceiling.policy, decision.policy) or decision.runs:
         return TableDecision(ceiling.policy, ceiling.why, ceiling.origin)
     # Watched values are mirrored, and no value of a local file is.
-    return replace(decision, watch=()) if ceiling.policy == "local" else decision
+    return replace(decision, watch=()) if ceiling.policy.stays_local else decision

@@ -19,9 +19,6 @@ from knowngood.model.policy import Policy, TableDecision, TableFacts
 from knowngood_filters.model import Value
 from knowngood_filters.secrets.redactor import Redactor
 
-_KEPT = ("track", "local")
-_READ = (*_KEPT, "fingerprint", "summarize")
-
 
 @dataclass(frozen=True)
 class TableReading:
@@ -87,7 +84,7 @@ class _Reader:
             except SQLITE_ERRORS as error:
                 problems.append((name, faults.explain(error)))
             self.deadline.check()
-        statements = read_statements(self.connection, None if policy in _KEPT else self.kept)
+        statements = read_statements(self.connection, None if policy.holds_text else self.kept)
         schema = dump_schema(replace(each, sql=redact_sql(each.sql, self.redactor)) for each in statements)
         traces: dict[str, Value] = {"schema_version": tables.pragma(self.connection, "schema_version")}
         if any(each.figures.get("rows") and "digest" not in each.figures for each in readings.values()):
@@ -103,14 +100,14 @@ class _Reader:
             facts = replace(facts, large=kind != "virtual" and tables.is_large(self.connection, table))
         except SQLITE_ERRORS:
             # That is no problem in a table that nobody wants.
-            if (decision := self._decide(facts)).policy in _READ:
+            if (decision := self._decide(facts)).policy.is_read:
                 raise
             return TableReading(decision)
 
         decision = self._decide(facts)
-        if decision.policy not in _READ:
+        if not decision.policy.is_read:
             return TableReading(decision)
-        if decision.policy == "summarize":
+        if decision.policy.figures_only:
             return TableReading(decision, table.primary_key, figures=self._figures(table, facts, decision))
         tables.require_keepable(self.connection, table)
         tables.require_sound(self.connection, table)
@@ -119,7 +116,7 @@ class _Reader:
 
     def _decide(self, facts: TableFacts) -> TableDecision:
         decision = self.table_policy(facts)
-        if decision.policy in _KEPT:
+        if decision.policy.holds_text:
             self.kept.add(facts.name)
         return decision
 
@@ -127,7 +124,7 @@ class _Reader:
         redactor = TableRedactor(self.redactor, self.places, table.name, key)
         for batch in tables.read_batches(self.connection, table, key):
             self.deadline.check()
-            yield redactor.redact(batch) if decision.policy in _KEPT else fingerprint(batch, self.redactor)
+            yield redactor.redact(batch) if decision.policy.holds_text else fingerprint(batch, self.redactor)
 
     def _figures(self, table: Table, facts: TableFacts, decision: TableDecision) -> dict[str, Value]:
         if facts.large and not decision.digested:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
-from typing import Literal
+from typing import Literal, cast
 
 from knowngood.capture.observe import general_redactor
 from knowngood.config.model import Config
@@ -17,6 +17,7 @@ from knowngood.queries.health.points import Points
 from knowngood.queries.health.timetable import Attendance
 from knowngood.queries.review.groups import grouped
 from knowngood.queries.subject import subject
+from knowngood.store import notes
 from knowngood.store.public import public_changes
 from knowngood.store.store import Store
 
@@ -48,11 +49,11 @@ def queue_news(config: Config, store: Store, mirrors: list[MirrorState]) -> list
     journal, last = store.journal, store.history.last()
     if last is None:
         return []
-    told: dict[str, tuple[Event, str]] = journal.note("told", {})
+    told = journal.note(notes.ANNOUNCED)
     troubles = _troubles(config, store, mirrors)
     messages = [message for name, message in troubles.items() if name not in told]
     messages += [_cleared(*about) for name, about in told.items() if name not in troubles]
-    drift_before = journal.note("drift")
+    drift_before = journal.note(notes.DRIFT)
     drift, about_changes = _follow_drift(config, store, drift_before or {"upto": last.snapshot})
     if not messages and drift == drift_before:
         return []
@@ -60,8 +61,10 @@ def queue_news(config: Config, store: Store, mirrors: list[MirrorState]) -> list
     with journal.transaction():
         for message in (*about_changes, *messages):
             _queue(config, store, replace(message, snapshot=message.snapshot or last.snapshot))
-        journal.set_note("told", {name: [each.event, each.subject] for name, each in troubles.items()})
-        journal.set_note("drift", drift)
+        journal.set_note(
+            notes.ANNOUNCED, {name: [each.event, each.subject] for name, each in troubles.items()}
+        )
+        journal.set_note(notes.DRIFT, drift)
     return [". ".join(filter(None, [each.title, each.text])) for each in messages if each.event != "mirror"]
 
 
@@ -85,10 +88,10 @@ def _queue(config: Config, store: Store, message: Message) -> None:
 
 def start_following(store: Store) -> None:
     """Before a run commits: with a new journal, all that is recorded already is no news."""
-    if store.journal.note("drift") is None:
+    if store.journal.note(notes.DRIFT) is None:
         last = store.history.last()
         with store.journal.transaction():
-            store.journal.set_note("drift", {"upto": last.snapshot if last else 1})
+            store.journal.set_note(notes.DRIFT, notes.Drift(upto=last.snapshot if last else 1))
 
 
 def _troubles(config: Config, store: Store, mirrors: list[MirrorState]) -> dict[str, Message]:
@@ -113,14 +116,14 @@ def _started(event: Event, about: str, title: str, text: str) -> Message:
     return Message(event, "started", about, words.visible(title), words.visible(text))
 
 
-def _cleared(event: Event, about: str) -> Message:
-    return Message(event, "cleared", about, words.visible(_CLEARED[event].format(about)))
+def _cleared(event: str, about: str) -> Message:
+    return Message(cast(Event, event), "cleared", about, words.visible(_CLEARED[event].format(about)))
 
 
-def _follow_drift(config: Config, store: Store, drift: Json) -> tuple[Json, list[Message]]:
+def _follow_drift(config: Config, store: Store, drift: notes.Drift) -> tuple[notes.Drift, list[Message]]:
     """`drift` has the last snapshot looked at and, until they clear, where the changes told of began."""
     points = Points.read(config, store)
-    looked = {"upto": points.last.snapshot}
+    looked: notes.Drift = {"upto": points.last.snapshot}
     if not config.notify.command and not config.notify.urls:
         return looked, []
     since, paths = drift.get("since"), set(drift.get("paths", []))
@@ -131,7 +134,7 @@ def _follow_drift(config: Config, store: Store, drift: Json) -> tuple[Json, list
     if since is None:
         return looked, messages
 
-    followed = looked | {"since": since, "paths": sorted(paths), "head": store.history.head}
+    followed: notes.Drift = {**looked, "since": since, "paths": sorted(paths), "head": store.history.head}
     if followed == drift or _still_stands(config, store, max(since, points.accepted or 0), paths):
         return followed, messages
     title = f"the changes since snapshot {since} were undone or accepted"

@@ -5,6 +5,7 @@ import time
 from knowngood.config.model import Config
 from knowngood.model import store_layout as layout
 from knowngood.operations.alerts.targets import TIME_LIMIT, Target, ping, targets
+from knowngood.store import notes
 from knowngood.store.store import Store, alone, reading
 
 _PING = "notify.ping"
@@ -33,7 +34,7 @@ def tell(config: Config, *, complete: bool, retry: bool = True) -> list[str]:
         now = {label: fault for label, fault in faults.items() if fault}
         if now != before:
             with store.journal.transaction():
-                store.journal.set_note("unreached", now)
+                store.journal.set_note(notes.UNREACHED, now)
     started = [label for label in now if now[label] != before.get(label)]
     return [
         *(f"{label} was not reached: {now[label]}. It will be tried again." for label in started),
@@ -43,7 +44,7 @@ def tell(config: Config, *, complete: bool, retry: bool = True) -> list[str]:
 
 def unreached(store: Store) -> dict[str, str]:
     """Why each target failed, when it was last tried."""
-    return dict(store.journal.note("unreached", {}))
+    return dict(store.journal.note(notes.UNREACHED))
 
 
 def has_unsent(config: Config) -> bool:

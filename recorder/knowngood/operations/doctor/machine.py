@@ -14,6 +14,7 @@ from knowngood.capture.pending import find_pending
 from knowngood.config.model import Config
 from knowngood.formats.sqlite.version import require_sqlite
 from knowngood.model import words
+from knowngood.model.policy import Policy
 from knowngood.model.system.files import is_within, with_tilde
 from knowngood.operations.doctor.finding import Finding
 from knowngood.store.store import KEY_BYTES, Store
@@ -34,7 +35,7 @@ def check_sqlite() -> Iterator[Finding]:
 
 def check_lfs(config: Config, store: Store | None) -> Iterator[Finding]:
     rules = (rule for source in config.sources for rule in (*source.rules, *source.profile.rules))
-    if any(rule.policy == "lfs" for rule in rules):
+    if any(rule.policy is Policy.LFS for rule in rules):
         lfs.require_program()
         yield Finding("ok", "installed")
 

@@ -5,14 +5,14 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import replace
 
+from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Problem, Receipt
-from knowngood.model.state import KEPT, Entry, split_path, table_part
+from knowngood.model.state import Entry, table_part
 from knowngood.model.system.files import is_within
 from knowngood.operations.purge.cut import Cut
 from knowngood.operations.purge.story import retell
-from knowngood.queries.addresses import Address
 from knowngood.queries.reader import Reader
 from knowngood.store import tree
 from knowngood_filters.model import Value
@@ -67,7 +67,7 @@ class PathCut(Cut):
         return any(is_within(path, address.path) for address in self._addresses)
 
     def may_be_in(self, message: Json) -> bool:
-        return any(split_path(address.path)[0] in str(message) for address in self._addresses)
+        return any(address.source in str(message) for address in self._addresses)
 
     def covers_file(self, name: str) -> bool:
         return any(file.endswith("/" + name.lstrip("/")) for file in self._files)
@@ -142,5 +142,5 @@ def _without(database: Value, tables: set[str]) -> Value:
 
 def _is_recorded(entry: Entry, address: Address) -> bool:
     if address.key:
-        return address.key[0] in entry.tables and entry.tables[address.key[0]].policy in KEPT
+        return address.key[0] in entry.tables and entry.tables[address.key[0]].policy.is_comparable
     return bool(entry.parts)

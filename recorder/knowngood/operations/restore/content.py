@@ -13,9 +13,6 @@ from knowngood_filters.secrets.placeholder import PLACEHOLDER, fill
 from knowngood_mirror import lfs
 from knowngood_mirror.repository import Repository
 
-# The policies under which the content itself is kept, and so can be put back.
-HELD = ("track", "local", "lfs")
-
 _NOT_HELD = {
     "fingerprint": "only its fingerprint is recorded",
     "summarize": "only its figures are recorded",
@@ -28,7 +25,7 @@ _NOT_HELD = {
 def is_held(entry: Entry) -> bool:
     if entry.kind == "database" and CONTENT not in entry.parts:
         return SCHEMA in entry.parts
-    return entry.policy in HELD and CONTENT in entry.parts
+    return entry.policy.holds_content and CONTENT in entry.parts
 
 
 def why_not_held(entry: Entry) -> str:
@@ -44,14 +41,16 @@ def held_tables(entry: Entry) -> list[str]:
     return [
         name
         for name, table in entry.tables.items()
-        if table.policy in HELD and table_part(name) in entry.parts
+        if table.policy.holds_content and table_part(name) in entry.parts
     ]
 
 
 def placeholders_in(state: State, path: str) -> set[str]:
     """Those of the secrets that stand in a held file or database."""
     entry = state.entries.get(path)
-    parts = entry.parts.keys() - {INTACT} if entry and entry.policy != "lfs" and is_held(entry) else ()
+    parts = (
+        entry.parts.keys() - {INTACT} if entry and not entry.policy.holds_raw_bytes and is_held(entry) else ()
+    )
     return {each for part in parts for each in PLACEHOLDER.findall(text_of(state, path, part))}
 
 
@@ -60,7 +59,7 @@ def original(
 ) -> tuple[bytes, list[str]]:
     """The bytes of a held entry, and a note on each thing that a database made again has to do without."""
     entry = state.entries[path]
-    if entry.policy == "lfs" and CONTENT in entry.parts:
+    if entry.policy.holds_raw_bytes and CONTENT in entry.parts:
         return lfs.load(repository, state.read(path) or b""), []
     if entry.kind == "database":
         return database(state, path, secret_for, Remains())
@@ -78,7 +77,7 @@ def database(state: State, path: str, secret_for: SecretFor, remains: Remains) -
     recorded = load_statements(as_bytes(fill(as_text(state.read(path, SCHEMA) or b""), secret_for)))
     schema = {(each.kind, each.name): each for each in (*recorded, *remains.schema)}
     data, notes = database_bytes(dump_schema(schema.values()), {**remains.rows, **rows})
-    wanted = (name for name, table in entry.tables.items() if table.policy != "ignore")
+    wanted = (name for name, table in entry.tables.items() if not table.policy.is_ignored)
     if lost := [name for name in wanted if name not in rows and name not in remains.rows]:
         notes.append(f"the record holds no rows of {', '.join(lost)}")
     if remains.cut_short:

@@ -3,11 +3,11 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from knowngood.model.address import Address
 from knowngood.model.records import Change
 from knowngood.operations.restore.choice import Reason
 from knowngood.operations.restore.endpoints import Leaf, Move
 from knowngood.operations.restore.secrets import Secrets
-from knowngood.queries.addresses import Address
 from knowngood_filters.pointer import overlap, parse_key
 
 _OLD_KEY_IS_GONE = Reason(

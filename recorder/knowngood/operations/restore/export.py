@@ -68,7 +68,7 @@ def export(reader: Reader, request: Request, folder: Path) -> Plan:
 
 def _with_live_secrets(recorded: State, live: State, filling: Filling, repair: Repair) -> State:
     path, entry = repair.path, recorded.entries[repair.path]
-    if not is_held(entry) or entry.policy == "lfs":
+    if not is_held(entry) or entry.policy.holds_raw_bytes:
         return recorded
     if entry.kind == "database":
         state = with_settled_rows(recorded, live, path, LastSeen([], None, repair), filling)

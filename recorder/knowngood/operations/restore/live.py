@@ -64,7 +64,7 @@ def look_at(config: Config, store: Store, displaced: Iterable[Path] = ()) -> Liv
     key_files = [
         Path(look.files[path].real)
         for path, entry in entries.items()
-        if entry.policy == "fingerprint" and entry.kind == "file" and path in look.files
+        if entry.policy.hashes_only and entry.kind == "file" and path in look.files
     ]
     for source in config.sources:
         home = source.path if source.path.is_dir() else source.path.parent

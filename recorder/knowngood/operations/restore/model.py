@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from knowngood.model.address import Address
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, MirrorState, Problem, Record, riskiest_first
 from knowngood.operations.restore.steps import Owner, Step
@@ -36,7 +37,7 @@ class Kept(Record):
 
     @property
     def address(self) -> str:
-        return f"{self.path}#{self.key}" if self.key else self.path
+        return str(Address.of(self.path, self.key))
 
     def to_json(self) -> Json:
         return {"path": self.path, "key": self.key, "why": self.why}

@@ -16,7 +16,6 @@ from knowngood.model.system.stamps import Stamp, stamp_of
 from knowngood.operations.restore.authorship import CHANGED_AGAIN
 from knowngood.operations.restore.case import MEMORY, Case
 from knowngood.operations.restore.content import (
-    HELD,
     database,
     held_tables,
     is_held,
@@ -91,9 +90,9 @@ class PathPlanner:
 
     def _not_held(self, was: Entry, now: Entry | None) -> None:
         why = why_not_held(was)
-        if now is None and was.policy == "fingerprint" and not self._case.secrets.may_blank:
+        if now is None and was.policy.hashes_only and not self._case.secrets.may_blank:
             raise KnowngoodError(f"it is gone, and {why}", "Make it again by hand, or sign in again.")
-        if now is None and was.policy != "fingerprint":
+        if now is None and not was.policy.hashes_only:
             raise KnowngoodError(f"it is gone, and not recoverable: {why}", "Copy it from a backup.")
         self._keep_all(why if now else f"it is gone, and {why}")
 
@@ -164,11 +163,11 @@ class PathPlanner:
     def _replace(self, was: Entry, target: Path, *, trust_live: bool = True) -> None:
         case = self._case if trust_live else replace(self._case, live=State())
         state = case.recorded
-        if was.kind == "database" and was.policy != "lfs":
+        if was.kind == "database" and not was.policy.holds_raw_bytes:
             filling = Filling(case.secrets)
             state = with_settled_rows(state, case.live, self._path, case.last_seen(None), filling)
             filling.settle(self._repair)
-        elif was.policy != "lfs":
+        elif not was.policy.holds_raw_bytes:
             state = self._with_text(whole_text(case))
         self._revert_all()
         self._put(state, was, target)
@@ -261,12 +260,12 @@ class PathPlanner:
         return stamp_here(target)
 
     def _is_comparable(self, was: Entry, now: Entry) -> bool:
-        are_texts = all(each.kind == "file" and each.policy in ("track", "local") for each in (was, now))
+        are_texts = all(each.kind == "file" and each.policy.holds_text for each in (was, now))
         return are_texts and was.format == now.format and not (was.damaged or now.damaged)
 
     def _can_lose(self, database: Entry, place: Path) -> bool:
         """Whether the record holds all of it, and nothing has it open."""
-        is_all_held = all(table.policy in HELD for table in database.tables.values())
+        is_all_held = all(table.policy.holds_content for table in database.tables.values())
         has_memory = any(change.category == "memory" for change in self._repair.basis)
         return (
             is_held(database)

@@ -18,7 +18,7 @@ from knowngood.model.state import Entry, State, split_path
 from knowngood.model.system.files import is_within, way_to
 from knowngood.operations.restore.authorship import CHANGED_AGAIN, OwnChanges
 from knowngood.operations.restore.case import Case
-from knowngood.operations.restore.content import HELD, is_held, why_not, why_not_held
+from knowngood.operations.restore.content import is_held, why_not, why_not_held
 from knowngood.operations.restore.endpoints import Leaf, find_moves
 from knowngood.operations.restore.guard import refusing
 from knowngood.operations.restore.jobs import is_run_clock
@@ -217,8 +217,8 @@ class Planner:
         was = self.recorded.entries.get(path)
         if was is None or path in self._now.entries or is_held(was):
             return False
-        is_asset = was.policy == "unclassified" or (was.policy == "summarize" and was.shape == "binary")
-        return was.policy == "local" or (is_asset and not self._returning.isdisjoint(way_to(path)))
+        is_asset = was.policy.is_unclaimed or (was.policy.figures_only and was.shape == "binary")
+        return was.policy.stays_local or (is_asset and not self._returning.isdisjoint(way_to(path)))
 
     @cached_property
     def _returning(self) -> set[str]:
@@ -248,13 +248,13 @@ class Planner:
         policies = self._live.look.policies[source]
         if is_ignored(policies, name):
             return why_not("ignore")
-        if now is None or now.policy in HELD:
+        if now is None or now.policy.holds_content:
             return None
         # Damage can change a file's policy. The rules are asked about the content that would come back.
         data = MAGIC if was.kind == "database" else self.recorded.read(path) or b""
-        is_binary = now.policy == "fingerprint" or now.shape == "binary"
+        is_binary = now.policy.hashes_only or now.shape == "binary"
         is_spoilt = is_binary or was.kind == "database" or self._is_empty(path)
-        would_keep = policies.for_file(name, len(data), data[:HEAD_BYTES]).policy in HELD
+        would_keep = policies.for_file(name, len(data), data[:HEAD_BYTES]).policy.holds_content
         return None if is_spoilt and would_keep else why_not(now.policy)
 
     def _is_empty(self, path: str) -> bool:

@@ -5,6 +5,7 @@ from functools import cached_property
 from itertools import filterfalse
 
 from knowngood.capture.compare.states import compare_states
+from knowngood.model.address import Address
 from knowngood.model.records import Change
 from knowngood.model.values import is_rotation
 from knowngood.operations.restore.choice import Reason
@@ -21,7 +22,6 @@ from knowngood.operations.restore.only_copies import (
 from knowngood.operations.restore.scope import Scope
 from knowngood.operations.restore.secrets import Secrets
 from knowngood.operations.restore.unrecorded import PURGED, Unrecorded
-from knowngood.queries.addresses import Address
 from knowngood.queries.reader import Revision
 from knowngood_filters.pointer import parse_key
 

@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import partial
 
 from knowngood.config.model import Config
+from knowngood.model.address import Address
 from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.records import Snapshot
 from knowngood.operations.restore.apply import apply_repairs
@@ -16,7 +17,6 @@ from knowngood.operations.restore.scope import Scope, parse_scope, was_just_rest
 from knowngood.operations.restore.snapshots import snapshot_after, snapshot_before, stopped_restoring_last
 from knowngood.operations.restore.steps import changed_since_plan
 from knowngood.operations.restore.undo_log import UndoLog, copy_for, last_log
-from knowngood.queries.addresses import Address
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.revisions import resolve
 from knowngood.store.store import Store, reading, writing

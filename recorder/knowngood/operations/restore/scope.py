@@ -7,17 +7,18 @@ from operator import itemgetter
 
 from knowngood.capture.compare.content_of import document_of
 from knowngood.model import words
+from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.records import Change
-from knowngood.model.state import KEPT, State
+from knowngood.model.state import State
 from knowngood.model.system.files import is_within
 from knowngood.operations.restore.choice import WHOLE
 from knowngood.operations.restore.snapshots import is_after_restore
-from knowngood.queries.addresses import Address, by_identity, parse_address, with_item_index
+from knowngood.queries.addresses import by_identity, parse_address, with_item_index
 from knowngood.queries.reader import Reader, Revision
 from knowngood_filters.identity import ABSENT, descend
 from knowngood_filters.model import Document, Key
-from knowngood_filters.pointer import format_key, overlap, parse_key
+from knowngood_filters.pointer import overlap, parse_key
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Scope:
 
     def names(self, change: Change) -> bool:
         """Whether an address is that very change's, and not only above it."""
-        own = Address(change.path, parse_key(change.key))
+        own = Address.of(change.path, change.key)
         return any(each.path == own.path and each.key[: len(own.key)] == own.key for each in self.addresses)
 
     def covers(self, change: Change) -> bool:
@@ -89,10 +90,10 @@ def _with_known_key(
         key = with_item_index(address.key, value)
         if descend(value, key) is not ABSENT:
             return Address(address.path, by_identity(key, value))
-    if (address.path, format_key(address.key)) in touched:
+    if (address.path, address.pointer) in touched:
         return address
     entries = (entry for state in states if (entry := state.entries.get(address.path)))
-    if any((entry.tables.get(address.key[0]) or entry).policy not in KEPT for entry in entries):
+    if any(not (entry.tables.get(address.key[0]) or entry).policy.is_comparable for entry in entries):
         return address
     raise UsageError(
         f"there is no such key, in the snapshot or now: {words.brief(str(address), 200)}",

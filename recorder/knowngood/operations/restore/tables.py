@@ -23,7 +23,7 @@ from knowngood.model.records import Change
 from knowngood.model.state import SCHEMA, State, Table, table_part
 from knowngood.operations.restore.case import Case
 from knowngood.operations.restore.choice import Reason
-from knowngood.operations.restore.content import HELD, held_tables, why_not
+from knowngood.operations.restore.content import held_tables, why_not
 from knowngood.operations.restore.dropped import dropped_tables
 from knowngood.operations.restore.jobs import LastSeen
 from knowngood.operations.restore.secrets import LOST, LOST_HINT, Filling
@@ -216,7 +216,7 @@ def with_settled_rows(
     for name in held_tables(entry):
         key = entry.tables[name].key
         now: Table | None = live.entries[path].tables.get(name) if path in live.entries else None
-        comparable = now and now.key == key and now.policy in HELD
+        comparable = now and now.key == key and now.policy.holds_content
         rows, theirs = (
             _Rows(named_lines(lines_of(recorded, path, name), key), key),
             _Rows(named_lines(lines_of(live, path, name), key) if comparable else {}, key),
@@ -234,7 +234,7 @@ def _excuse(case: Case, change: Change, tables: dict[str, _Table]) -> str | None
         return _SCHEMA_STAYS
     table = tables[key[0]]
     for side in filter(None, (table.was, table.now)):
-        if side.policy not in HELD:
+        if not side.policy.holds_content:
             return why_not(side.policy)
     if len(key) < 2:
         return "its rows are the same, stored another way"

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from knowngood.config.policy.resolve import Policies
 from knowngood.model import jsontext
+from knowngood.model.address import Address
 from knowngood.model.clock import epoch
 from knowngood.model.records import Purge, Snapshot
 from knowngood.model.state import State, split_path
 from knowngood.model.system.files import is_within, way_to
 from knowngood.operations.restore.live import Live
-from knowngood.queries.addresses import Address
 from knowngood.queries.reader import Revision
 from knowngood.store import tree
 from knowngood_filters.secrets.placeholder import fingerprint, key_id

@@ -15,6 +15,7 @@ from knowngood.queries.health.alerts import agent_alerts
 from knowngood.queries.health.outcomes import CheckOutcome
 from knowngood.queries.health.points import Points
 from knowngood.queries.health.timetable import Attendance
+from knowngood.store import notes
 from knowngood.store.store import Store
 
 
@@ -42,8 +43,8 @@ def next_settling(config: Config, store: Store) -> float:
     """When the newest snapshot will have stood long enough, if nothing happens."""
     if not _may_settle(config, store):
         return math.inf
-    points, calm_since = Points.read(config, store), store.journal.note("calm_since", 0.0)
-    if points.is_marked or calm_since is None or store.journal.note("refused") == points.basis:
+    points, calm_since = Points.read(config, store), store.journal.note(notes.CALM_SINCE)
+    if points.is_marked or calm_since is None or store.journal.note(notes.REFUSED) == points.basis:
         return math.inf
     since = max(epoch(points.last.time), calm_since)
     return float(max(since + (config.known_good.settled or 0), points.opening))
@@ -73,15 +74,15 @@ def _by_checks(config: Config, store: Store, pending: Pending, trial: Trial) -> 
 def _by_standing(config: Config, store: Store, pending: Pending) -> Verdict:
     journal = store.journal
     is_calm = not agent_alerts(config, store, Attendance(config, store, running=True))
-    if is_calm != (journal.note("calm_since", 0.0) is not None):
+    if is_calm != (journal.note(notes.CALM_SINCE) is not None):
         with journal.transaction():
-            journal.set_note("calm_since", time.time() if is_calm else None)
+            journal.set_note(notes.CALM_SINCE, time.time() if is_calm else None)
     if next_settling(config, store) > time.time():
         return Verdict()
     points = Points.read(config, store)
     if refusal := _refusal(config, store, points, whole=_is_whole(pending)):
         with journal.transaction():
-            journal.set_note("refused", points.basis)
+            journal.set_note(notes.REFUSED, points.basis)
         return Verdict(not_earned=refusal)
     stood = words.duration(config.known_good.settled or 0)
     why = f"it stood for {stood} with no alert. That is all this proves: no check was run"

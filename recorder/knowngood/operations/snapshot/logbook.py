@@ -7,6 +7,7 @@ from knowngood.config.load import remember_valid
 from knowngood.config.model import Config
 from knowngood.operations.alerts.news import queue_news
 from knowngood.operations.snapshot.result import SnapshotResult
+from knowngood.store import notes
 from knowngood.store.journal import Run
 from knowngood.store.store import Store
 
@@ -24,12 +25,12 @@ def log_run(config: Config, store: Store, trigger: str, result: SnapshotResult) 
 
 
 def _notices(store: Store, now: dict[str, str]) -> list[str]:
-    before = store.journal.note("troubles", [])
+    before = store.journal.note(notes.TROUBLES)
     notices = [text for name, text in now.items() if name not in before]
     notices += [f"{name}: the problem has cleared" for name in before if name not in now]
     if notices:
         with store.journal.transaction():
-            store.journal.set_note("troubles", list(now))
+            store.journal.set_note(notes.TROUBLES, list(now))
     if store.was_lost:
         notices.append(
             "the history was lost, so snapshots start again at 1. To carry on from a mirror instead, "

@@ -7,6 +7,7 @@ from knowngood.model import words
 from knowngood.model.records import Problem
 from knowngood.operations.snapshot.commit import Cause, commit_note, commit_snapshot
 from knowngood.operations.snapshot.result import Outcome
+from knowngood.store import notes
 from knowngood.store.store import Store
 
 
@@ -32,7 +33,7 @@ def commit_or_receipt(config: Config, store: Store, pending: Pending, cause: Cau
 def _note_problems(store: Store, problems: list[Problem]) -> None:
     """One commit when the paths that cannot be read become others, and none while they stay the same."""
     paths = sorted({problem.path for problem in problems})
-    if paths == store.journal.note("unread"):
+    if paths == store.journal.note(notes.UNREAD):
         return
     if paths != sorted({problem.path for problem in store.history.problems()}):
         listed = words.brief(", ".join(paths), 80)
@@ -40,7 +41,7 @@ def _note_problems(store: Store, problems: list[Problem]) -> None:
             store, f"cannot read {listed}" if paths else "every path can be read again", problems=problems
         )
     with store.journal.transaction():
-        store.journal.set_note("unread", paths)
+        store.journal.set_note(notes.UNREAD, paths)
 
 
 def _redacted(cause: Cause, config: Config, store: Store) -> Cause:

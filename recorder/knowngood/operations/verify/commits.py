@@ -5,10 +5,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from knowngood.capture.tasks.compact import FOLDER as CHECKPOINTS
-from knowngood.config import validation
 from knowngood.model.jsontext import Json
 from knowngood.store import tree
-from knowngood.store.checked import DEFINITIONS, record_faults
+from knowngood.store.checked import RECORD_FILES, record_faults
 from knowngood_mirror.repository import Repository
 from knowngood_mirror.rewrite import Chain, Original, walk
 
@@ -53,7 +52,7 @@ class CommitReader:
         valid = commit.records[path] = []
         for number, text in enumerate(data.splitlines() if has_lines else [data], 1):
             if (path, text) not in self._valid:
-                if faults := record_faults(path, text) if path in DEFINITIONS else _checkpoint_faults(text):
+                if faults := record_faults(path, text):
                     commit.faults.setdefault(path, f"line {number}: {faults[0]}" if has_lines else faults[0])
                     continue
                 self._valid[path, text] = json.loads(text)
@@ -62,11 +61,4 @@ class CommitReader:
 
 
 def is_record(path: str) -> bool:
-    return path in DEFINITIONS or path.startswith(f"{CHECKPOINTS}/")
-
-
-def _checkpoint_faults(text: bytes) -> list[str]:
-    try:
-        return validation.faults("checkpoint", json.loads(text))
-    except (ValueError, RecursionError):
-        return ["it is not JSON"]
+    return path in RECORD_FILES or path.startswith(f"{CHECKPOINTS}/")

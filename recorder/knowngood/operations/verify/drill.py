@@ -41,7 +41,7 @@ def _fault(state: State, path: str, file: Path) -> str | None:
     if (mode ^ int(entry.mode or "600", 8)) & 0o775:
         return "it comes back with another mode"
     file.chmod(0o600)
-    if entry.policy == "lfs":
+    if entry.policy.holds_raw_bytes:
         data = file.read_bytes()
         is_same = (data and lfs_objects.pointer_to(data)) == state.read(path)
         return None if is_same else "it comes back with other bytes"

@@ -16,7 +16,7 @@ from knowngood.operations.verify.model import Finding, Verdict
 from knowngood.operations.verify.secrets import Rules, SecretScan
 from knowngood.operations.verify.tags import read_tags, tag_findings
 from knowngood.queries.mirrors import MirrorAddress, fetch_branch
-from knowngood.store import tree
+from knowngood.store import notes, tree
 from knowngood.store.store import reading
 from knowngood_mirror.check import fsck
 from knowngood_mirror.errors import GitError
@@ -36,7 +36,7 @@ def verify_store(config: Config, *, with_drill: bool = False) -> Verdict:
         audit = _Audit(repository, Rules.live(config, store.key))
         with audit.reading():
             # Read before the history, so that a run beside us can only make them lag.
-            tagged, tags = store.journal.note("tags", {}).get("head"), read_tags(repository, store.name)
+            tagged, tags = store.journal.note(notes.TAGS).get("head"), read_tags(repository, store.name)
             private = repository.head(PRIVATE) or ""
             audit.history(repository.public_of(private), private, repository.head(RECEIPTS))
             if repository.is_switching():

@@ -63,7 +63,7 @@ def find_variations(settings: Sequence[Setting]) -> tuple[list[Variation], list[
 
 def _is_shared(state: State, path: str) -> bool:
     entry = state.entries[path]
-    return bool(entry.parts) and entry.policy != "fingerprint"
+    return bool(entry.parts) and not entry.policy.hashes_only
 
 
 def _is_peer(state: State, path: str) -> bool:

@@ -96,7 +96,9 @@ def steps_of(
     live = reader.state(reader.live).entries
     undone = [
         # Once a path is no longer tracked, the values that it had before are not repeated either.
-        replace(change, local=True) if change.path in live and live[change.path].policy != "track" else change
+        replace(change, local=True)
+        if change.path in live and not live[change.path].policy.mirrors_text
+        else change
         for change in find_reverted(reader, start, changes).values()
         if change
     ]

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 
 from knowngood.capture.tasks.compact import read_recorded, recorded_checkpoints
 from knowngood.model.checkpoint import Checkpoint
+from knowngood.store import notes
 from knowngood.store.history import History
 from knowngood.store.store import Store
 
-_NOTE = "handoff tasks"
 # A task that is still open can lose its claim to a place, so each place has understudies.
 _KEPT_PER_PLACE = 3
 
@@ -30,7 +30,7 @@ def choose(checkpoints: Iterable[Checkpoint]) -> ChosenTasks:
 
 def candidates(history: History, store: Store | None) -> list[Checkpoint]:
     """The few that the journal notes or, if it cannot be trusted, all that are recorded. Oldest first."""
-    noted = store.journal.note(_NOTE) if store else None
+    noted = store.journal.note(notes.HANDOFF_TASKS) if store else None
     if noted is not None:
         found = [each for name in noted if (each := read_recorded(history, name))]
         if len(found) == len(noted):
@@ -43,9 +43,9 @@ def note_candidates(store: Store, checkpoints: Sequence[Checkpoint]) -> None:
     ordered = _newest_first(checkpoints)
     kept = {each.id for fits in _PLACES for each in list(filter(fits, ordered))[:_KEPT_PER_PLACE]}
     ids = [each.id for each in reversed(ordered) if each.id in kept]
-    if ids != store.journal.note(_NOTE):
+    if ids != store.journal.note(notes.HANDOFF_TASKS):
         with store.journal.transaction():
-            store.journal.set_note(_NOTE, ids)
+            store.journal.set_note(notes.HANDOFF_TASKS, ids)
 
 
 def _newest_first(checkpoints: Iterable[Checkpoint]) -> list[Checkpoint]:

@@ -10,10 +10,10 @@ from knowngood.config.model import Config
 from knowngood.model import words
 from knowngood.model.clock import timestamp
 from knowngood.model.records import Alert, Change, Receipt
-from knowngood.model.state import KEPT
 from knowngood.model.system.files import is_within
 from knowngood.queries.health.rhythm import Rhythm
 from knowngood.queries.health.timetable import Attendance
+from knowngood.store import notes
 from knowngood.store.store import Store
 from knowngood_filters.pointer import overlap, parse_key
 
@@ -48,7 +48,7 @@ class Silence(NamedTuple):
 
 def silences(store: Store, attendance: Attendance, pending: Pending | None = None) -> list[Silence]:
     """With `pending`, a clock that has moved or gone since the last run is left out."""
-    unread = pending.observation.unread if pending else store.journal.note("unread", [])
+    unread = pending.observation.unread if pending else store.journal.note(notes.UNREAD) or []
     rhythms = [each for each in _rhythms(store, regular=True) if not _is_among(each, unread)]
     if pending:
         moved = {(receipt.path, receipt.key) for receipt in pending.findings.receipts}
@@ -125,7 +125,7 @@ def _has_ended(rhythm: Rhythm, pending: Pending) -> bool:
     if rhythm.path not in pending.moved:
         return False
     entry = pending.live.entries.get(rhythm.path)
-    if entry is None or (entry.kind == "file" and entry.policy not in KEPT) or entry.policy == "ignore":
+    if entry is None or (entry.kind == "file" and not entry.policy.is_comparable) or entry.policy.is_ignored:
         return True
     return any(_ends(change, rhythm) for change in pending.findings.changes if change.path == rhythm.path)
 

@@ -5,6 +5,7 @@ from typing import NamedTuple, Self
 from knowngood.config.model import Config
 from knowngood.model.clock import epoch
 from knowngood.model.records import Snapshot
+from knowngood.store import notes
 from knowngood.store.marks import noted_marks
 from knowngood.store.store import Store
 
@@ -33,5 +34,5 @@ class Points(NamedTuple):
             is_marked=any(mark.snapshot == last.snapshot for mark in marks),
             accepted=accepted,
             opening=earned[-1] + config.known_good.min_gap if earned else 0.0,
-            basis=f"{store.history.head} {config.digest} {store.journal.note('unread')}",
+            basis=f"{last.snapshot} {accepted} {config.digest} {store.journal.note(notes.UNREAD)}",
         )

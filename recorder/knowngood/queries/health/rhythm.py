@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from statistics import median_low
 from typing import Self
 
+from knowngood.model.address import Address
 from knowngood.model.records import Record
 
 _HOUR, _DAY = 3600.0, 86_400.0
@@ -35,7 +36,7 @@ class Rhythm(Record):
     @property
     def address(self) -> str:
         """As it may be shown anywhere: the keys of a `local` file stay on the machine."""
-        return f"{self.path}#{self.key}" if self.key and not self.local else self.path
+        return str(Address.of(self.path, "" if self.local else self.key))
 
     @property
     def is_regular(self) -> bool:

@@ -10,11 +10,12 @@ from knowngood.capture.compare.content_of import text_of
 from knowngood.capture.compare.merge import addressed_parts
 from knowngood.formats import formats
 from knowngood.model import words
+from knowngood.model.address import Address
 from knowngood.model.decision import Decision, Verdict
 from knowngood.model.errors import UsageError
 from knowngood.model.records import ID_LENGTH, Change
 from knowngood.model.state import State
-from knowngood.queries.addresses import Address, by_identity, find_address, with_item_index
+from knowngood.queries.addresses import by_identity, covers, find_address, with_item_index
 from knowngood.queries.content import value_at
 from knowngood.queries.period import changes_between
 from knowngood.queries.reader import Reader, Revision
@@ -22,6 +23,7 @@ from knowngood.queries.review.baseline import review_baseline
 from knowngood.queries.review.groups import Group, grouped, joint_id, split
 from knowngood.queries.review.lines import narrowed, pieces, span_of
 from knowngood_filters.identity import ABSENT, descend
+from knowngood_filters.pointer import overlap, parse_key
 
 _ID = re.compile(f"[0-9a-f]{{{ID_LENGTH}}}")
 _LINES = re.compile(r"(.+):([1-9]\d*)(?:-([1-9]\d*))?")
@@ -84,7 +86,7 @@ class OpenChanges:
         return address
 
     def _at(self, address: Address) -> list[Change]:
-        covered = [change for change in self.changes if address.covers(change)]
+        covered = [change for change in self.changes if covers(address, change)]
         if not address.key:
             return covered
         return [
@@ -111,12 +113,20 @@ class OpenChanges:
         place = file_and_lines(self.reader, text)
         address = Address(place[0]) if place else find_address(self.reader, text)
         last = [each for each in self._last_decisions(address.path) if each.verdict == verdict]
-        if place and verdict == "rejected" and any(each.change.line == place[1].start for each in last):
+        if place and verdict == "rejected" and any(self._stood_at(each, place[1]) for each in last):
             return f"{text} was rejected already. For the line that stands there now, give its id."
         is_index = bool(address.key) and address.key[-1].isdecimal()
         if is_index and verdict == "rejected" and any(each.change.address == str(address) for each in last):
             return f"{text} was rejected already. For the item that stands there now, give its id."
         return None
+
+    def _stood_at(self, decision: Decision, numbers: range) -> bool:
+        change = decision.change
+        if change.line is not None:
+            return change.line in numbers
+        state = self.reader.history.state(decision.snapshot)
+        keys = keys_at_lines(state, change.path, numbers) if change.path in state.entries else []
+        return any(overlap(key, parse_key(change.key)) for key in keys)
 
     def _id_decided(self, wanted: str, verdict: Verdict) -> str | None:
         """A group's id is known by the decisions that were made together."""
@@ -172,9 +182,7 @@ def file_and_lines(reader: Reader, text: str) -> tuple[str, range] | None:
     path, numbers = find_address(reader, found[1]).path, range(int(found[2]), int(found[3] or found[2]) + 1)
     state = reader.state(reader.live)
     count = len(text_of(state, path).removesuffix("\n").split("\n")) if path in state.entries else 0
-    was_longer = any(
-        each.change.path == path and each.change.line == numbers.start for each in reader.decisions
-    )
+    was_longer = any(each.change.path == path and each.verdict == "rejected" for each in reader.decisions)
     if not numbers or (numbers[-1] > count and not was_longer):
         raise UsageError(f"{path} has no line {found[3] or found[2]}", f"See it: knowngood show live {path}")
     return path, numbers

@@ -8,11 +8,12 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
 from knowngood.model import words
+from knowngood.model.address import Address
 from knowngood.model.jsontext import Json
 from knowngood.model.records import ID_LENGTH, Change, riskiest_first
 from knowngood.model.state import split_path
 from knowngood_filters.model import RISKS, Risk
-from knowngood_filters.pointer import format_key, parse_key
+from knowngood_filters.pointer import parse_key
 
 Kind = Literal["skill", "plugin", "job", "section", "file", "memory", "work", "baseline"]
 
@@ -135,12 +136,12 @@ def _unit(change: Change) -> _Unit:
     key = parse_key(change.key)
     item = next((depth for depth, segment in enumerate(key, 1) if "=" in segment), None)
     if change.category == "schedule" and (item or change.item):
-        address = f"{change.path}#{format_key(key[: item or 2])}"
+        address = str(Address(change.path, key[: item or 2]))
         return _Unit(
             "job", address, f"job {change.item or key[(item or 2) - 1].partition('=')[2]}", change.path
         )
     if key:
-        return _Unit("section", f"{change.path}#{format_key(key[:1])}", key[0], change.path)
+        return _Unit("section", str(Address(change.path, key[:1])), key[0], change.path)
     if "/" not in inside:
         return _Unit("file", change.path, inside, change.path)
     return _Unit("file", change.path, inside.rpartition("/")[2], f"{source}/{inside.partition('/')[0]}")

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from knowngood.config.policy.resolve import Policies
+from knowngood.model.address import Address
 from knowngood.model.jsontext import Json
 from knowngood.model.policy import FileKeyRule
 from knowngood.model.records import Change
@@ -40,7 +41,7 @@ class NoiseRule:
 
     @property
     def address(self) -> str:
-        return f"{self.path}#{self.key}" if self.key else self.path
+        return str(Address.of(self.path, self.key))
 
     def to_json(self) -> Json:
         """As the config holds it."""

@@ -78,7 +78,7 @@ def _lines(path: str, digest: str | None, copies: Copies, redactor: Redactor) ->
     if (decoded := decode(content.data)) is None:
         raise _NotShown("it is binary")
     # Nothing in a key file need look like a secret.
-    if for_outside(Path("/", path), len(content.data), content.data[:8192]).policy == "fingerprint":
+    if for_outside(Path("/", path), len(content.data), content.data[:8192]).policy.hashes_only:
         raise _NotShown("it is a key file")
     try:
         return split(redact(decoded.text, detect_format(Path(path).name, decoded.text), redactor).text)
