@@ -303,6 +303,6 @@ def test_review_walks_the_groups_and_quitting_loses_nothing(home):
     assert screen.index("Bash(*)") < screen.index("Two.")
     assert open_changes() == [("SOUL.md", None, "Two."), ("settings.json/model", "a", "b")]
     assert "Still open" in review(home, "nn")
-    assert "is known good" in review(home, "kr")
+    assert "is known good" in review(home, "rk")
     assert text(home, "SOUL.md") == RULES + "One.\n"
     assert "knowngood accept" in answer("review", exit=2)["hint"]

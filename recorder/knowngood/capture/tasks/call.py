@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from knowngood.model.checkpoint import Status
-
+# A hook loads this for each tool call, and cannot afford the model.
 if TYPE_CHECKING:
+    from knowngood.model.checkpoint import Decider, Status
     from knowngood_filters.secrets.redactor import Redactor
 
 
@@ -26,7 +26,7 @@ class Call(NamedTuple):
     domain: str | None = None
     # Tells calls apart where the agent gives them no id.
     likeness: str | None = None
-    status: Status | None = None
+    status: "Status | None" = None
     exit_code: int | None = None
     duration: float | None = None
     tail: str | None = None

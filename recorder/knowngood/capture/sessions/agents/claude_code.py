@@ -2,9 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from knowngood.capture.sessions.agent import Agent, Json, content, number, shell_status, table, tables, text
 from knowngood.capture.tasks.call import Call
+
+if TYPE_CHECKING:
+    from knowngood.model.checkpoint import Decider
+
+_DECIDERS: "dict[str, Decider]" = {"user": "user", "mode": "mode", "config": "config", "hook": "hook"}
 
 
 def from_hook(stage: str, payload: Json, call: Call) -> Call | None:
@@ -31,7 +37,7 @@ def _result(line: Json, block: Json) -> Call:
     source, output = text(decision.get("source")), content(block.get("content"))
     by_user = source.startswith("user") or denial == "user-rejected" or bool(line.get("toolDenialByPerson"))
     by_mode = decision.get("reasonType") in ("mode", "classifier")
-    by = "user" if by_user else "mode" if by_mode else source if source in ("config", "hook") else None
+    by = _DECIDERS.get("user" if by_user else "mode" if by_mode else source)
     if denial or decision.get("decision") == "reject":
         return Call(status="denied", by=by or ("config" if denial == "permission-rule" else None))
     if block.get("is_error"):

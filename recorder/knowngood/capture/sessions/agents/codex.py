@@ -3,12 +3,15 @@
 import re
 import shlex
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from knowngood.capture.sessions.agent import Agent, Json, number, real_path, shell_status, table, text
 from knowngood.capture.tasks.call import Call
-from knowngood.model.checkpoint import Status
 
-_STATUSES: dict[str, Status] = {"completed": "passed", "failed": "failed", "declined": "denied"}
+if TYPE_CHECKING:
+    from knowngood.model.checkpoint import Status
+
+_STATUSES: "dict[str, Status]" = {"completed": "passed", "failed": "failed", "declined": "denied"}
 
 
 def from_hook(stage: str, payload: Json, call: Call) -> Call | None:
