@@ -1,5 +1,7 @@
 """What is known of an agent's hooks, and how a tool's arguments become a call."""
 
+from __future__ import annotations
+
 import importlib
 import os
 import re
@@ -26,7 +28,7 @@ class Adapter(Protocol):
     def from_hook(self, stage: str, payload: Json, call: Call) -> Call | None:
         """`call` with what else the payload says of it, or None if the payload is about no call."""
 
-    def from_transcript(self, line: Json, agent: "Agent", folder: str) -> Iterator[Call]:
+    def from_transcript(self, line: Json, agent: Agent, folder: str) -> Iterator[Call]:
         """What one line says of calls."""
 
 
@@ -93,7 +95,7 @@ def real_path(folder: str, path: str) -> str:
     return os.path.join(os.path.realpath(parent), name)
 
 
-def shell_status(exit_code: int, output: str) -> "Status":
+def shell_status(exit_code: int, output: str) -> Status:
     """A shell has two exit codes for a program that it could not start, and says why."""
     if exit_code in (126, 127) and re.search(
         r"(?i)not found|no such file|permission denied|cannot execute", output

@@ -1,5 +1,7 @@
 """One use of a tool, as far as one witness saw it: a hook, a transcript, or our own process runner."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -26,13 +28,13 @@ class Call(NamedTuple):
     domain: str | None = None
     # Tells calls apart where the agent gives them no id.
     likeness: str | None = None
-    status: "Status | None" = None
+    status: Status | None = None
     exit_code: int | None = None
     duration: float | None = None
     tail: str | None = None
     asked: bool | None = None
     # Who or what allowed or denied it.
-    by: "Decider | None" = None
+    by: Decider | None = None
     mode: str | None = None
     # For a check: a digest of the task's edits when it ended, or "" until then.
     checked: str | None = None
@@ -40,10 +42,10 @@ class Call(NamedTuple):
     def told(self) -> dict[str, Any]:
         return {name: value for name, value in self._asdict().items() if value is not None}
 
-    def then(self, later: "Call") -> "Call":
+    def then(self, later: Call) -> Call:
         return self._replace(**later.told())
 
-    def redacted(self, redactor: "Redactor") -> "Call":
+    def redacted(self, redactor: Redactor) -> Call:
         """As it may be written. Only a command that did not pass keeps the end of its output."""
         hide = redactor.redact_text
         subject = self.command or " ".join(path.rpartition("/")[2] for path in self.paths or ())
@@ -62,7 +64,7 @@ class Call(NamedTuple):
         )
 
 
-def fingerprint(redactor: "Redactor", text: str) -> str:
+def fingerprint(redactor: Redactor, text: str) -> str:
     """The keyed hash in a placeholder."""
     return redactor.placeholder(text).rpartition(".")[2].removesuffix(">")
 

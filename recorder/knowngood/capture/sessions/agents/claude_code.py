@@ -1,5 +1,7 @@
 """Claude Code has no field for an exit code, and tells of approvals only in its transcript."""
 
+from __future__ import annotations
+
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
@@ -10,7 +12,7 @@ from knowngood.capture.tasks.call import Call
 if TYPE_CHECKING:
     from knowngood.model.checkpoint import Decider
 
-_DECIDERS: "dict[str, Decider]" = {"user": "user", "mode": "mode", "config": "config", "hook": "hook"}
+_DECIDERS: dict[str, Decider] = {"user": "user", "mode": "mode", "config": "config", "hook": "hook"}
 
 
 def from_hook(stage: str, payload: Json, call: Call) -> Call | None:

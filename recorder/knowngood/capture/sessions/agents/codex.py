@@ -1,5 +1,7 @@
 """Codex shows its hooks a failed command just as a good one. Only its transcript has the outcome."""
 
+from __future__ import annotations
+
 import re
 import shlex
 from collections.abc import Iterator
@@ -11,7 +13,7 @@ from knowngood.capture.tasks.call import Call
 if TYPE_CHECKING:
     from knowngood.model.checkpoint import Status
 
-_STATUSES: "dict[str, Status]" = {"completed": "passed", "failed": "failed", "declined": "denied"}
+_STATUSES: dict[str, Status] = {"completed": "passed", "failed": "failed", "declined": "denied"}
 
 
 def from_hook(stage: str, payload: Json, call: Call) -> Call | None:
