@@ -8,6 +8,8 @@ import sys
 from datetime import UTC, datetime
 from pathlib import Path
 
+from forked import run_forked
+
 COMMAND = [sys.executable, "-m", "knowngood"]
 
 
@@ -39,16 +41,24 @@ class Home:
                 write(self.bot / name, content, mtime)
 
     def run(self, *arguments, env=None, stdin="", cwd=None):
-        done = subprocess.run(
-            [*COMMAND, *map(str, arguments)],
-            cwd=cwd or self.path,
-            env=os.environ | {"HOME": str(self.path), "KNOWNGOOD_DEBUG": "1"} | (env or {}),
-            input=stdin,
-            capture_output=True,
-            text=True,
-            errors="replace",
-            timeout=120,
-        )
+        """With `env` it starts a new interpreter, since a variable may act on its start-up."""
+        words = list(map(str, arguments))
+        place = {
+            "cwd": cwd or self.path,
+            "env": os.environ | {"HOME": str(self.path), "KNOWNGOOD_DEBUG": "1"} | (env or {}),
+        }
+        if env is None:
+            done = run_forked(words, stdin=stdin, timeout=120, **place)
+        else:
+            done = subprocess.run(
+                [*COMMAND, *words],
+                input=stdin,
+                capture_output=True,
+                text=True,
+                errors="replace",
+                timeout=120,
+                **place,
+            )
         self.printed.append(done.stdout + done.stderr)
         return done
 
