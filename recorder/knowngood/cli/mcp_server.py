@@ -18,8 +18,9 @@ from knowngood.model.jsontext import Json
 from knowngood.queries.addresses import find_address
 from knowngood.queries.blame import history, require_blamable
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
+from knowngood.queries.handoff.live import read_standing
 from knowngood.queries.handoff.page import write_page
-from knowngood.queries.handoff.standing import read_standing, shown_decisions
+from knowngood.queries.handoff.standing import shown_decisions
 from knowngood.queries.period import diff_between
 from knowngood.queries.public import public_findings, public_status
 from knowngood.queries.reader import Reader

@@ -1,15 +1,20 @@
 """Private copies of work-tree files, from which a task is undone.
 
-They are exact, secrets and all. So they lie beside the store and not in it, and no scan looks at them.
+They are exact, secrets and all. So they are encrypted, and lie beside the store, which has the key.
 """
 
+import hmac
 import os
 import time
 import zlib
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
 from typing import cast
+
+from cryptography.exceptions import InvalidTag
+from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from knowngood.capture.scan import UNDO_FOLDER
 from knowngood.capture.tasks.spool import Tasks
@@ -18,6 +23,7 @@ from knowngood.capture.undo_copies import discard, has_expired
 
 # Past this, those that were used longest ago go first.
 _MOST_BYTES = 2 * 1024**3
+_NONCE_BYTES = 12
 
 
 def private_folder(tasks: Tasks) -> Path:
@@ -82,13 +88,18 @@ class Copies:
                 if has_expired(int(folder.name.partition("-")[0]), folder):
                     discard(folder)
 
+    @cached_property
+    def _cipher(self) -> AESGCM:
+        return AESGCM(hmac.digest(self._tasks.key(), b"\xffcopies", "sha256"))
+
     def _label(self, name: str) -> str:
         return "label-" + keyed_hash(self._tasks.key(), os.fsencode(name))
 
     def _read(self, name: str) -> bytes | None:
         try:
-            return zlib.decompress((self.folder / name).read_bytes())
-        except (OSError, zlib.error):
+            sealed = (self.folder / name).read_bytes()
+            return zlib.decompress(self._cipher.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], None))
+        except (OSError, ValueError, InvalidTag):
             return None
 
     def _write(self, name: str, data: bytes) -> None:
@@ -100,5 +111,6 @@ class Copies:
                 (self.folder.parent / ".gitignore").write_bytes(b"*\n")
                 self.folder.mkdir(mode=0o700, exist_ok=True)
             with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-                file.write(zlib.compress(data, 1))
+                nonce = os.urandom(_NONCE_BYTES)
+                file.write(nonce + self._cipher.encrypt(nonce, zlib.compress(data, 1), None))
             os.replace(draft, self.folder / name)

@@ -5,8 +5,8 @@ import click
 from knowngood.cli.app import App, Exit, command, tell
 from knowngood.cli.views.terminal import line
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
+from knowngood.queries.handoff.live import read_standing
 from knowngood.queries.handoff.page import write_page
-from knowngood.queries.handoff.standing import read_standing
 
 
 @command("knowngood handoff --budget 500", reads=True)

@@ -1,25 +1,15 @@
 """The facts that a handoff is written from. All of them are public."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from knowngood.capture.tasks.assemble import is_empty
-from knowngood.capture.tasks.compact import compact
-from knowngood.capture.tasks.spool import Tasks
-from knowngood.capture.tasks.task import open_tasks
-from knowngood.model import jsontext
-from knowngood.model.checkpoint import Checkpoint
-from knowngood.model.clock import timestamp
 from knowngood.model.decision import Decision
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
-from knowngood.queries.handoff.tasks import ChosenTasks, candidates, choose
-from knowngood.queries.public import public_status
+from knowngood.queries.handoff.tasks import ChosenTasks
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.reverted import find_reverted
 from knowngood.queries.review.groups import Group, grouped
-from knowngood.queries.revisions import resolve_start
-from knowngood.store import tree
 from knowngood.store.public import public_changes, public_decisions
 from knowngood_filters.model import RISKS
 
@@ -59,26 +49,6 @@ class Standing:
     mirrors: Sequence[MirrorState] = ()
 
 
-def read_standing(reader: Reader) -> Standing:
-    """For this moment: with alerts, mirrors and tasks that have not ended."""
-    status, store = public_status(reader), reader.machine.store if reader.machine else None
-    return Standing(
-        name=status.name,
-        last=status.last,
-        known_good=status.known_good,
-        since=status.since.snapshot,
-        changes=steps_of(reader, resolve_start(reader, "good"), status.changes),
-        decisions=shown_decisions(reader),
-        receipts=status.receipts,
-        policies=jsontext.load_lines(reader.history.read(tree.POLICIES) or b""),
-        problems=status.problems,
-        tasks=choose([*candidates(reader.history, store), *_unfinished(reader)]),
-        read_at=timestamp() if store else None,
-        alerts=status.alerts,
-        mirrors=status.mirrors,
-    )
-
-
 def steps_of(
     reader: Reader, start: Revision, changes: list[Change], recording: int | None = None
 ) -> list[Step]:
@@ -115,9 +85,3 @@ def shown_decisions(reader: Reader) -> list[Decision]:
 
 def _importance(step: Step) -> tuple[object, ...]:
     return (step.undone, -RISKS.index(step.change.risk), step.snapshot is not None, -(step.snapshot or 0))
-
-
-def _unfinished(reader: Reader) -> Iterator[Checkpoint]:
-    for task in open_tasks(Tasks(reader.machine.store.folder)) if reader.machine else ():
-        parts = (part.checkpoint for part in task.parts(live=True))
-        yield from (compact(each) for each in parts if each.trigger == "manual" or not is_empty(each))
