@@ -7,8 +7,11 @@ from functools import cached_property, lru_cache
 
 from knowngood_filters.risk.prose.commands import PRIVATE_FILE, SECRET_FILE
 from knowngood_filters.risk.prose.markdown import Sentence
-from knowngood_filters.risk.prose.words import ACTS, WORDS
-from knowngood_filters.vocabulary import words
+from knowngood_filters.vocabulary import Terms, Vocabulary, words
+
+_WORDS = Vocabulary(__package__)
+# The groups of words for acts with consequences.
+ACTS = ("destroy", "release", "contact", "spend", "administer", "heed", "secret")
 
 _ADDRESS = re.compile(
     r"\b(?:https?|s?ftp|s3)://(?!localhost|127\.0\.0\.1)[!#-&(-_a-~]*[\w/]"
@@ -42,7 +45,8 @@ class Clause:
     is_banned: bool = False
 
     def find(self, name: str) -> list[tuple[int, int]]:
-        return WORDS[name].spans(self.text)
+        terms: Terms = getattr(_WORDS, name)
+        return terms.spans(self.text)
 
     def has(self, *names: str) -> bool:
         return any(map(self.find, names))
@@ -100,7 +104,7 @@ class Clause:
         """Where the reader is told to do one of those things."""
         for start, end in self.find(name):
             is_third_person = re.fullmatch(r"(?:auto )?[a-z]+[^s]s", word := self.text[start:end]) and (
-                WORDS[name].is_all_of(word[:-1])
+                getattr(_WORDS, name).is_all_of(word[:-1])
             )
             if self.is_told(start) and not self.is_negated(start) and not is_third_person:
                 yield start, end
