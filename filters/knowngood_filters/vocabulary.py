@@ -14,6 +14,8 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any, Self
 
+from knowngood_filters.strays import searchable
+
 _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
 _WORD = re.compile(r"[a-z]+|[0-9]+|[^\W\d_a-z]+")
 _LATIN_ACCENT = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
@@ -23,7 +25,9 @@ _LATIN_ACCENT = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
 def words(name: str) -> tuple[str, ...]:
     """The lower-case words of a name in any style, without accents: `lastRunAt` is `LAST_RUN_AT`."""
     if not name.isascii():
-        name = unicodedata.normalize("NFC", _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", name)))
+        name = unicodedata.normalize(
+            "NFC", _LATIN_ACCENT.sub("", unicodedata.normalize("NFKD", searchable(name)))
+        )
     return tuple(_WORD.findall(_CASE_CHANGE.sub(" ", name).casefold()))
 
 

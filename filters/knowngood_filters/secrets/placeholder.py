@@ -4,6 +4,8 @@ import hmac
 import re
 from collections.abc import Callable
 
+from knowngood_filters.strays import searchable
+
 PLACEHOLDER = re.compile(r"<secret\.[0-9a-f]{4}\.[0-9a-f]{12}>")
 # A placeholder, or look-alike text from a source, which gains one `~` each time it is stored.
 PLACEHOLDER_SHAPED = re.compile(r"<secret(~*)(\.[0-9a-f]{4}\.[0-9a-f]{12}>)")
@@ -21,7 +23,7 @@ def maker(key: bytes) -> Callable[[str], str]:
 
     def placeholder(secret: str) -> str:
         digest = keyed.copy()
-        digest.update(secret.encode("utf-8", "surrogatepass"))
+        digest.update(searchable(secret).encode("utf-8", "surrogatepass"))
         return f"{opening}{digest.hexdigest()[:12]}>"
 
     return placeholder

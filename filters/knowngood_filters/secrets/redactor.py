@@ -16,6 +16,7 @@ from knowngood_filters.secrets.spans import Span, merged, without
 from knowngood_filters.secrets.urls import url_secrets
 from knowngood_filters.secrets.values import URL, is_reference, scheme_length, secret_parts
 from knowngood_filters.secrets.walk import Leaf, Path, leaves, sense_at, texts_in
+from knowngood_filters.strays import has_strays, searchable
 
 # value: a decoded scalar. env: a `.env` value, where doubt hides. secret: a profile's secret place.
 # prose: free text, comments, scripts, SQL and broken files.
@@ -76,9 +77,7 @@ class Redactor:
     def replace(self, text: str, spans: Iterable[Span]) -> str:
         pieces, position = [], 0
         for start, end in spans:
-            placeholder = self.placeholder(text[start:end])
-            self.found[placeholder] = text[start:end]
-            pieces += [escape_lookalikes(text[position:start]), placeholder]
+            pieces += [escape_lookalikes(text[position:start]), self._note_found(text[start:end])]
             position = end
         return "".join(pieces) + escape_lookalikes(text[position:])
 
@@ -100,7 +99,7 @@ class Redactor:
 
     def learn(self, secrets: Iterable[str]) -> None:
         """From now on these are found wherever they stand, unless they are too short or too ordinary."""
-        for secret in set(secrets) - self._learned:
+        for secret in set(map(searchable, secrets)) - self._learned:
             if is_distinctive(secret, certain=secret in self._certain or secret not in self._doubted):
                 self._learned.add(secret)
                 self._scanner.learned.add(secret)
@@ -117,10 +116,17 @@ class Redactor:
 
     def might_hold_secret(self, text: str) -> bool:
         """False only if nothing would be found in the values that this text spells. Places aside."""
-        return self._scanner.might_find(text)
+        return self._scanner.might_find(searchable(text))
 
     def holds_known(self, text: str) -> bool:
-        return self._scanner.holds_known(text)
+        return self._scanner.holds_known(searchable(text))
+
+    def _note_found(self, secret: str) -> str:
+        """Gives its placeholder. A spelling with stray bytes is kept, since the other follows from it."""
+        placeholder = self.placeholder(secret)
+        if placeholder not in self.found or has_strays(secret):
+            self.found[placeholder] = secret
+        return placeholder
 
     def _findings(
         self, value: Value, site: _Site, prefix: Key = (), sense: Sense = Sense.NONE
@@ -144,6 +150,7 @@ class Redactor:
             suspects = self._scanner.suspects(unseen)
             # JSON in a string is searched by its structure, and a placeholder is masked first.
             suspects.update([text for text in unseen if "{" in text or "[" in text or "<" in text])
+            suspects.update(filter(has_strays, unseen))
             self._note_clean(text for text in unseen[:_CACHE_SIZE] if text not in suspects)
             texts -= suspects
         return texts
@@ -154,6 +161,8 @@ class Redactor:
         self._clean.update([text for text in texts if len(text) <= _SHORT_TEXT])
 
     def _find(self, leaf: Leaf, site: _Site) -> list[Span]:
+        if has_strays(leaf.text):
+            leaf = leaf._replace(text=searchable(leaf.text))
         text = leaf.text
         # What is found in JSON depends on the key that it stands under.
         ordinary = not (leaf.sense or leaf.revealed or "{" in text or "[" in text or site.place in _HIDING)
@@ -182,7 +191,8 @@ class Redactor:
         if site.place in _HIDING and (whole := _hidden_by_place(leaf, found, site)):
             self._doubted.add(text[whole[0] : whole[1]])
             # What was found inside is hidden as part of the whole, and must still be learned.
-            self.found.update((self.placeholder(text[a:b]), text[a:b]) for a, b in found)
+            for start, end in found:
+                self._note_found(text[start:end])
             return merged([whole, *found])
         return found
 

@@ -4,6 +4,7 @@ import hashlib
 import os
 import stat
 import time
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -29,6 +30,7 @@ from knowngood_mirror.repository import blob_id
 if TYPE_CHECKING:
     from knowngood.capture.large import LargeFile
 
+_SEARCHED_BYTES = 64 * 1024
 HEAD_BYTES = 8192
 _PIECE_BYTES = 1 << 20
 # A file that looks half-written is read again after each of these pauses, while it is this young.
@@ -124,9 +126,14 @@ def _whole(path: str, head: bytes | None = None) -> bytes:
 def _file(entry: Entry, name: str, data: bytes, placement: Placement, redactor: Redactor) -> Captured:
     decoded = encoding.decode(data)
     if decoded is None:
+        if len(data) <= _SEARCHED_BYTES:
+            _note_secrets(name, encoding.text_in(data), redactor)
         if not entry.policy.hashes_only:
             entry = replace(
-                entry, policy=Policy.FINGERPRINT, why="binary content cannot be redacted", shape="binary"
+                entry,
+                policy=Policy.FINGERPRINT,
+                why=f"it cannot be redacted: it is {encoding.NOT_TEXT}",
+                shape="binary",
             )
         return _fingerprinted(entry, hashlib.sha256(data).hexdigest(), redactor)
 
@@ -142,6 +149,12 @@ def _file(entry: Entry, name: str, data: bytes, placement: Placement, redactor: 
     blob = blob_id(stored)
     entry = replace(entry, format=file_format, encoding=decoded.encoding, parts={CONTENT: blob})
     return Captured(entry, {blob: stored})
+
+
+def _note_secrets(name: str, text: str, redactor: Redactor) -> None:
+    """Those of a file that is not copied, so that they are hidden where another file repeats them."""
+    with suppress(ReadError):
+        redact(text, formats.detect_format(name, text), redactor)
 
 
 def _key_file(

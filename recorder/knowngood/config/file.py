@@ -1,5 +1,6 @@
 """Reads and writes a TOML file that only its user may change, however it was saved."""
 
+import json
 import os
 import re
 import stat
@@ -8,9 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from knowngood.formats.encoding import decode, encode
+from knowngood.formats.encoding import NOT_TEXT, decode, encode
 from knowngood.model.errors import ConfigError, KnowngoodError
 from knowngood.model.system.files import with_tilde, write_atomically
+from knowngood_filters.strays import has_strays
 
 _LARGEST = 4 * 1024 * 1024
 
@@ -27,7 +29,7 @@ class TomlFile:
 
     def parse(self) -> dict[str, Any]:
         try:
-            return tomllib.loads(self.text)
+            table = tomllib.loads(self.text)
         except (ValueError, RecursionError) as error:
             # The parser's own words may quote a value.
             position = re.search(r" \((at line \d+, column \d+|at end of document)\)$", str(error))
@@ -36,13 +38,12 @@ class TomlFile:
                 "Put each string in straight quotes ('single' if it holds a backslash), close each bracket, "
                 "and give each key and [table] once. In pasted text, look for no-break spaces and ``` lines.",
             ) from None
+        refuse_stray_bytes(table, with_tilde(self.path))
+        return table
 
     def save(self) -> None:
         """Where the file is a link, its target is written."""
         text = self.text.replace("\n", self.line_end)
-        if self.encoding == "windows-1252":
-            # What the code page lacks can only be in a string that we added.
-            text = "".join(_in_windows_1252(char) for char in text)
         target = Path(os.path.realpath(self.path))
         try:
             target.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
@@ -71,12 +72,18 @@ def read_toml(path: Path, hint_if_missing: str) -> TomlFile:
             f"cannot read {shown}: {error.strerror}", "Name a TOML file that you can read."
         ) from None
     if decoded is None:
-        raise ConfigError(f"{shown} is not text", "Name a TOML file, saved as plain text.")
+        raise ConfigError(f"{shown} is {NOT_TEXT}", "Name a TOML file, saved as UTF-8.")
     first_end = re.search(r"\r\n?|\n", decoded.text)
     text = re.sub(r"\r+\n|\r", "\n", decoded.text)
     return TomlFile(
         path, text, decoded.encoding, first_end[0] if first_end else "\n", stat.S_IMODE(status.st_mode)
     )
+
+
+def refuse_stray_bytes(table: dict[str, Any], shown: str) -> None:
+    """A path or pattern with one would silently match nothing. In a comment they do no harm."""
+    if has_strays(json.dumps(table, ensure_ascii=False, default=str)):
+        raise ConfigError(f"{shown} has a key or value that is not UTF-8", "Save the file as UTF-8.")
 
 
 def _refuse_if_shared(shown: str, status: os.stat_result) -> None:
@@ -105,7 +112,3 @@ def _is_own_group(status: os.stat_result) -> bool:
     return group.gr_name == owner.pw_name or all(
         user.pw_gid != group.gr_gid for user in pwd.getpwall() if user.pw_uid != owner.pw_uid
     )
-
-
-def _in_windows_1252(char: str) -> str:
-    return char if ord(char) < 0x100 or char.encode("cp1252", "ignore") else f"\\U{ord(char):08X}"

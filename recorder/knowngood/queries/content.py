@@ -86,5 +86,5 @@ def _tables(state: State, address: Address, entry: Entry) -> dict[str, Value]:
 def recorded_text(state: State, path: str, part: str = CONTENT) -> str | None:
     """None for what has no text: a database, a binary file, a path that is not copied."""
     data = state.read(path, part)
-    decoded = None if data is None else encoding.decode(data)
+    decoded = None if data is None else encoding.decode_recorded(data, state.entries[path].encoding)
     return decoded.text if decoded else None

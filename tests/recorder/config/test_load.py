@@ -43,10 +43,16 @@ def test_the_reference_names_every_key():
     assert keys - set(re.findall(r"`(\w+)`", (ROOT / "docs/config.md").read_text())) == set()
 
 
-@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16"])
 def test_however_it_was_saved(write, encoding):
     text = BOT.replace('"bot"', '"café"').replace("\n", "\r\n")
     assert load_config(write(text.encode(encoding))).sources[0].path.name == "café"
+
+
+def test_a_value_that_is_not_utf_8_is_refused(write):
+    assert load_config(write(f"# café\n{BOT}".encode("cp1252"))).sources
+    with pytest.raises(ConfigError, match="not UTF-8"):
+        load_config(write(BOT.replace('"bot"', '"café"').encode("cp1252")))
 
 
 def test_one_error_names_every_fault_and_no_value(write):

@@ -4,24 +4,42 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from knowngood.formats.encoding import decode, encode
+from knowngood.formats.encoding import decode, decode_recorded, encode
 from knowngood.model.errors import KnowngoodError
 
 NOTE = "name: café – 5 €\r\nnext: line\r\n"
-WIDE = ["utf-16", "utf-16-le", "utf-16-be", "utf-32", "utf-32-le", "utf-32-be"]
+RETIRED = ["utf-16-le", "utf-16-be", "utf-32-le", "utf-32-be"]
 
 
-@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "cp1252", *WIDE])
+@pytest.mark.parametrize("codec", ["utf-8", "utf-8-sig", "utf-16"])
 def test_every_way_of_saving_gives_the_same_text(codec):
     decoded = decode(NOTE.encode(codec))
     assert decoded.text == NOTE
     assert encode(decoded.text, decoded.encoding) == NOTE.encode(codec)
 
 
-@pytest.mark.parametrize("codec", WIDE)
-@pytest.mark.parametrize("text", ["{}", "日本語のメモです\n", "Запомни это\n", "smile 😀\n"])
-def test_wide_text_needs_no_bom(text, codec):
-    assert decode(text.encode(codec)).text == text
+@pytest.mark.parametrize("codec", [*RETIRED, "utf-32"])
+@pytest.mark.parametrize("text", ["{}", NOTE, "日本語のメモです\nkey: x\n", "Запомни это\n"])
+def test_wide_text_with_no_utf_16_mark_is_not_read(text, codec):
+    assert decode(text.encode(codec)) is None
+
+
+@pytest.mark.parametrize("cut", [1, 2])
+def test_half_a_utf_16_character_is_not_read(cut):
+    assert decode("café – ok 😀".encode("utf-16")[:-cut]) is None
+
+
+@pytest.mark.parametrize("codec", RETIRED)
+@pytest.mark.parametrize(("mark", "junk"), [("", b""), ("\ufeff", b""), ("\ufeff", b"x")])
+def test_what_was_recorded_in_a_wide_encoding_still_opens(codec, mark, junk):
+    data, name = (mark + NOTE).encode(codec) + junk, codec + "+bom" * len(mark) + "+stray" * len(junk)
+    text = decode_recorded(data, name).text
+    assert (text[: len(NOTE)], encode(text, name)) == (NOTE, data)
+
+
+@pytest.mark.parametrize("data", [NOTE.encode("cp1252"), b"\xe9\xe9\xe9\xe9\xe9 \xc3\xa9 \x81"])
+def test_what_was_recorded_as_windows_1252_comes_back(data):
+    assert encode(decode_recorded(data, "windows-1252").text, "windows-1252") == data
 
 
 @pytest.mark.parametrize(
@@ -30,8 +48,6 @@ def test_wide_text_needs_no_bom(text, codec):
         "café – ok ".encode() + b"\x92",
         "café – ok 😀".encode()[:-1],
         "café – ok é".encode()[:-1],
-        "café – ok é".encode("utf-16")[:-1],
-        "café – ok 😀".encode("utf-16")[:-2],
     ],
 )
 def test_a_stray_byte_or_a_cut_spoils_nothing_else(data):
@@ -54,11 +70,13 @@ def test_binary_is_not_text(data):
 
 def test_a_character_that_the_encoding_lacks_is_a_clear_error():
     with pytest.raises(KnowngoodError, match="cannot hold"):
-        encode("日本", decode(b"caf\xe9\n").encoding)
+        encode("\ud800", "utf-8")
 
 
 @given(
-    st.text().flatmap(lambda text: st.sampled_from(["utf-8", "utf-8-sig", *WIDE]).map(text.encode)),
+    st.text().flatmap(
+        lambda text: st.sampled_from(["utf-8", "utf-8-sig", "utf-16", *RETIRED]).map(text.encode)
+    ),
     st.binary(max_size=4),
     st.integers(0, 40),
 )

@@ -13,6 +13,7 @@ from knowngood.capture.compare.readability import (
     unreadable,
 )
 from knowngood.formats import formats
+from knowngood.formats.encoding import current_name
 from knowngood.model import words
 from knowngood.model.records import Change, riskiest_first
 from knowngood.model.state import CONTENT, INTACT, State
@@ -53,7 +54,11 @@ def compare_content(pair: Pair) -> Iterator[Finding]:
             *(_compare_values if is_alike else _compare_lines)(pair, old_text, new_text),
         ]
         if not any(isinstance(each, Change) for each in findings):
-            findings += compare_bytes(pair) if not findings or old.encoding != new.encoding else ()
+            findings += (
+                compare_bytes(pair)
+                if not findings or current_name(old.encoding) != current_name(new.encoding)
+                else ()
+            )
         yield from findings or [pair.receipt(Difference((), "changed"), _SAME_VALUES)]
 
 

@@ -13,7 +13,8 @@ from knowngood_mirror.repository import blob_id
 
 def text_of(state: State, path: str, part: str = CONTENT) -> str:
     """A part's redacted text, or "" if there is none."""
-    decoded = encoding.decode(state.read(path, part) or b"")
+    data = state.read(path, part)
+    decoded = encoding.decode_recorded(data, state.entries[path].encoding) if data else None
     return decoded.text if decoded else ""
 
 
@@ -37,7 +38,7 @@ def document_of(state: State, path: str) -> Document | None:
 def with_text(state: State, path: str, text: str) -> State:
     """A state of that one file, with another redacted text."""
     entry = state.entries[path]
-    return with_parts(state, path, {CONTENT: encoding.encode(text, entry.encoding or "utf-8")})
+    return with_parts(state, path, {CONTENT: encoding.encode(text, entry.encoding)})
 
 
 def with_parts(state: State, path: str, parts: dict[str, bytes]) -> State:

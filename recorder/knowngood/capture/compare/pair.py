@@ -99,7 +99,8 @@ class Pair:
 
     def text(self, state: State, part: str = CONTENT) -> str:
         """One side's redacted text. Placeholders made with two different keys cannot be told apart."""
-        decoded = encoding.decode(state.read(self.path, part) or b"")
+        data = state.read(self.path, part)
+        decoded = encoding.decode_recorded(data, state.entries[self.path].encoding) if data else None
         text = decoded.text if decoded else ""
         rekeyed = self.before.key_id not in ("", self.after.key_id)
         return PLACEHOLDER.sub(_ANY_SECRET, text) if rekeyed else text

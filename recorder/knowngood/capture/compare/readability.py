@@ -5,7 +5,7 @@ from itertools import zip_longest
 
 from knowngood.capture.compare.pair import Pair
 from knowngood.formats import formats
-from knowngood.formats.encoding import Decoded
+from knowngood.formats.encoding import Decoded, current_name
 from knowngood.formats.splices import with_line_feeds
 from knowngood.formats.strict import Obstacle, front_matter, obstacles
 from knowngood.model.policy import Syntax
@@ -72,8 +72,9 @@ def compare_spelling(pair: Pair, explained: list[Key]) -> Iterator[Change]:
 def compare_bytes(pair: Pair) -> Iterator[Change]:
     """For two versions with the same lines: code counts by its bytes, and any text by its character set."""
     old, new = pair.entries
-    was, now = ((entry.encoding or "").removesuffix("+bom") for entry in (old, new))
+    was, now = (current_name(entry.encoding).removesuffix("+bom") for entry in (old, new))
     if was != now:
+        was, now = (name.replace("utf-8+stray", "something other than utf-8") for name in (was, now))
         recoded = Assessment("health", "medium", f"it is now saved as {now}, and was {was}")
         yield pair.change(Difference((), "changed", was, now, line=1), recoded)
     elif pair.is_code:

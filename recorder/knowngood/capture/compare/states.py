@@ -14,6 +14,7 @@ from knowngood.capture.compare.renames import find_renames
 from knowngood.capture.compare.summaries import compare_file_figures, compare_writes
 from knowngood.config.policy.generic import BULK_DATA
 from knowngood.config.policy.resolve import USER, Policies
+from knowngood.formats.encoding import NOT_TEXT, is_retired
 from knowngood.model import limits, words
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import CONTENT, Entry, State, split_path
@@ -147,6 +148,11 @@ def _changed(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:
     if old.link != new.link and (old.policy.is_comparable or new.policy.is_comparable):
         relinked = Difference((), "changed", old.link, new.link)
         yield pair.change(relinked, Assessment("other", "medium", "its link target changed"), "link")
+    if is_retired(old.encoding) and new.shape == "binary":
+        cause = f"it is no longer copied, as it is {NOT_TEXT}: save it as UTF-8"
+        uncopied = Difference((), "changed", old.policy, new.policy)
+        yield pair.change(uncopied, Assessment("other", "low", cause), "policy")
+        return
     if why := _loss(old, new):
         lost = Difference((), "changed", _whole(pair, pair.before), _whole(pair, pair.after))
         yield pair.change(lost, Assessment("health", "high", why))
@@ -171,7 +177,7 @@ def _loss(old: Entry, new: Entry) -> str | None:
     if new.kind == "link":
         return "it is now a link to nothing that is recorded"
     was_text = old.kind == "file" and old.policy.holds_text and not old.empty
-    return "it is no longer text" if was_text and new.shape == "binary" else None
+    return "it is no longer text in UTF-8 or marked UTF-16" if was_text and new.shape == "binary" else None
 
 
 def _bulk_loss(pair: Pair, old: Entry, new: Entry) -> Iterator[Change]:

@@ -15,7 +15,7 @@ from knowngood.capture.tasks.edits import folders_above
 from knowngood.capture.tasks.spool import Tasks
 from knowngood.capture.tasks.versions import LARGEST_READ, Content, Version, read_content, version_of
 from knowngood.capture.tasks.walk import Walk
-from knowngood.formats.encoding import Decoded, decode
+from knowngood.formats.encoding import text_in
 from knowngood.model.system.stamps import is_settled, stamp_of
 from knowngood_mirror import moves, worktree
 from knowngood_mirror.errors import GitError
@@ -69,9 +69,7 @@ def forget_copies(tasks: Tasks, covers_file: Callable[[str], bool], is_in: Calla
     copies, going = Copies(tasks), set[str]()
     for digest in copies:
         content = copies.get(digest)
-        if content is None or is_in(
-            (decode(content.data) or Decoded(content.data.decode("latin-1"), "")).text
-        ):
+        if content is None or is_in(text_in(content.data)):
             going.add(digest)
         # One that a task's own file only resembles is no listing.
         with suppress(ValueError, TypeError, KeyError):

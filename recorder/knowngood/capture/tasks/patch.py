@@ -3,9 +3,10 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
-from knowngood.formats.encoding import decode, encode
+from knowngood.formats.encoding import WINDOWS_1252, decode, decode_recorded, encode
 from knowngood.model.errors import KnowngoodError
 from knowngood_filters.alignment import gaps, matches
+from knowngood_filters.strays import searchable
 
 # From which to which line an edit wrote, and what stood there.
 Hunk = tuple[int, int, list[str]]
@@ -31,10 +32,12 @@ def patch_between(before: bytes, after: bytes) -> Patch | None:
 
 def take_out(patch: Patch, data: bytes, as_in_patch: Callable[[str], str] = str) -> bytes | None:
     """The text without that edit, and with every later one. None if they conflict."""
-    decoded = decode(data)
+    decoded = decode(data) or decode_recorded(data, patch.encoding)
     if decoded is None:
         return None
-    lines = split(decoded.text)
+    # An older patch holds such a file's lines as letters.
+    is_western = patch.encoding == WINDOWS_1252
+    lines = split(searchable(decoded.text) if is_western else decoded.text)
     places = dict(matches(patch.lines, list(map(as_in_patch, lines))))
     # The text's two ends match too, for a hunk that removed its first or last lines.
     places |= {-1: -1, len(patch.lines): len(lines)}
@@ -45,8 +48,9 @@ def take_out(patch: Patch, data: bytes, as_in_patch: Callable[[str], str] = str)
     if not all(line.endswith("\n") for line in lines[:-1]):
         return None
     try:
-        return encode("".join(lines), patch.encoding)
-    except KnowngoodError:
+        text = "".join(lines)
+        return text.encode(WINDOWS_1252) if is_western else encode(text, patch.encoding)
+    except (KnowngoodError, UnicodeEncodeError):
         return None
 
 

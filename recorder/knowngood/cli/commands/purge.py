@@ -74,7 +74,9 @@ def _read_value() -> str:
     data = sys.stdin.buffer.read(_VALUE_BYTES + 1)
     decoded = decode(data)
     if decoded is None or len(data) > _VALUE_BYTES:
-        raise UsageError("the value must be text of at most 16 KB", "Purge the file that holds it instead.")
+        raise UsageError(
+            "the value must be UTF-8 text of at most 16 KB", "Purge the file that holds it instead."
+        )
     return decoded.text.strip().replace("\r\n", "\n")
 
 

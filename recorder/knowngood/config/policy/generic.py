@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import lru_cache
 
 from knowngood.config.policy import shapes
-from knowngood.formats.encoding import decode
+from knowngood.formats.encoding import NOT_TEXT, decode
 from knowngood.formats.sqlite.connect import is_database
 from knowngood.model.policy import Decision, Policy, TableDecision, TableFacts
 from knowngood_filters.vocabulary import Terms, words
@@ -17,7 +17,11 @@ TEXT_BYTES = 8 * 1024 * 1024
 DATA_BYTES = 1024 * 1024
 
 SIDECAR = Decision(Policy.IGNORE, "a database's working file, read through the database", ORIGIN)
-BINARY = Decision(Policy.UNCLASSIFIED, "a binary file that no rule claims", ORIGIN, shape="binary")
+_TEXT_NAME = re.compile(r"(?i)\.(?:md|txt|json[5c]?|ya?ml|toml|ini|cfg|conf|env|ps1|sh|py)$")
+_UNREADABLE_TEXT = Decision(
+    Policy.FINGERPRINT, f"named as text, but it is {NOT_TEXT}", ORIGIN, shape="binary"
+)
+BINARY = Decision(Policy.UNCLASSIFIED, f"no rule claims it, and it is {NOT_TEXT}", ORIGIN, shape="binary")
 TRANSCRIPT = Decision(Policy.SUMMARIZE, "a transcript or log, by its shape", ORIGIN, shape="transcript")
 SAMPLES = Decision(Policy.LOCAL, "settings with messages in them, which stay on the machine", ORIGIN)
 BULK_DATA = Decision(Policy.SUMMARIZE, "bulk data", ORIGIN)
@@ -103,7 +107,9 @@ def for_file(path: str, size: int, head: bytes, by_name: Decision | None) -> Dec
     decoded = decode(head)
     if decoded is None:
         is_wiped = not head.strip(b"\0")
-        return by_name if by_name and is_wiped else BINARY
+        if by_name and is_wiped:
+            return by_name
+        return _UNREADABLE_TEXT if _TEXT_NAME.search(path) else BINARY
     name = original_name(path.rpartition("/")[2]).lower()
     return _for_text(name, size, decoded.text, by_name, may_be_transcript=not is_material)
 

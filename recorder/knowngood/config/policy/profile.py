@@ -89,7 +89,8 @@ def _user_profile(path: Path) -> Profile:
 
 
 def _read_table(path: Path) -> dict[str, Any]:
-    from knowngood.formats.encoding import decode
+    from knowngood.config.file import refuse_stray_bytes
+    from knowngood.formats.encoding import NOT_TEXT, decode
 
     try:
         decoded = decode(path.read_bytes())
@@ -99,9 +100,11 @@ def _read_table(path: Path) -> dict[str, Any]:
             f"Give the path of a TOML file, or one of {', '.join(builtin_profiles())}.",
         ) from None
     if decoded is None:
-        raise ConfigError(f"the profile {path} is not text", "Save it as UTF-8.")
+        raise ConfigError(f"the profile {path} is {NOT_TEXT}", "Save it as UTF-8.")
     try:
-        return tomllib.loads(decoded.text)
+        table = tomllib.loads(decoded.text)
     except tomllib.TOMLDecodeError as error:
         position = str(error).rpartition("(")[2].rstrip(")")
         raise ConfigError(f"the profile {path} is not valid TOML {position}", "Mend that line.") from None
+    refuse_stray_bytes(table, f"the profile {path}")
+    return table

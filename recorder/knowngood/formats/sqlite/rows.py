@@ -9,6 +9,7 @@ from knowngood.formats.sqlite.cells import Cell, Row
 from knowngood.model import jsontext
 from knowngood.model.errors import ReadError
 from knowngood_filters.model import Value
+from knowngood_filters.strays import searchable
 
 # Some rows of a table, as column → its cells.
 Batch = dict[str, Sequence[Cell]]
@@ -102,7 +103,7 @@ def exact_rows(
 
     def exact(cell: Cell) -> cells.SqlValue:
         if secret_for:
-            return cells.fill_cell(cell, secret_for)
+            return cells.fill_cell(cell, lambda name: searchable(secret_for(name)))
         return cell.placeholder if isinstance(cell, cells.SecretNumber) else cell
 
     return {name: {column: exact(cell) for column, cell in row.items()} for name, row in _load(lines, key)}

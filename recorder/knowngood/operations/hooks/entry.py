@@ -18,6 +18,7 @@ from knowngood.capture.tasks.call import Call
 from knowngood.capture.tasks.spool import Spool, Tasks, read_json
 from knowngood.config.locations import config_path, default_store
 from knowngood.config.quick import store_folder
+from knowngood.formats.encoding import as_text
 from knowngood.model.errors import KnowngoodError
 from knowngood.store.version import require_known_store
 
@@ -133,7 +134,7 @@ def _split(arguments: list[str]) -> tuple[list[str], str | None]:
 
 def _payload(data: bytes) -> Json:
     with suppress(ValueError, RecursionError):
-        payload = table(json.loads(data.decode(errors="replace").removeprefix("\ufeff")))
+        payload = table(json.loads(as_text(data)))
         if text(payload.get("session_id")):
             return payload
     raise KnowngoodError(

@@ -14,7 +14,7 @@ from knowngood.capture.tasks.compact import program
 from knowngood.config.model import Config
 from knowngood.config.policy.profile import load_profile
 from knowngood.formats.edit import delete_key, set_key
-from knowngood.formats.encoding import decode, encode
+from knowngood.formats.encoding import NOT_TEXT, decode, encode
 from knowngood.formats.formats import Unparsable, parse
 from knowngood.model import jsontext
 from knowngood.model.errors import KnowngoodError
@@ -76,7 +76,7 @@ class _Settings:
         self._agent = agent
         decoded = decode(path.read_bytes() if path.exists() else b"")
         if decoded is None:
-            raise self._refusal("is not text")
+            raise self._refusal(f"is {NOT_TEXT}")
         self._encoding = decoded.encoding
         self._text = self._original = decoded.text if decoded.text.strip() else "{}\n"
         self._had_empty_map = self._settings().get("hooks") == {}

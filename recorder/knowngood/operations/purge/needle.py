@@ -16,6 +16,7 @@ from knowngood_filters.secrets.placeholder import PLACEHOLDER_SHAPED, fill
 from knowngood_filters.secrets.redactor import Finding, Place, Redactor
 from knowngood_filters.secrets.spans import Span, merged, without
 from knowngood_filters.secrets.walk import leaves
+from knowngood_filters.strays import as_strays, searchable
 
 # Changes hold text line by line, so a long line of the value is looked for alone too.
 _TELLING_LINE = 16
@@ -26,10 +27,11 @@ _OTHER_SPELLINGS = {"'": ["''"], '"': ['""'], "/": ["~1"], "~": ["~0"], " ": ["+
 
 class Needle:
     def __init__(self, value: str, key: bytes) -> None:
+        value = searchable(value)
         self._finder = _Finder(key, self)
         self.placeholder = self._finder.placeholder(value)
         lines = (line.strip() for line in value.splitlines() if len(line.strip()) >= _TELLING_LINE)
-        texts = dict.fromkeys([value, *lines])
+        texts = dict.fromkeys(spelled for text in (value, *lines) for spelled in (text, as_strays(text)))
         self._spelled = re.compile("|".join("".join(map(_spellings, text)) for text in texts))
         self._shown = [words.visible(text) for text in texts]
         self._encoded = LearnedValues()
@@ -37,6 +39,7 @@ class Needle:
             self._encoded.add(value)
 
     def spans(self, text: str) -> list[Span]:
+        text = searchable(text)
         spans = merged(
             [*(found.span() for found in self._spelled.finditer(text)), *self._encoded.spans(text)]
         )

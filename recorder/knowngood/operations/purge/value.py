@@ -102,13 +102,12 @@ class ValueCut(Cut):
         return {name: item if name in _OURS else self.value(item) for name, item in record.items()}
 
     def _is_in(self, data: bytes) -> bool:
-        decoded = encoding.decode(data)
-        return bool(self._needle.spans(decoded.text if decoded else cells.as_text(data.replace(b"\0", b""))))
+        return bool(self._needle.spans(encoding.text_in(data)))
 
     def _without_value(self, entry: Json, part: str, data: bytes) -> bytes:
         if entry["kind"] == "database" and part != SCHEMA:
             return b"".join(map(self._row, data.splitlines(keepends=True)))
-        decoded = encoding.decode(data)
+        decoded = encoding.decode_recorded(data, entry.get("encoding"))
         if part == SCHEMA or decoded is None:
             return cells.as_bytes(self._needle.in_text(cells.as_text(data)))
         file_format = entry.get("format", "text")

@@ -10,6 +10,7 @@ from knowngood.formats.unredact import SecretFor, unredact
 from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, State, table_part
 from knowngood.operations.restore.remains import Remains
 from knowngood_filters.secrets.placeholder import PLACEHOLDER, fill
+from knowngood_filters.strays import searchable
 from knowngood_mirror import lfs
 from knowngood_mirror.repository import Repository
 
@@ -63,8 +64,10 @@ def original(
         return lfs.load(repository, state.read(path) or b""), []
     if entry.kind == "database":
         return database(state, path, secret_for, Remains())
-    text = unredact(text_of(state, path), entry.format or "text", secret_for)
-    return encoding.encode(text, entry.encoding or "utf-8"), []
+    # A secret that was last seen in a file with stray bytes has them in no other kind of file.
+    spell = str if encoding.allows_strays(entry.encoding) else searchable
+    text = unredact(text_of(state, path), entry.format or "text", lambda name: spell(secret_for(name)))
+    return encoding.encode(text, entry.encoding), []
 
 
 def database(state: State, path: str, secret_for: SecretFor, remains: Remains) -> tuple[bytes, list[str]]:

@@ -88,10 +88,9 @@ def _possible_secrets(files: Iterable[Path], key: bytes) -> dict[str, str]:
 def _candidates(file: Path) -> Iterator[str]:
     """All that could be a secret in a file. Only a matching fingerprint makes one count."""
     node = read_node(file) if file.stat().st_size <= _KEY_FILE_BYTES else None
-    decoded = node and encoding.decode(node.data)
-    if not decoded:
+    if not node:
         return
-    text = decoded.text
+    text = encoding.text_in(node.data)
     yield text.strip()
     for word in text.split():
         yield from (word, word.strip("\"',;"), word.partition("=")[2].strip("\"',;"))

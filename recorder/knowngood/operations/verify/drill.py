@@ -52,7 +52,7 @@ def _text_fault(state: State, path: str, file: Path) -> str | None:
     entry = state.entries[path]
     file_format = entry.format or "text"
     text = unredact(text_of(state, path), file_format, blank)
-    if file.read_bytes() != encoding.encode(text, entry.encoding or "utf-8"):
+    if file.read_bytes() != encoding.encode(text, entry.encoding):
         return "it comes back with other bytes"
     try:
         formats.parse(text, file_format)

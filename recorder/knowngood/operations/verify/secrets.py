@@ -11,7 +11,7 @@ from knowngood.capture.observe import observe
 from knowngood.config.model import Config, Source
 from knowngood.config.policy.resolve import Policies
 from knowngood.formats import search
-from knowngood.formats.encoding import decode
+from knowngood.formats.encoding import decode_recorded
 from knowngood.formats.redact import redact
 from knowngood.formats.sqlite.cells import as_text
 from knowngood.formats.sqlite.redact import TableRedactor, redact_sql
@@ -174,7 +174,7 @@ class SecretScan:
             self._redact_rows(path, tables[part], entry["tables"][tables[part]].get("key", []), data)
         elif part == SCHEMA:
             redact_sql(as_text(data), detector)
-        elif decoded := decode(data):
+        elif decoded := decode_recorded(data, entry.get("encoding")):
             redact(decoded.text, entry.get("format", "text"), detector, places)
         else:
             return search.bytes_hold_secret(data, detector)

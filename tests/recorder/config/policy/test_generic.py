@@ -43,7 +43,7 @@ BY_CONTENT = [
     ("data.bin", DATABASE, "track"),
     ("sessions/index", DATABASE, "track"),
     ("blob", BINARY, "unclassified"),
-    ("notes.txt", BINARY, "unclassified"),
+    ("notes.txt", BINARY, "fingerprint"),
     ("config.json", bytes(64), "track"),
     ("state-wal", b"\x37\x7f\x06\x82\0\0", "ignore"),
     ("deploy", PEM, "fingerprint"),
