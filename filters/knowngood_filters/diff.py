@@ -1,12 +1,12 @@
 """What differs between two versions of a document, key by key and hunk by hunk.
 
-deepdiff is slow on large values and compares lists by position. So it is given two outlines, from
-which equal parts are pruned and in which list items that belong together share a number.
+deepdiff walks the two values and says what was added, removed or changed. It is slow on large values and
+compares lists by position, so equal parts are pruned first, and list items that belong together get one key.
 """
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from knowngood_filters.hunks import hunks
 from knowngood_filters.identity import embedded, item_name, item_segments
@@ -33,60 +33,60 @@ def differences(
     return found
 
 
-class _Place(NamedTuple):
-    key: Key
-    old: Value
-    new: Value
-    old_parents: tuple[Value, ...] = ()
-    new_parents: tuple[Value, ...] = ()
+class _Branch(dict[tuple[int, str | None], object]):
+    """The children of a map or list that may differ, by position and key segment. None stands for their order."""
+
+    def __init__(self, value: Value) -> None:
+        self.value = value
 
 
-class _Outlines:
-    """Two nested dicts with the differing parts alone. Their keys are indexes into `places`."""
+class _Whole(NamedTuple):
+    """A value that is compared in one piece. deepdiff would go into it, and diff a long text by line."""
 
-    def __init__(self, root: _Place, most: float) -> None:
+    value: Value
+
+
+class _CompareWhole:
+    """A deepdiff operator. It goes by reprs, so that types count, and NaN equals itself."""
+
+    def match(self, level: Any) -> bool:
+        return isinstance(level.t1, _Whole)
+
+    def give_up_diffing(self, level: Any, diff_instance: Any) -> bool:
+        if repr(level.t1) != repr(level.t2):
+            diff_instance.custom_report_result("values_changed", level)
+        return True
+
+
+class _Pruner:
+    def __init__(self, most: float) -> None:
         self._room = most
-        self.places: list[_Place] = []
-        self.old: dict[int, Value] = {}
-        self.new: dict[int, Value] = {}
-        self._add(root, self.old, self.new)
 
-    def _add(self, place: _Place, old_outline: dict[int, Value], new_outline: dict[int, Value]) -> None:
-        old, new = embedded(place.old), embedded(place.new)
-        if not _can_descend(place, old, new):
-            self._add_whole(place, old_outline, new_outline)
-            return
-        number, old_branch, new_branch = self._number(place), dict[int, Value](), dict[int, Value]()
+    def pruned(self, key: Key, old: Value, new: Value) -> tuple[object, object]:
+        """Both values as deepdiff is to see them."""
+        was, now = embedded(old), embedded(new)
+        alike = type(was) is type(now) and isinstance(old, str) == isinstance(new, str)
+        if not (alike and isinstance(was, dict | list) and len(key) < DEEPEST):
+            return self._leaves(old, new)
         children, reordered = (
-            _compare_maps(place.key, old, new) if isinstance(old, dict) else _compare_lists(old, new)
+            _compare_maps(key, was, now) if isinstance(was, dict) else _compare_lists(was, now)
         )
+        before, after = _Branch(was), _Branch(now)
         if reordered:
-            whole = _Place(place.key, old, new, place.old_parents, place.new_parents)
-            self._add_whole(whole, old_branch, new_branch)
-        parents = (*place.old_parents, old), (*place.new_parents, new)
-        for segment, old_child, new_child in children:
-            self._add(_Place((*place.key, segment), old_child, new_child, *parents), old_branch, new_branch)
-        if old_branch or new_branch:
-            old_outline[number], new_outline[number] = old_branch, new_branch
-        elif isinstance(place.old, str):
-            self._add_whole(place, old_outline, new_outline)  # the same JSON, written another way
+            before[-1, None], after[-1, None] = self._leaves(was, now)
+        for position, (segment, *sides) in enumerate(children):
+            for branch, child in zip((before, after), self.pruned((*key, segment), *sides), strict=True):
+                if child is not ABSENT:
+                    branch[position, segment] = child
+        if isinstance(old, str) and not before and not after:
+            return self._leaves(old, new)  # the same JSON, written another way
+        return before, after
 
-    def _add_whole(self, place: _Place, old_outline: dict[int, Value], new_outline: dict[int, Value]) -> None:
-        # As reprs, so that types count, NaN equals itself, and deepdiff doesn't diff long texts by line.
-        old, new = repr(place.old), repr(place.new)
-        if old != new:
-            self._room -= 1
-            if self._room < 0:
-                raise TooManyDifferences
-            number = self._number(place)
-            if place.old is not ABSENT:
-                old_outline[number] = old
-            if place.new is not ABSENT:
-                new_outline[number] = new
-
-    def _number(self, place: _Place) -> int:
-        self.places.append(place)
-        return len(self.places) - 1
+    def _leaves(self, old: Value, new: Value) -> tuple[object, object]:
+        self._room -= 1
+        if self._room < 0:
+            raise TooManyDifferences
+        return old if old is ABSENT else _Whole(old), new if new is ABSENT else _Whole(new)
 
 
 def _value_differences(old: Value, new: Value, database: bool, most: float) -> Iterator[Difference]:
@@ -94,38 +94,38 @@ def _value_differences(old: Value, new: Value, database: bool, most: float) -> I
         return
     if old is None and new and isinstance(new, dict):
         old = {}  # front matter appeared
-    outlines = _Outlines(_Place((), old, new), most)
-    if not outlines.old and not outlines.new:
+    before, after = _Pruner(most).pruned((), old, new)
+    if not before and not after:
         return
     from deepdiff import DeepDiff
 
-    tree = DeepDiff(outlines.old, outlines.new, view="tree", threshold_to_diff_deeper=0)
-    kinds = {
-        level.path(output_format="list")[-1]: KINDS.get(report, "changed")
+    operators: list[Any] = [_CompareWhole()]
+    tree = DeepDiff(before, after, view="tree", threshold_to_diff_deeper=0, custom_operators=operators)
+    found = [
+        (level.path(output_format="list"), KINDS.get(report, "changed"), level)
         for report, levels in tree.items()
         for level in levels
-    }
-    for number in sorted(kinds):
-        place = outlines.places[number]
-        yield Difference(
-            key=place.key,
-            kind=kinds[number],
-            old=None if place.old is ABSENT else place.old,
-            new=None if place.new is ABSENT else place.new,
-            item=_enclosing_item(place, database),
-            old_parents=place.old_parents,
-            new_parents=place.new_parents,
-        )
+    ]
+    for path, kind, level in sorted(found, key=lambda each: each[0]):
+        key = tuple(segment for _, segment in path if segment is not None)
+        yield _difference(key, kind, level, database)
+
+
+def _difference(key: Key, kind: Kind, level: Any, database: bool) -> Difference:
+    old, new = None if kind == "added" else level.t1.value, None if kind == "removed" else level.t2.value
+    above: list[Any] = []
+    while level := level.up:
+        above.insert(0, level)
+    old_parents = tuple(each.t1.value for each in above[: len(key)])
+    new_parents = tuple(each.t2.value for each in above[: len(key)])
+    item = _enclosing_item((*old_parents, old) if kind == "removed" else (*new_parents, new), database)
+    return Difference(key, kind, old, new, item=item, old_parents=old_parents, new_parents=new_parents)
 
 
 def _same(old: Value, new: Value) -> bool:
-    # `==` rules most out quickly, but holds that 1, 1.0 and True are equal.
-    return bool(old == new) and (isinstance(old, str) or repr(old) == repr(new))
-
-
-def _can_descend(place: _Place, old: Value, new: Value) -> bool:
-    alike = type(old) is type(new) and isinstance(place.old, str) == isinstance(place.new, str)
-    return alike and isinstance(old, dict | list) and len(place.key) < DEEPEST
+    # `==` rules most out quickly, but holds that 1, 1.0 and True are equal, and NaN is not.
+    may_be_equal = bool(old == new) or isinstance(old, float)
+    return may_be_equal and (isinstance(old, str) or repr(old) == repr(new))
 
 
 _Children = list[tuple[str, Value, Value]]
@@ -149,9 +149,8 @@ def _compare_lists(old: list[Value], new: list[Value]) -> tuple[_Children, bool]
     return children, old_order != sorted(old_order)
 
 
-def _enclosing_item(place: _Place, database: bool) -> str | None:
-    """The name of the outermost list item or row around a place: the job, not an entry of its log."""
-    chain = (*place.old_parents, place.old) if place.new is ABSENT else (*place.new_parents, place.new)
+def _enclosing_item(chain: tuple[Value, ...], database: bool) -> str | None:
+    """The name of the outermost list item or row on the way to a value: the job, not an entry of its log."""
     for depth in range(1, len(chain)):
         is_item = isinstance(chain[depth - 1], list) or (database and depth == 2)
         if is_item and (name := item_name(embedded(chain[depth]))):

@@ -16,6 +16,7 @@ from knowngood_filters.noise.evidence import (
 )
 from knowngood_filters.noise.field import Field
 from knowngood_filters.noise.health import counts_failures, is_failing
+from knowngood_filters.noise.rules import accept, accepted_by, refuse
 from knowngood_filters.noise.scene import Scene
 from knowngood_filters.times import DAY, moment, parse_time
 
@@ -24,82 +25,132 @@ _COUNTING = (terms.COUNT, terms.EVENT, terms.ACT, terms.TALLY, terms.WORK)
 _SPENDING = (terms.SPENT, terms.LIMIT, terms.UNIT, terms.TODAY, *_COUNTING)
 _NEVER_SPENT = (terms.MEASURABLE, terms.GAUGE, terms.LAST)
 
+# Whether a number moved as any count does.
+RISING = (
+    refuse("did not rise", lambda f, s: not rose(f) and not (f.is_first_number and s.beside(f, ticked))),
+    refuse("may be a switch", lambda f, _: may_be_switch(f)),
+    refuse("a list item or a time", lambda f, _: _is_no_count(f)),
+    refuse("not yet spent", lambda f, _: terms.UNSPENT.is_in(f.name)),
+    refuse("may be a threshold", lambda f, s: _may_be_threshold(f, s)),
+    accept("rose", lambda *_: True),
+)
+# Whether a field totals what work has consumed.
+USAGE = (
+    refuse("a limit", lambda f, _: terms.LIMIT.is_in(f.name) and not terms.SPENT.ends(f.name)),
+    refuse("a bound or an id", lambda f, _: terms.BOUND.is_in(f.name) or terms.IDENTIFIER.is_in(f.name)),
+    refuse("about failures", lambda f, _: _is_about_failures(f)),
+    accept("named as spent", lambda f, _: _is_spent(f) and _is_plain_spending(f)),
+    accept("spent, in a status record", lambda f, s: _is_spent(f) and _is_in_status(f, s)),
+    refuse("spent, with no witness", lambda f, _: _is_spent(f)),
+    refuse("a setting", lambda f, _: is_bound(f) or is_under_settings(f)),
+    refuse("beside sampling settings", lambda f, _: any(map(terms.SAMPLING.is_all_of, f.neighbours))),
+    accept("only a meter reports it", lambda f, _: terms.METERED.is_in(f.name)),
+    accept("part of a usage total", lambda f, _: _is_in_usage(f) and terms.DIRECTION.is_all_of(f.name)),
+    refuse("not named as usage", lambda f, _: not terms.USAGE.is_in(f.name)),
+    accept("among statistics", lambda f, _: _is_in_usage(f)),
+    accept("named as a total", lambda f, _: terms.COUNT.is_in(f.name) and not is_among_settings(f)),
+    accept("beside other work", lambda f, s: terms.DIRECTION.is_in(f.name) and _is_beside_work(f, s)),
+    accept("a cost in a status record", lambda f, s: _is_cost(f.name) and is_reported(f, s)),
+)
+# Whether a field counts things done, whichever way it moved.
+TALLY = (
+    refuse("a setting", lambda f, _: is_bound(f) or is_under_settings(f)),
+    refuse("about failures", lambda f, _: _is_about_failures(f)),
+    accept("named as only a tally is", lambda f, _: _is_named_tally(f) and _is_plain_tally(f)),
+    accept("named and moving as a tally", lambda f, s: _is_named_tally(f) and _is_borne_out(f, s)),
+    refuse("not named as a count", lambda f, _: not (_is_named_tally(f) or _may_be_tally(f))),
+    accept("in a status record", is_reported),
+    accept("among statistics", lambda f, _: _is_in_statistics(f)),
+)
+# Whether a number rose only because a failure went on.
+FAILING = (
+    refuse("did not rise from above zero", lambda f, _: not f.numbers or not 0 < f.numbers[0] < f.numbers[1]),
+    refuse("a setting", lambda f, _: is_under_settings(f) or f.context.settings),
+    refuse("a list item or a time", lambda f, _: _is_no_count(f)),
+    refuse("no failure is seen", lambda f, s: not _is_seen_failing(f, s)),
+    accept("a longer wait before the next try", lambda f, s: _is_back_off(f) and s.beside(f, _failed_again)),
+    refuse("a bound", lambda f, _: is_bound(f)),
+    accept("one more try", lambda f, s: _is_retrying(f, s)),
+    accept("a count of failures, already above zero", lambda f, _: counts_failures(_full_name(f))),
+)
+
 
 def counter(field: Field, scene: Scene) -> Skip | None:
-    if not rose(field) and not (field.is_first_number and scene.beside(field, ticked)):
+    if not accepted_by(RISING, field, scene):
         return None
-    if may_be_switch(field) or _is_no_count(field) or terms.UNSPENT.is_in(field.name):
-        return None
-    if _may_be_threshold(field, scene):
-        return None
-    if is_usage(field, scene):
-        return Skip("activity", "counter", "usage rose")
-    if not is_tally(field, scene):
-        return None
-    return Skip("noise" if counts_time(field) else "activity", "counter", "a tally rose")
-
-
-def failure_count(field: Field, scene: Scene) -> Skip | None:
-    """The first failure and the recovery are changes. What lies between them is more of the same."""
-    numbers = field.numbers
-    if not numbers or not 0 < numbers[0] < numbers[1] or is_under_settings(field) or _is_no_count(field):
-        return None
-    if field.context.settings or not _is_seen_failing(field, scene):
-        return None
-    if _is_back_off(field) and scene.beside(field, _failed_again):
-        return Skip("activity", "counter", "a failing job waits longer before its next try")
-    if is_bound(field):
-        return None
-    is_retrying = (
-        terms.RETRY.is_in(field.name)
-        and (terms.COUNT.is_in(field.name) or "attempt" in field.name.lower())
-        and scene.beside(field, worked)
-        and any(is_failing(record.new) for record in field.records[:1])
-    )
-    name = f"{field.owner} {field.name}" if terms.COUNT.is_all_of(field.name) else field.name
-    if is_retrying or counts_failures(name):
-        return Skip("activity", "counter", "a count of failures, already above zero, rose")
+    if rule := accepted_by(USAGE, field, scene):
+        return Skip("activity", "counter", f"usage rose ({rule})")
+    if rule := accepted_by(TALLY, field, scene):
+        return Skip("noise" if counts_time(field) else "activity", "counter", f"a tally rose ({rule})")
     return None
 
 
+def failure_count(field: Field, scene: Scene) -> Skip | None:
+    """Skips what lies between the first failure and the recovery, which are changes."""
+    rule = accepted_by(FAILING, field, scene)
+    return Skip("activity", "counter", f"a failure went on ({rule})") if rule else None
+
+
 def is_tally(field: Field, scene: Scene) -> bool:
-    """Whether the field counts things done, whichever way it moved."""
-    name = field.name
-    if is_bound(field) or is_under_settings(field) or _is_about_failures(field):
-        return False
-    is_counted = terms.COUNT.is_in(name) and (terms.EVENT.is_in(name) or terms.ACT.is_in(name))
-    is_outside_settings = not is_among_settings(field)
-    is_named = counts_time(field) or terms.STARTS.ends(name) or (is_counted and is_outside_settings)
-    if is_named and (_is_plain_tally(field) or _is_borne_out(field, scene)):
-        return True
-    is_beat = is_outside_settings and terms.COUNT.is_all_of(name) and terms.PERIODIC.ends(field.owner)
-    is_today = terms.EVENT.is_in(name) and terms.TODAY.ends(name)
-    is_event = (terms.EVENT.ends(name) or is_today) and not terms.LAST.is_in(name)
-    is_doubtful = is_named or is_counted or is_beat or is_event
-    return is_doubtful and (is_reported(field, scene) or _is_in_statistics(field))
+    return accepted_by(TALLY, field, scene) is not None
 
 
 def is_usage(field: Field, scene: Scene) -> bool:
-    """Whether the field totals what work has consumed."""
-    name, in_usage = field.name, terms.STATISTICS.is_in(" ".join(field.owners[-2:]))
-    if terms.LIMIT.is_in(name) and not terms.SPENT.ends(name):
-        return False
-    if terms.BOUND.is_in(name) or terms.IDENTIFIER.is_in(name) or _is_about_failures(field):
-        return False
-    if terms.SPENT.is_in(name) and not any(kind.is_in(name) for kind in _NEVER_SPENT):
-        is_plain = terms.USAGE.is_in(name) or is_made_of(name, *_SPENDING)
-        return is_plain or in_usage or terms.REPORT.ends(field.owner) or is_reported(field, scene)
-    if is_bound(field) or is_under_settings(field) or any(map(terms.SAMPLING.is_all_of, field.neighbours)):
-        return False
-    if terms.METERED.is_in(name) or (in_usage and terms.DIRECTION.is_all_of(name)):
+    return accepted_by(USAGE, field, scene) is not None
+
+
+def _counts_events(name: str) -> bool:
+    return terms.COUNT.is_in(name) and (terms.EVENT.is_in(name) or terms.ACT.is_in(name))
+
+
+def _is_named_tally(field: Field) -> bool:
+    is_counted = _counts_events(field.name) and not is_among_settings(field)
+    return is_counted or counts_time(field) or terms.STARTS.ends(field.name)
+
+
+def _may_be_tally(field: Field) -> bool:
+    """Whether the name counts something, which could also be a number to aim for."""
+    name = field.name
+    if terms.COUNT.is_all_of(name) and terms.PERIODIC.ends(field.owner) and not is_among_settings(field):
         return True
-    is_total = terms.COUNT.is_in(name) and not is_among_settings(field)
-    is_witnessed = terms.DIRECTION.is_in(name) and (
-        scene.beside(field, _metered) or scene.beside(field, worked)
-    )
-    is_cost = terms.UNIT.is_in(name) and is_made_of(name, terms.USAGE, terms.UNIT, terms.TODAY)
-    is_reported_cost = is_cost and is_reported(field, scene)
-    return terms.USAGE.is_in(name) and bool(in_usage or is_total or is_witnessed or is_reported_cost)
+    is_event = terms.EVENT.ends(name) or (terms.EVENT.is_in(name) and terms.TODAY.ends(name))
+    return _counts_events(name) or (is_event and not terms.LAST.is_in(name))
+
+
+def _is_spent(field: Field) -> bool:
+    return terms.SPENT.is_in(field.name) and not any(kind.is_in(field.name) for kind in _NEVER_SPENT)
+
+
+def _is_plain_spending(field: Field) -> bool:
+    return terms.USAGE.is_in(field.name) or is_made_of(field.name, *_SPENDING)
+
+
+def _is_in_usage(field: Field) -> bool:
+    return terms.STATISTICS.is_in(" ".join(field.owners[-2:]))
+
+
+def _is_in_status(field: Field, scene: Scene) -> bool:
+    return _is_in_usage(field) or terms.REPORT.ends(field.owner) or is_reported(field, scene)
+
+
+def _is_beside_work(field: Field, scene: Scene) -> bool:
+    return bool(scene.beside(field, _metered) or scene.beside(field, worked))
+
+
+def _is_cost(name: str) -> bool:
+    return terms.UNIT.is_in(name) and is_made_of(name, terms.USAGE, terms.UNIT, terms.TODAY)
+
+
+def _is_retrying(field: Field, scene: Scene) -> bool:
+    name = field.name
+    if not terms.RETRY.is_in(name) or not (terms.COUNT.is_in(name) or "attempt" in name.lower()):
+        return False
+    return bool(scene.beside(field, worked)) and any(is_failing(record.new) for record in field.records[:1])
+
+
+def _full_name(field: Field) -> str:
+    """A bare `count` takes its meaning from the map that holds it."""
+    return f"{field.owner} {field.name}" if terms.COUNT.is_all_of(field.name) else field.name
 
 
 def _may_be_threshold(field: Field, scene: Scene) -> bool:

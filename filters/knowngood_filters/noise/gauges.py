@@ -15,28 +15,36 @@ from knowngood_filters.noise.evidence import (
 )
 from knowngood_filters.noise.field import Field
 from knowngood_filters.noise.quantities import measures
+from knowngood_filters.noise.rules import accept, accepted_by, refuse
 from knowngood_filters.noise.scene import Scene
 from knowngood_filters.times import moment, number
 
 MEGABYTE = 2**20
 
+GAUGE = (
+    refuse("not a number", lambda f, _: not (f.numbers or f.is_first_number)),
+    refuse("a setting", lambda f, _: is_bound(f) or is_under_settings(f) or f.context.settings),
+    refuse("negative: nothing could be measured", lambda f, _: (number(f.new) or 0) < 0),
+    refuse("about failures", lambda f, _: terms.FAILURE.is_in(_full_name(f))),
+    refuse("an id", lambda f, _: terms.IDENTIFIER.is_in(_full_name(f))),
+    refuse("no clock moved", lambda f, s: not s.beside(f, ticked)),
+    accept("only ever measured", lambda f, _: _is_plain(f) and not is_among_settings(f)),
+    accept("in a status record", lambda f, s: (_is_plain(f) or _may_be_measured(f)) and is_reported(f, s)),
+)
+
 
 def gauge(field: Field, scene: Scene) -> Skip | None:
     old, new = measures(field.old, field.new)
-    field = replace(field, old=old, new=new)
-    if not (field.numbers or field.is_first_number) or is_bound(field) or is_under_settings(field):
-        return None
-    if field.context.settings:
-        return None
-    if (number(new) or 0) < 0:
-        return None  # the usual sign that nothing could be measured
-    name = f"{field.owner} {field.name}" if _is_part_of_gauge(field) else field.name
-    if terms.FAILURE.is_in(name) or terms.IDENTIFIER.is_in(name) or not scene.beside(field, ticked):
-        return None
-    is_plain = terms.GAUGE.is_in(name) or _is_timing(field)
-    is_doubtful = is_plain or (terms.MEASURABLE.is_in(name) and not _looks_set(field))
-    is_measured = (is_plain and not is_among_settings(field)) or (is_doubtful and is_reported(field, scene))
-    return Skip("noise", "gauge", "a measurement moved beside a clock") if is_measured else None
+    rule = accepted_by(GAUGE, replace(field, old=old, new=new), scene)
+    return Skip("noise", "gauge", f"a measurement moved beside a clock ({rule})") if rule else None
+
+
+def _is_plain(field: Field) -> bool:
+    return terms.GAUGE.is_in(_full_name(field)) or _is_timing(field)
+
+
+def _may_be_measured(field: Field) -> bool:
+    return terms.MEASURABLE.is_in(_full_name(field)) and not _looks_set(field)
 
 
 def _is_timing(field: Field) -> bool:
@@ -45,8 +53,10 @@ def _is_timing(field: Field) -> bool:
     return terms.STATISTIC.is_in(field.name) and terms.SHORT_UNIT.ends(field.name) and not is_time
 
 
-def _is_part_of_gauge(field: Field) -> bool:
-    return len(field.owners) > 1 and terms.GAUGE_PART.is_in(field.name)
+def _full_name(field: Field) -> str:
+    """`used` takes its meaning from the map that holds it."""
+    is_part = len(field.owners) > 1 and terms.GAUGE_PART.is_in(field.name)
+    return f"{field.owner} {field.name}" if is_part else field.name
 
 
 def _looks_set(field: Field) -> bool:

@@ -19,7 +19,7 @@ from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.result import SnapshotResult
 from knowngood.operations.watch.events import FileEvents, Touch
 from knowngood.operations.watch.pace import Pace
-from knowngood.operations.watch.timers import POLL, Tick, Timers
+from knowngood.operations.watch.timers import CATCH_UP, POLL, Tick, Timers
 from knowngood.store.deliver import deliver_all
 from knowngood.store.store import writing
 
@@ -62,20 +62,21 @@ class Watcher:
             self._turn(files, timers, {Tick.SCAN})
             stopped = False
             while not stopped:
-                ticks = self._wait()
+                ticks = self._wait(timers)
                 stopped = self._stopping
                 if ticks or self._pace.waiting:
                     started = _cpu_seconds()
                     recorded = self._turn(files, timers, ticks)
                     self._pace.ran(time.monotonic(), _cpu_seconds() - started, recorded=recorded)
 
-    def _wait(self) -> set[Tick]:
+    def _wait(self, timers: Timers) -> set[Tick]:
         """Until a run is due. Returns the timers that asked for it."""
         ticks: set[Tick] = set()
         while True:
             due = time.monotonic() if ticks or self._stopping else self._pace.due()
-            patience = None if due is None else max(due - time.monotonic(), 0)
-            for message in self._messages(patience):
+            patience = CATCH_UP if due is None else max(due - time.monotonic(), 0)
+            timers.catch_up()
+            for message in self._messages(min(patience, CATCH_UP)):
                 if isinstance(message, Touch):
                     note = self._pace.removed if message.gone else self._pace.written
                     note(message.path, time.monotonic())
@@ -88,7 +89,7 @@ class Watcher:
             if patience == 0:
                 return ticks
 
-    def _messages(self, patience: float | None) -> list[Touch | Tick | None]:
+    def _messages(self, patience: float) -> list[Touch | Tick | None]:
         try:
             first = self._inbox.get(timeout=patience)
         except Empty:

@@ -1,11 +1,11 @@
 """The timed scan, retries and polling. APScheduler only says that one is due: the loop does the work."""
 
+import time
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from enum import StrEnum
 
-from apscheduler.executors.debug import DebugExecutor
 from apscheduler.jobstores.base import JobLookupError
 from apscheduler.schedulers.background import BackgroundScheduler
 from apscheduler.triggers.base import BaseTrigger
@@ -18,6 +18,8 @@ from knowngood_filters.cron import parse_cron
 FIRST_RETRY = 5.0
 LONGEST_RETRY = 120.0
 POLL = 10.0
+# How often the scheduler looks at the clock again.
+CATCH_UP = 60.0
 
 
 class Tick(StrEnum):
@@ -27,7 +29,7 @@ class Tick(StrEnum):
 
 
 class _Crontab(BaseTrigger):  # type: ignore[misc]
-    """APScheduler's own cron trigger counts weekdays from Monday, and wants both day and weekday to match."""
+    """Fires on a crontab line. APScheduler's own trigger counts weekdays from Monday."""
 
     def __init__(self, line: str) -> None:
         self._cron = parse_cron(line)
@@ -37,21 +39,24 @@ class _Crontab(BaseTrigger):  # type: ignore[misc]
 
 
 class Timers:
-    """Calls `tell` from the scheduler's thread."""
+    """Calls `notify` from one of the scheduler's threads."""
 
-    def __init__(self, tell: Callable[[Tick], None]) -> None:
-        self._tell = tell
+    def __init__(self, notify: Callable[[Tick], None]) -> None:
+        self._notify = notify
         self._retry_after = FIRST_RETRY
+        self._woken = time.monotonic()
         self._scheduler = BackgroundScheduler(
             timezone=UTC,
-            # Runs each job in the scheduler's own thread, which is all that a `tell` needs.
-            executors={"default": DebugExecutor()},
             # Runs that a sleeping laptop missed are made up for, once.
             job_defaults={"misfire_grace_time": None, "coalesce": True},
         )
         self._scheduler.start()
-        # Its waits stand still while the machine sleeps, so a long one would overshoot.
-        self._scheduler.add_job(lambda: None, IntervalTrigger(minutes=1, timezone=UTC))
+
+    def catch_up(self) -> None:
+        """Fires what is overdue. The scheduler's wait stands still while the machine sleeps."""
+        if time.monotonic() - self._woken >= CATCH_UP:
+            self._woken = time.monotonic()
+            self._scheduler.wakeup()
 
     def close(self) -> None:
         self._scheduler.shutdown()
@@ -79,7 +84,7 @@ class Timers:
             self._retry_after = min(self._retry_after * 2, LONGEST_RETRY)
 
     def _set(self, tick: Tick, trigger: BaseTrigger) -> None:
-        self._scheduler.add_job(self._tell, trigger, args=[tick], id=tick, replace_existing=True)
+        self._scheduler.add_job(self._notify, trigger, args=[tick], id=tick, replace_existing=True)
 
     def _clear(self, tick: Tick) -> None:
         with suppress(JobLookupError):
