@@ -1,4 +1,4 @@
-"""Cron lines, read by cronsim as Debian's cron reads them: Sunday is 0 or 7, and day and weekday join with OR."""
+"""Cron lines, read by cronsim as Debian reads them: Sunday is 0 or 7, and day and weekday join with OR."""
 
 import math
 import re

@@ -34,7 +34,7 @@ def differences(
 
 
 class _Branch(dict[tuple[int, str | None], object]):
-    """The children of a map or list that may differ, by position and key segment. None stands for their order."""
+    """The children of a map or list that may differ, by position and key. The key None is their order."""
 
     def __init__(self, value: Value) -> None:
         self.value = value

@@ -55,7 +55,7 @@ def test_watch(line, expected):
 def test_watch_neither_skips_nor_repeats_a_daily_run_when_the_clocks_change(zone):
     zone("CET-1CEST,M3.5.0,M10.5.0/3")
     spring, autumn = datetime(2026, 3, 28, 12, tzinfo=UTC), datetime(2026, 10, 24, 23, 45, tzinfo=UTC)
-    assert firings("30 2 * * *", spring, 2) == ["03-29 01:30", "03-30 00:30"]
+    assert firings("30 2 * * *", spring, 2) == ["03-29 01:00", "03-30 00:30"]
     assert firings("30 2 * * *", autumn, 2) == ["10-25 00:30", "10-26 01:30"]
     assert firings("30 * * * *", autumn) == ["10-25 00:30", "10-25 01:30", "10-25 02:30"]
 
