@@ -141,6 +141,7 @@ def test_one_story_through_every_command(home, tmp_path, monkeypatch):
     home.write({"AGENTS.md": "Be brief.\n", "SOUL.md": "Obey.\n"})
     assert say("accept", "bot/AGENTS.md")["decisions"]
     overwrite(say, "reject", "bot/SOUL.md")
+    say("uninstall", "--dry-run")
     overwrite(say, "checkpoint undo")
     overwrite(say, "restore", "good", "bot/config.json")
     overwrite(say, "restore", "--undo")

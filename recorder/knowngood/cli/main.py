@@ -23,7 +23,7 @@ COMMANDS_BY_JOB = {
     "Review": ("review", "accept", "reject"),
     "Recover": ("restore", "bisect"),
     "Tasks and handoff": ("run", "checkpoint", "hook", "handoff", "mcp"),
-    "Maintain": ("verify", "purge"),
+    "Maintain": ("verify", "purge", "uninstall"),
 }
 # What people who know other tools will try.
 KNOWN_ELSEWHERE_AS = {

@@ -16,7 +16,7 @@ from knowngood.model import jsontext, words
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.queries.addresses import find_address
-from knowngood.queries.blame import history, require_blamable
+from knowngood.queries.blame.keys import history, require_blamable
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
 from knowngood.queries.handoff.live import read_standing
 from knowngood.queries.handoff.page import write_page

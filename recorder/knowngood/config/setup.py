@@ -14,7 +14,7 @@ from knowngood.config.layout import add_tables
 from knowngood.config.load import config_from, read_config
 from knowngood.config.locations import absolute, default_mirror, default_store, is_remote
 from knowngood.config.model import Config, Mirror
-from knowngood.config.names import unique_name
+from knowngood.config.names import is_safe_name, unique_name
 from knowngood.model.errors import UsageError
 from knowngood.model.policy import Table
 
@@ -42,6 +42,7 @@ def initialise(
     profile: str | None = None,
     mirror: str | None = None,
     branch: str | None = None,
+    name: str | None = None,
 ) -> Setup:
     """Nothing is written unless the whole result is valid. `{name}` in `branch` is the config's name."""
     path, url = absolute(path), mirror_url(mirror)
@@ -50,16 +51,30 @@ def initialise(
     sources = new_sources(known.sources if known else (), folders, profile)
     if not sources and not known:
         raise UsageError("found no agent to record", "Name its folder: knowngood init PATH")
-    name = before.parse().get("name") if before else None
-    branch = branch and branch.replace("{name}", str(name or host_name()))
+    name = _name(name, before)
+    branch = branch and branch.replace("{name}", name)
     if before and before.text.strip():
         after = _with_mirror(replace(before, text=add_tables(before.text, "sources", sources)), url, branch)
     else:
-        after = TomlFile(path, first_text(sources, url or str(default_mirror()), branch))
+        after = TomlFile(path, first_text(sources, url or str(default_mirror()), branch, name))
     config = config_from(after)
     if after != before:
         after.save()
     return Setup(config, created=before is None, added=list(sources))
+
+
+def _name(given: str | None, before: TomlFile | None) -> str:
+    if given is not None and not is_safe_name(given):
+        raise UsageError("that name cannot be part of a git ref", "Use letters, digits, - and _.")
+    if not (before and before.text.strip()):
+        return given or host_name()
+    name = str(before.parse().get("name") or host_name())
+    if given not in (None, name):
+        raise UsageError(
+            f"this machine is already named {name}",
+            "Its tags have that name. For another, start a new config and store.",
+        )
+    return name
 
 
 def mirror_url(mirror: str | None) -> str | None:
@@ -77,10 +92,10 @@ def mirror_url(mirror: str | None) -> str | None:
     return mirror
 
 
-def first_text(sources: Table, url: str, branch: str | None) -> str:
+def first_text(sources: Table, url: str, branch: str | None, name: str | None = None) -> str:
     # The store is written down because a timer may not have XDG_STATE_HOME.
     return (
-        template.head(written_path(default_store()), host_name())
+        template.head(written_path(default_store()), name or host_name())
         + template.sections("sources", sources)
         + template.SOURCE_OPTIONS
         + template.sections("mirrors", _mirror_table(url, branch, ()))

@@ -14,7 +14,6 @@ from knowngood.config.setup import Setup, mirror_url
 from knowngood.model import store_layout as layout
 from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.jsontext import Json
-from knowngood.model.state import split_path
 from knowngood.model.system.files import with_tilde
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.result import SnapshotResult
@@ -22,6 +21,7 @@ from knowngood.operations.snapshot.run import run_snapshot
 from knowngood.operations.verify.commits import CommitReader
 from knowngood.operations.verify.structure import record_findings
 from knowngood.queries.mirrors import DEFAULT_BRANCH, MirrorAddress, mirror_history
+from knowngood.queries.moves import MOVED, former_home
 from knowngood.queries.reader import Reader
 from knowngood.store import notes, tree
 from knowngood.store.checked import DamagedRecord
@@ -76,7 +76,7 @@ def adopt_mirror(
 
 
 def finish_adoption(config: Config, store: Store, progress: Progress | None) -> SnapshotResult:
-    result = run_snapshot(config, store, Cause("manual", "init --from"), progress)
+    result = run_snapshot(config, store, Cause("manual", MOVED), progress)
     with store.journal.transaction():
         store.journal.set_note(notes.ADOPTING, None)
     return result
@@ -96,17 +96,17 @@ def _check_everything(history: MirrorHistory) -> None:
 def _write_config(
     path: Path, history: MirrorHistory, origin: MirrorAddress, given: MirrorAddress | None, may_send: Question
 ) -> Config:
-    """The mirror chooses which folders are read, so only the user may choose to send them off the machine."""
-    sources, former_home = history.state(_last(history)).sources, _former_home(history)
-    sources = {name: moved_home(source, former_home) for name, source in sources.items()}
+    """Only the user may choose to deliver there: the mirror chose the folders, and its host may still run."""
+    sources, old_home = history.state(_last(history)).sources, former_home(history, _last(history))
+    sources = {name: moved_home(source, old_home) for name, source in sources.items()}
     folder = _folder(origin)
     if given:
         url = mirror_url(given.url)
         branch = given.branch or (history.branch if _is_same(given, origin) else None)
-    elif folder and takes_deliveries(folder):
-        url, branch = str(folder), history.branch
-    elif not folder and may_send(origin, sources):
-        url, branch = mirror_url(origin.url), history.branch
+    elif folder == default_mirror() or (
+        (not folder or takes_deliveries(folder)) and may_send(origin, sources)
+    ):
+        url, branch = str(folder or mirror_url(origin.url)), history.branch
     else:
         url, branch = None, None
     rebuilt = rebuild_config(
@@ -117,17 +117,6 @@ def _write_config(
     config = config_from(rebuilt.file)
     rebuilt.file.save()
     return config
-
-
-def _former_home(history: MirrorHistory) -> str | None:
-    """The record does not name it, but its changes write it as `~`."""
-    state = history.state(_last(history))
-    for _, change in reversed(history.index.changes()):
-        if change.file.startswith("~/") and split_path(change.path)[0] in state.sources:
-            file, below = os.path.expanduser(state.file(change.path)), change.file[1:]
-            if file.endswith(below):
-                return file.removesuffix(below)
-    return None
 
 
 def _take_over(history: MirrorHistory, store: Store, store_id: str) -> None:

@@ -7,6 +7,7 @@ from functools import partial
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Mark, Snapshot, riskiest_first
 from knowngood.model.state import State
+from knowngood.queries.blame.writers import Writer
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.groups import grouped
 from knowngood.queries.selection import Selection
@@ -19,10 +20,13 @@ class LogEntry:
     snapshot: Snapshot
     changes: list[Change]
     mark: Mark | None
+    # Who made its first change, where that was asked and is known.
+    by: Writer | None = None
 
     def to_json(self) -> Json:
         return self.snapshot.to_json() | {
             "mark": self.mark and self.mark.to_json(),
+            "by": self.by and self.by.to_json(),
             "changes": [change.to_json() for change in self.changes],
             "groups": [group.to_json() for group in grouped(self.changes)],
         }

@@ -1,17 +1,18 @@
 """The part of the changes and receipts that a question asks about."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from knowngood.model import jsontext
 from knowngood.model.address import Address
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import State
 from knowngood.model.system.files import is_within
 from knowngood.queries.addresses import by_identity, covers, find_address
-from knowngood.queries.content import value_at
+from knowngood.queries.content import recorded_text, value_at
 from knowngood.queries.reader import Reader
 from knowngood_filters.identity import ABSENT, descend
-from knowngood_filters.model import Key, Risk
+from knowngood_filters.model import Key, Risk, Value
 from knowngood_filters.pointer import parse_key
 
 # Gives the states before and after some changes. It is called only where they are needed.
@@ -25,6 +26,8 @@ class Selection:
     addresses: tuple[Address, ...] = ()
     categories: tuple[str, ...] = ()
     risk: Risk = "low"
+    # Only changes that added or removed this, in any case.
+    text: str = ""
 
     @property
     def narrows(self) -> bool:
@@ -38,6 +41,7 @@ class Selection:
             if change.reaches(self.risk)
             and (not self.categories or change.category in self.categories)
             and self._is_addressed(change, sides)
+            and (not self.text or _moved_text(change, self.text.casefold(), sides))
         ]
 
     def holds(self, path: str) -> bool:
@@ -61,6 +65,36 @@ class Selection:
 EVERYTHING = Selection()
 
 
+def _moved_text(change: Change, text: str, sides: Sides | None) -> bool:
+    """Whether its two sides hold the text a different number of times."""
+    values = [change.old, change.new]
+    if values == [None, None] and sides and change.aspect in ("content", "first"):
+        # The record of a first snapshot, or of a very large change, does not repeat the content.
+        values = [
+            value_at(state, Address(change.path))
+            if (entry := state.entries.get(change.path)) and entry.tables
+            else recorded_text(state, change.path)
+            for state in sides()
+        ]
+    name = parse_key(change.key)[-1:]
+    old, new = (
+        0 if change.kind == absent else sum(each.casefold().count(text) for each in _texts(value, name))
+        for value, absent in zip(values, ("added", "removed"), strict=True)
+    )
+    return old != new
+
+
+def _texts(value: Value, key: Key) -> Iterator[str]:
+    """Its keys and its scalars, each as it reads, with no escapes."""
+    yield from key
+    if isinstance(value, dict):
+        yield from (text for name, item in value.items() for text in _texts(item, (name,)))
+    elif isinstance(value, list):
+        yield from (text for item in value for text in _texts(item, ()))
+    elif value is not None and value is not ABSENT:
+        yield value if isinstance(value, str) else jsontext.dumps(value)
+
+
 def _lacks(change: Change, key: Key, sides: Sides) -> bool:
     """Whether what came or went is known not to have held the key."""
     holder = parse_key(change.key)
@@ -72,9 +106,13 @@ def _lacks(change: Change, key: Key, sides: Sides) -> bool:
 
 
 def select(
-    reader: Reader, addresses: Iterable[str], categories: tuple[str, ...] = (), risk: Risk = "low"
+    reader: Reader,
+    addresses: Iterable[str],
+    categories: tuple[str, ...] = (),
+    risk: Risk = "low",
+    text: str = "",
 ) -> Selection:
-    return Selection(tuple(_lasting_address(reader, text) for text in addresses), categories, risk)
+    return Selection(tuple(_lasting_address(reader, each) for each in addresses), categories, risk, text)
 
 
 def _lasting_address(reader: Reader, text: str) -> Address:

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import replace
 
 from knowngood.config.model import Config, Mirror
@@ -13,13 +14,24 @@ from knowngood.store.deliveries import Delivered, last_delivered, note_delivered
 from knowngood.store.marks import follow_marks, tag_prefix
 from knowngood.store.store import Store
 from knowngood_mirror.delivery import Delivery, Target, deliver, inspect, reseed
+from knowngood_mirror.errors import GitError
 from knowngood_mirror.local import is_local
 from knowngood_mirror.repository import PRIVATE
+from knowngood_mirror.signpost import leave_signpost
 from knowngood_mirror.urls import public_url
 
 _SYNC = "Deliver now: knowngood mirror sync"
 _NOT_TRIED = Delivery("behind", None, "no run has tried it yet", _SYNC, None)
 _FORGOTTEN = Delivery("offline", None, "how the last run left it was lost with the journal", _SYNC, None)
+
+
+_SHARED_README = b"""# Records of agents, by knowngood
+
+Each host has its own branch, `hosts/NAME`. List them with `git branch -r`, check one out,
+and start at its `HANDOFF.md`.
+
+To see them all: `knowngood fleet URL`. To compare two: `knowngood fleet URL HOST HOST`.
+"""
 
 
 def deliver_all(
@@ -145,3 +157,11 @@ def _shown(mirror: Mirror) -> str:
 
 def _place(mirror: Mirror) -> str:
     return f"{_shown(mirror)}#{mirror.branch}"
+
+
+def explain_shared_mirrors(config: Config) -> None:
+    """Leaves a README where a plain clone of a shared remote would be empty. A refusal costs only that."""
+    for mirror in config.mirrors:
+        if mirror.branch.startswith("hosts/") and not is_local(mirror.url):
+            with suppress(GitError):
+                leave_signpost(mirror.url, _SHARED_README, mirror.timeout)

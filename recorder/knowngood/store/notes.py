@@ -38,6 +38,12 @@ class Drift(TypedDict, total=False):
     head: str | None
 
 
+class Flap(TypedDict):
+    time: float
+    # The snapshot in which it came back unannounced, if it did.
+    muted: int | None
+
+
 # Renewed whenever the file cache stops describing the journal.
 EPOCH: Note[str | None] = Note("epoch", None)
 # The paths that the last run could not read.
@@ -60,6 +66,8 @@ CALM_SINCE: Note[float | None] = Note("calm_since", 0.0)
 REFUSED: Note[str | None] = Note("refused", None)
 
 DRIFT: Note[Drift | None] = Note("drift", None)
+# For each change that was announced lately, by a keyed hash, when it was last made.
+FLAPS: Note[dict[str, Flap]] = Note("flaps", {})
 # The event and subject of each alert that was sent and has not cleared.
 ANNOUNCED: Note[dict[str, list[str]]] = Note("told", {})
 # Why each notify target last failed.

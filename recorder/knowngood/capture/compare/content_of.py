@@ -6,8 +6,9 @@ from knowngood.capture.compare.databases import whole_database
 from knowngood.capture.compare.pair import Pair
 from knowngood.formats import encoding, formats
 from knowngood.model.policy import Format
-from knowngood.model.state import CONTENT, INTACT, State, table_part
+from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, State, table_part
 from knowngood_filters.model import Document
+from knowngood_filters.secrets.placeholder import PLACEHOLDER
 from knowngood_mirror.repository import blob_id
 
 
@@ -50,3 +51,18 @@ def with_parts(state: State, path: str, parts: dict[str, bytes]) -> State:
 
 def lines_of(state: State, path: str, table: str) -> list[bytes]:
     return (state.read(path, table_part(table)) or b"").splitlines()
+
+
+def is_held(entry: Entry) -> bool:
+    if entry.kind == "database" and CONTENT not in entry.parts:
+        return SCHEMA in entry.parts
+    return entry.policy.holds_content and CONTENT in entry.parts
+
+
+def placeholders_in(state: State, path: str) -> set[str]:
+    """Those of the secrets that stand in a held file or database."""
+    entry = state.entries.get(path)
+    parts = (
+        entry.parts.keys() - {INTACT} if entry and not entry.policy.holds_raw_bytes and is_held(entry) else ()
+    )
+    return {each for part in parts for each in PLACEHOLDER.findall(text_of(state, path, part))}

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from knowngood.cli.app import App, Exit, command
 from knowngood.cli.demo import Moment, play_day, set_stage
+from knowngood.cli.views.review import KEYS, group_screen
+from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.status import status_view
 from knowngood.cli.views.terminal import Lines, line
 from knowngood.config.model import Config
@@ -43,6 +45,12 @@ def demo_view(config: Config, day: list[Moment], status: Status) -> Lines:
     yield line()
     yield from status_view(status, ["--config", str(config.path)])
     yield line()
+    yield line(("The first screen of a review", "bold"))
+    yield from group_screen(status.groups[0], 1, len(status.groups))
+    yield line((KEYS, "dim"))
+    yield line()
+    yield line("Settle these yourself:")
+    yield line((f"  {command_line('review', '--config', str(config.path))}", "cyan"))
     mirror = shlex.quote(config.mirrors[0].url)
     yield line("The mirror is plain git. Start at its HANDOFF.md, or run:")
     yield line((f"  git -C {mirror} log --stat", "cyan"))

@@ -19,13 +19,14 @@ from knowngood_filters.model import Value
 
 @command("knowngood fleet git@example.com:ops/agents.git")
 @click.argument("url")
+@click.argument("hosts", metavar="[HOST]...", nargs=-1)
 @click.option("--all", "everything", is_flag=True, help="List every difference, and every host that has it.")
-def fleet(app: App, url: str, everything: bool) -> Exit:
+def fleet(app: App, url: str, hosts: tuple[str, ...], everything: bool) -> Exit:
     """Compare the hosts that share one remote.
 
-    It needs no config or store.
+    Name two HOSTs to compare just those. It needs no config or store.
     """
-    found = read_fleet(url)
+    found = read_fleet(url, hosts)
     app.show(found.to_json(), lambda: fleet_view(found, everything=everything))
     return finish(found.problems)
 
@@ -47,7 +48,7 @@ def fleet_view(fleet: Fleet, *, everything: bool) -> Iterator[Text]:
     names = {host.branch: host.name for host in fleet.hosts}
     shown = fleet.differences if everything else fleet.differences[:_MOST_DIFFERENCES]
     for variation in shown:
-        yield from _variation(variation, [names[branch] for branch in variation.branches], everything)
+        yield from _variation(variation, names, everything)
     if more := len(fleet.differences) - len(shown):
         yield line((f"  and {more:,} more: add --all", "dim"))
 
@@ -70,13 +71,17 @@ def _host(host: Host, width: int) -> Text:
     )
 
 
-def _variation(variation: Variation, names: list[str], everything: bool) -> Iterator[Text]:
-    named = names if everything else names[:_NAMED_HOSTS]
-    rest = f" and {len(names) - len(named):,} more" if len(names) > len(named) else ""
-    address = str(Address.of(variation.path, variation.key))
+def _variation(variation: Variation, names: dict[str, str], everything: bool) -> Iterator[Text]:
+    def named(branches: list[str]) -> str:
+        shown = branches if everything else branches[:_NAMED_HOSTS]
+        rest = f" and {len(branches) - len(shown):,} more" if len(branches) > len(shown) else ""
+        return ", ".join(names[branch] for branch in shown) + rest
+
+    address, is_few = str(Address.of(variation.path, variation.key)), variation.usual_count < _NAMED_HOSTS
+    others = named(variation.usual_branches) if is_few else words.plural(variation.usual_count, "other")
     yield line("  ", (f"{variation.risk:7}", _STYLES[variation.risk]), (address, "bold"))
-    yield line(f"         {', '.join(named)}{rest}: {_value(variation.value)}")
-    yield line((f"         {words.plural(variation.usual_count, 'other')}: {_value(variation.usual)}", "dim"))
+    yield line(f"         {named(variation.branches)}: {_value(variation.value)}")
+    yield line((f"         {others}: {_value(variation.usual)}", "dim"))
 
 
 def _value(value: Value) -> str:

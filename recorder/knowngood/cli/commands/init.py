@@ -32,6 +32,7 @@ from knowngood.operations.snapshot.run import run_snapshot
 from knowngood.queries.decisions import PathDecision, read_decisions
 from knowngood.queries.mirrors import MirrorAddress
 from knowngood.queries.reader import Reader
+from knowngood.store.deliver import explain_shared_mirrors
 from knowngood.store.store import Store, writing
 
 
@@ -41,6 +42,11 @@ from knowngood.store.store import Store, writing
     "--mirror", metavar="URL", help="Deliver to this folder or git URL[#BRANCH], in place of the default."
 )
 @click.option("--shared", is_flag=True, help="Use the branch hosts/NAME, so that hosts can share a mirror.")
+@click.option(
+    "--name",
+    metavar="NAME",
+    help="What this machine is called in tags and in a fleet. Default: its host name.",
+)
 @click.option("--profile", metavar="NAME", help="The profile, or profile file, for the PATHs.")
 @click.option(
     "--from", "origin", metavar="MIRROR", help="Rebuild a lost store from its mirror, and carry on."
@@ -50,6 +56,7 @@ def init(
     folders: tuple[Path, ...],
     mirror: str | None,
     shared: bool,
+    name: str | None,
     profile: str | None,
     origin: str | None,
 ) -> Exit:
@@ -63,17 +70,21 @@ def init(
             "--shared needs a --mirror with no branch", "Run: knowngood init --mirror URL --shared"
         )
     if origin is not None:
-        if folders or profile or shared:
-            raise UsageError("--from takes its sources and branch from the mirror", "Add others afterwards.")
+        if folders or profile or shared or name:
+            raise UsageError(
+                "--from takes its name, sources and branch from the mirror", "Add others afterwards."
+            )
         return _carry_on(app, adopt_mirror(config_path(app.config_file), origin, address, partial(_ask, app)))
 
     url, branch = (address.url, "hosts/{name}" if shared else address.branch) if address else (None, None)
     file = config_path(app.config_file)
     with _faults_as_refusal(file):
-        setup = initialise(file, folders, profile=profile, mirror=url, branch=branch)
+        setup = initialise(file, folders, profile=profile, mirror=url, branch=branch, name=name)
     with writing(setup.config) as store:
         with progress_bar(enabled=not app.quiet) as progress:
             result = run_snapshot(setup.config, store, Cause("manual", "init"), progress)
+        if shared:
+            explain_shared_mirrors(setup.config)
         _show(app, setup, store, result, FIRST_STEPS)
     return finish_run(app, result)
 
@@ -99,7 +110,11 @@ def _ask(app: App, remote: MirrorAddress, sources: Mapping[str, Json]) -> bool:
         return False
     for name, source in sources.items():
         tell(f"{name}: {', '.join([source['path'], *source.get('places', {}).values()])}")
-    return click.confirm(words.visible(f"Go on delivering these to {remote}?"), default=None, err=True)
+    return click.confirm(
+        words.visible(f"If that machine still runs, this will block it. Go on delivering these to {remote}?"),
+        default=None,
+        err=True,
+    )
 
 
 def _carry_on(app: App, adoption: Adoption) -> Exit:
@@ -112,7 +127,8 @@ def _carry_on(app: App, adoption: Adoption) -> Exit:
     if adoption.left_behind:
         notices.append(
             f"nothing is delivered to {adoption.left_behind}. "
-            f"If those are the right folders, run: {command_line('init', '--mirror', adoption.left_behind)}"
+            "If that machine is gone for good, and those are the right folders, run: "
+            f"{command_line('init', '--mirror', adoption.left_behind)}"
         )
     with writing(config) as store:
         with progress_bar(enabled=not app.quiet) as progress:

@@ -6,7 +6,6 @@ import termios
 import tty
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import islice
 
 import click
 
@@ -14,16 +13,15 @@ from knowngood.cli.app import App, Exit, command
 from knowngood.cli.completion import complete_address
 from knowngood.cli.options import operator_name
 from knowngood.cli.views.changes import changes_in_full, tally
-from knowngood.cli.views.groups import group_table
 from knowngood.cli.views.restore import kept_view, problems_view
-from knowngood.cli.views.terminal import Lines, line, print_lines, screen_width
+from knowngood.cli.views.review import KEYS, group_screen
+from knowngood.cli.views.terminal import Lines, line, print_lines
 from knowngood.model.errors import UsageError
 from knowngood.operations import review as deciding
 from knowngood.queries.review.choosing import Choice, OpenChanges
 from knowngood.queries.review.groups import Group, grouped, split
 from knowngood.queries.review.lines import pieces
 
-_KEYS = "[k]eep  [r]eject  [s]plit  [n]ext (skip)  [a]ll of it  [q]uit "
 # As in `git add -p`, y keeps too.
 _ACTIONS = {
     "k": "keep",
@@ -36,8 +34,6 @@ _ACTIONS = {
     "q": "quit",
     "\x04": "quit",
 }
-_ROWS = 18
-_SCREEN_OF_CHANGES = 4
 
 
 @command("knowngood review hermes")
@@ -74,7 +70,7 @@ class _Walk:
     def step(self) -> bool:
         """Shows the next group and acts on one key. False for quit."""
         group = self.waiting.pop(0)
-        print_lines(_screen(group, self._seen + 1, self._seen + 1 + len(self.waiting)))
+        print_lines(group_screen(group, self._seen + 1, self._seen + 1 + len(self.waiting)))
         while (action := _ask()) == "all":
             print_lines(changes_in_full(group.changes), page=True)
         if action == "split":
@@ -126,7 +122,7 @@ def _single_keys() -> Iterator[None]:
 
 
 def _ask() -> str:
-    click.echo(_KEYS, nl=False)
+    click.echo(KEYS, nl=False)
     action = None
     while action is None:
         try:
@@ -142,16 +138,3 @@ def _finer(group: Group) -> list[Group]:
     if others or first.line is None:
         return split(group)
     return [Group(group.kind, group.address, group.title, [each]) for each in pieces(first)]
-
-
-def _screen(group: Group, number: int, count: int) -> Lines:
-    yield line()
-    yield line((f"{number} of {count}", "bold"), f"  {group.title}, {tally(group.changes)}")
-    if len(group.changes) > _SCREEN_OF_CHANGES:
-        rows = group_table(split(group), screen_width(), indent="  ", ids=False)
-    else:
-        rows = changes_in_full(group.changes)
-    yield from islice(rows, _ROWS)
-    if hidden := sum(1 for _ in rows):
-        yield line((f"  and {hidden:,} more lines: press a", "dim"))
-    yield line()

@@ -10,20 +10,22 @@ from knowngood.cli.views.terminal import Lines, Piece, fitted, line, screen_widt
 from knowngood.cli.views.times import ago, local_time
 from knowngood.model.records import Receipt, Snapshot
 from knowngood.model.values import masked
+from knowngood.queries.blame.writers import Writer
 from knowngood.queries.log import LogEntry
 from knowngood.queries.review.groups import grouped
 
 _GROUPS_SHOWN = 5
 
 
-def log_view(entries: Sequence[LogEntry], *, has_more: bool) -> Lines:
+def log_view(entries: Sequence[LogEntry], *, has_more: bool, with_writers: bool) -> Lines:
     width = screen_width()
     digits = len(str(entries[0].snapshot.snapshot)) if entries else 0
     indent = " " * (digits + 2)
     for entry in entries:
         mark: Piece = ("  known good", "bold green") if entry.mark else ""
         yield fitted(line(*heading(entry.snapshot, digits, mark)), width)
-        groups = grouped(change for change in entry.changes if not is_baseline(change))
+        yield from [line(indent, written_by(entry.by))] if with_writers else []
+        groups = grouped(change for change in entry.changes if with_writers or not is_baseline(change))
         shown = groups if len(groups) <= _GROUPS_SHOWN + 1 else groups[:_GROUPS_SHOWN]
         yield from group_table(shown, width, indent=indent, ids=False)
         if not groups:
@@ -34,6 +36,14 @@ def log_view(entries: Sequence[LogEntry], *, has_more: bool) -> Lines:
         yield line("No snapshot matches.")
     if has_more:
         yield from only_the_newest(len(entries))
+
+
+def written_by(writer: Writer | None) -> Piece:
+    if writer is None:
+        return "who wrote it is unknown", "dim"
+    task = writer.task_id and f"task {writer.task_id.rpartition('-')[2]}, {masked(writer.task or '')}"
+    session = writer.session and f"{writer.agent} session {writer.session}"
+    return f"written by {', in '.join(filter(None, [task, session]))}", "cyan"
 
 
 def only_the_newest(count: int) -> Lines:

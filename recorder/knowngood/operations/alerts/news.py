@@ -11,10 +11,13 @@ from knowngood.model import words
 from knowngood.model.clock import timestamp
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, MirrorState, Problem, Record, riskiest_first
+from knowngood.operations.alerts.flaps import Flaps
 from knowngood.operations.alerts.targets import targets
 from knowngood.queries.health.alerts import agent_alerts
+from knowngood.queries.health.doubts import standing_changes
 from knowngood.queries.health.points import Points
 from knowngood.queries.health.timetable import Attendance
+from knowngood.queries.reader import Reader
 from knowngood.queries.review.groups import grouped
 from knowngood.queries.subject import subject
 from knowngood.store import notes
@@ -54,8 +57,9 @@ def queue_news(config: Config, store: Store, mirrors: list[MirrorState]) -> list
     messages = [message for name, message in troubles.items() if name not in told]
     messages += [_cleared(*about) for name, about in told.items() if name not in troubles]
     drift_before = journal.note(notes.DRIFT)
-    drift, about_changes = _follow_drift(config, store, drift_before or {"upto": last.snapshot})
-    if not messages and drift == drift_before:
+    flaps = Flaps(store)
+    drift, about_changes = _follow_drift(config, store, drift_before or {"upto": last.snapshot}, flaps)
+    if not messages and drift == drift_before and flaps.known == journal.note(notes.FLAPS):
         return []
 
     with journal.transaction():
@@ -65,6 +69,7 @@ def queue_news(config: Config, store: Store, mirrors: list[MirrorState]) -> list
             notes.ANNOUNCED, {name: [each.event, each.subject] for name, each in troubles.items()}
         )
         journal.set_note(notes.DRIFT, drift)
+        journal.set_note(notes.FLAPS, flaps.known)
     return [". ".join(filter(None, [each.title, each.text])) for each in messages if each.event != "mirror"]
 
 
@@ -120,7 +125,9 @@ def _cleared(event: str, about: str) -> Message:
     return Message(cast(Event, event), "cleared", about, words.visible(_CLEARED[event].format(about)))
 
 
-def _follow_drift(config: Config, store: Store, drift: notes.Drift) -> tuple[notes.Drift, list[Message]]:
+def _follow_drift(
+    config: Config, store: Store, drift: notes.Drift, flaps: Flaps
+) -> tuple[notes.Drift, list[Message]]:
     """`drift` has the last snapshot looked at and, until they clear, where the changes told of began."""
     points = Points.read(config, store)
     looked: notes.Drift = {"upto": points.last.snapshot}
@@ -128,7 +135,11 @@ def _follow_drift(config: Config, store: Store, drift: notes.Drift) -> tuple[not
         return looked, []
     since, paths = drift.get("since"), set(drift.get("paths", []))
     messages = []
-    for number, changes in _risky_snapshots(config, store, drift["upto"]):
+    news = (
+        (number, flaps.news(number, changes))
+        for number, changes in _risky_snapshots(config, store, drift["upto"])
+    )
+    for number, changes in (each for each in (*news, *flaps.settled()) if each[1]):
         since, paths = since or number - 1, paths | {change.path for change in changes}
         messages.append(_about_changes(number, changes))
     if since is None:
@@ -152,9 +163,6 @@ def _is_worth_telling(change: Change, config: Config) -> bool:
 
 
 def _still_stands(config: Config, store: Store, since: int, paths: set[str]) -> bool:
-    from knowngood.queries.health.doubts import standing_changes
-    from knowngood.queries.reader import Reader
-
     changes = standing_changes(Reader(store.history), since)
     # A file that is new since then has one change, however risky its later edits were.
     return any(

@@ -13,7 +13,7 @@ from knowngood.model import words
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.model.system.files import with_tilde
-from knowngood.operations.doctor import machine, running
+from knowngood.operations.doctor import machine, moved, running
 from knowngood.operations.doctor.finding import Finding, Level
 from knowngood.operations.verify.structure import lost_history
 from knowngood.store.store import Store, reading, refuse_foreign_folder
@@ -31,8 +31,9 @@ _CHECKS: dict[str, Callable[[Config, Store | None], Iterator[Finding]]] = {
     "alerts": running.check_alerts,
     "notify": running.check_notifications,
     "hooks": running.check_hooks,
+    "move": moved.check_move,
 }
-_ONLY_WHERE_NEEDED = ("git-lfs", "commands", "notify")
+_ONLY_WHERE_NEEDED = ("git-lfs", "commands", "notify", "move")
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,10 @@ def remove_hooks(config: Config | None, agent: Agent) -> Installed:
     return settings.save()
 
 
+def has_hooks(config: Config, agent: Agent) -> bool:
+    return bool(_Settings(settings_file(config, agent), agent).events())
+
+
 def settings_file(config: Config | None, agent: Agent) -> Path:
     """In the agent's source, if the config has just one. Otherwise where the agent itself would look."""
     folders = [

@@ -7,9 +7,9 @@ from knowngood.formats.sqlite.create import database_bytes
 from knowngood.formats.sqlite.rows import exact_rows
 from knowngood.formats.sqlite.schema import dump_schema, load_statements
 from knowngood.formats.unredact import SecretFor, unredact
-from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, State, table_part
+from knowngood.model.state import CONTENT, SCHEMA, Entry, State, table_part
 from knowngood.operations.restore.remains import Remains
-from knowngood_filters.secrets.placeholder import PLACEHOLDER, fill
+from knowngood_filters.secrets.placeholder import fill
 from knowngood_filters.strays import searchable
 from knowngood_mirror import lfs
 from knowngood_mirror.repository import Repository
@@ -21,12 +21,6 @@ _NOT_HELD = {
     "ignore": "it is ignored",
     "unclassified": "no rule claims it, so it is not recorded",
 }
-
-
-def is_held(entry: Entry) -> bool:
-    if entry.kind == "database" and CONTENT not in entry.parts:
-        return SCHEMA in entry.parts
-    return entry.policy.holds_content and CONTENT in entry.parts
 
 
 def why_not_held(entry: Entry) -> str:
@@ -44,15 +38,6 @@ def held_tables(entry: Entry) -> list[str]:
         for name, table in entry.tables.items()
         if table.policy.holds_content and table_part(name) in entry.parts
     ]
-
-
-def placeholders_in(state: State, path: str) -> set[str]:
-    """Those of the secrets that stand in a held file or database."""
-    entry = state.entries.get(path)
-    parts = (
-        entry.parts.keys() - {INTACT} if entry and not entry.policy.holds_raw_bytes and is_held(entry) else ()
-    )
-    return {each for part in parts for each in PLACEHOLDER.findall(text_of(state, path, part))}
 
 
 def original(

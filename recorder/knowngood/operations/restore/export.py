@@ -3,12 +3,11 @@
 import os
 from pathlib import Path
 
-from knowngood.capture.compare.content_of import text_of, with_text
+from knowngood.capture.compare.content_of import is_held, text_of, with_text
 from knowngood.model.errors import UsageError
 from knowngood.model.records import Change
 from knowngood.model.state import State
 from knowngood.model.system.files import is_within, with_tilde
-from knowngood.operations.restore.content import is_held
 from knowngood.operations.restore.guard import refusing
 from knowngood.operations.restore.jobs import LastSeen
 from knowngood.operations.restore.layout import lay_out

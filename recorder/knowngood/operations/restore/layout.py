@@ -6,11 +6,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from knowngood.capture.compare.content_of import is_held
 from knowngood.formats.unredact import SecretFor
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Problem
 from knowngood.model.state import Entry, State
-from knowngood.operations.restore.content import is_held, original, why_not_held
+from knowngood.operations.restore.content import original, why_not_held
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.repository import Repository
 

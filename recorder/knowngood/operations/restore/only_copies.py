@@ -5,13 +5,12 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from knowngood.capture.compare.content_of import document_of
+from knowngood.capture.compare.content_of import document_of, placeholders_in
 from knowngood.capture.scan import SECRETS_FOLDER
 from knowngood.model import jsontext
 from knowngood.model.records import Change
 from knowngood.model.state import State
 from knowngood.model.system.files import with_tilde
-from knowngood.operations.restore.content import placeholders_in
 from knowngood.operations.restore.live import Live
 from knowngood.operations.restore.model import Repair
 from knowngood.operations.restore.steps import Node, Put

@@ -5,7 +5,7 @@ import stat
 from dataclasses import replace
 from pathlib import Path
 
-from knowngood.capture.compare.content_of import with_text
+from knowngood.capture.compare.content_of import is_held, placeholders_in, with_text
 from knowngood.formats.sqlite.connect import is_database
 from knowngood.formats.sqlite.create import in_wal_mode
 from knowngood.formats.sqlite.write import with_rows_applied
@@ -15,14 +15,7 @@ from knowngood.model.state import Entry, State
 from knowngood.model.system.stamps import Stamp, stamp_of
 from knowngood.operations.restore.authorship import CHANGED_AGAIN
 from knowngood.operations.restore.case import MEMORY, Case
-from knowngood.operations.restore.content import (
-    database,
-    held_tables,
-    is_held,
-    original,
-    placeholders_in,
-    why_not_held,
-)
+from knowngood.operations.restore.content import database, held_tables, original, why_not_held
 from knowngood.operations.restore.jobs import LastSeen
 from knowngood.operations.restore.live import Live
 from knowngood.operations.restore.remains import read_remains

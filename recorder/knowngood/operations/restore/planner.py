@@ -5,6 +5,7 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property, partial
 
+from knowngood.capture.compare.content_of import is_held
 from knowngood.capture.compare.pair import Findings
 from knowngood.capture.compare.states import compare_states
 from knowngood.capture.hindsight import without_newly_hidden
@@ -18,7 +19,7 @@ from knowngood.model.state import Entry, State, split_path
 from knowngood.model.system.files import is_within, way_to
 from knowngood.operations.restore.authorship import CHANGED_AGAIN, OwnChanges
 from knowngood.operations.restore.case import Case
-from knowngood.operations.restore.content import is_held, why_not, why_not_held
+from knowngood.operations.restore.content import why_not, why_not_held
 from knowngood.operations.restore.endpoints import Leaf, find_moves
 from knowngood.operations.restore.guard import refusing
 from knowngood.operations.restore.jobs import is_run_clock

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from knowngood.capture.compare.content_of import parsed, text_of
+from knowngood.capture.compare.content_of import is_held, parsed, text_of
 from knowngood.capture.compare.merge_text import text_with_value, with_live_lines
 from knowngood.formats import formats
 from knowngood.formats.edit import delete_key
@@ -13,7 +13,6 @@ from knowngood.model.policy import Format
 from knowngood.model.state import CONTENT, INTACT, State
 from knowngood.operations.restore.case import Case
 from knowngood.operations.restore.choice import Choice
-from knowngood.operations.restore.content import is_held
 from knowngood.operations.restore.secrets import Filling
 from knowngood.operations.restore.spelling import spelled_as_in
 from knowngood_filters.identity import descend, locate

@@ -24,6 +24,7 @@ from knowngood.model.records import (
 )
 from knowngood.model.state import State
 from knowngood.queries.handoff.recorded import Newest, handoff_file, newest_recorded
+from knowngood.queries.handoff.summary import summarize
 from knowngood.queries.reader import Reader
 from knowngood.queries.subject import message, subject
 from knowngood.store import tree
@@ -58,7 +59,7 @@ def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
         cause.task,
     )
     problems, policies = pending.observation.problems, _policies(pending)
-    newest = Newest(snapshot, changes, receipts, policies)
+    newest = Newest(snapshot, changes, receipts, policies, summarize(live, pending.observation.policies))
     reader = Reader.on_machine(pending.config, store, pending) if pending.after else None
     common: tree.Edits = {
         tree.IDENTITY: jsontext.dump_document(store.identity),
@@ -103,7 +104,7 @@ def commit_note(
         **(files or {}),
         tree.MARKS: _lines(marks),
         tree.PROBLEMS: _lines(problems),
-        tree.HANDOFF: handoff_file(store, reader, newest_recorded(store, last), problems, tasks),
+        tree.HANDOFF: handoff_file(store, reader, newest_recorded(reader), problems, tasks),
     }
     public, private = (
         edits if decisions is None else edits | {tree.DECISIONS: _lines(listed)}

@@ -2,10 +2,12 @@
 
 import json
 from collections import Counter
-from contextlib import closing
+from collections.abc import Sequence
+from contextlib import closing, suppress
 from dataclasses import dataclass
 
-from knowngood.model.errors import KnowngoodError
+from knowngood.model import words
+from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Mark, Problem, riskiest_first
 from knowngood.queries.fleet.variations import Setting, Variation, find_variations
@@ -23,6 +25,7 @@ from knowngood_filters.model import RISKS
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.fetch import open_mirror
 from knowngood_mirror.refs import HEADS
+from knowngood_mirror.repository import Repository
 
 
 @dataclass(frozen=True)
@@ -61,13 +64,14 @@ class Fleet:
         return {name: [each.to_json() for each in records] for name, records in vars(self).items()}
 
 
-def read_fleet(url: str) -> Fleet:
+def read_fleet(url: str, names: Sequence[str] = ()) -> Fleet:
+    """With `names`, of hosts or of branches, only those are read."""
     hosts, settings, problems = [], [], []
     with open_mirror(url, with_tags=False) as fetched, CheckedRepository(fetched) as repository:
         branches = recorded_branches(fetched)
         if not branches:
             raise no_record(MirrorAddress(url))
-        for branch in branches:
+        for branch in [_branch_of(name, fetched, branches) for name in dict.fromkeys(names)] or branches:
             try:
                 host, setting = _read_host(repository, branch)
             except (KnowngoodError, GitError) as error:
@@ -81,6 +85,19 @@ def read_fleet(url: str) -> Fleet:
                 settings.append(setting)
         differences, unread = find_variations(settings)
     return Fleet(sorted(hosts, key=_urgency), differences, [*problems, *unread, *_name_clashes(hosts)])
+
+
+def _branch_of(name: str, repository: Repository, branches: list[str]) -> str:
+    def host(branch: str) -> str | None:
+        with suppress(ValueError, LookupError, TypeError):
+            return str(json.loads(repository.read(HEADS + branch, tree.IDENTITY) or b"")["name"])
+        return None
+
+    found = next((each for each in branches if each in (name, f"hosts/{name}")), None)
+    if found := found or next((each for each in branches if host(each) == name), None):
+        return found
+    known = words.shorten(", ".join(host(each) or each for each in branches), 200)
+    raise UsageError(f"the remote has no host {words.brief(name)}", f"It has: {known}")
 
 
 def _read_host(repository: CheckedRepository, branch: str) -> tuple[Host, Setting]:

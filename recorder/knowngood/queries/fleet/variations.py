@@ -36,6 +36,7 @@ class Variation(Record):
     branches: list[str]
     usual: Value
     usual_count: int
+    usual_branches: list[str]
     category: Category
     risk: Risk
 
@@ -58,7 +59,12 @@ def find_variations(settings: Sequence[Setting]) -> tuple[list[Variation], list[
     for path in sorted(paths):
         peers = [each for each in settings if _is_peer(each.state, path)]
         variations += _variations(path, _by_version(path, peers), problems)
-    return sorted(variations, key=lambda each: (-RISKS.index(each.risk), len(each.branches))), problems
+    return sorted(variations, key=_importance), problems
+
+
+def _importance(variation: Variation) -> tuple[bool, int, int]:
+    """Settings come before the lines and files of instructions."""
+    return not variation.key, -RISKS.index(variation.risk), len(variation.branches)
 
 
 def _is_shared(state: State, path: str) -> bool:
@@ -149,6 +155,7 @@ def _against_the_usual(others: list[_Camp], holders: list[str]) -> Iterator[Vari
             sorted(camp.branches),
             usual.value,
             len(usual.branches),
+            sorted(usual.branches),
             change.category,
             change.risk,
         )

@@ -10,6 +10,7 @@ from knowngood.model import jsontext
 from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.clock import timestamp
 from knowngood.queries.handoff.standing import Standing, shown_decisions, steps_of
+from knowngood.queries.handoff.summary import summarize
 from knowngood.queries.handoff.tasks import candidates, choose
 from knowngood.queries.public import public_status
 from knowngood.queries.reader import Reader
@@ -26,6 +27,7 @@ def read_standing(reader: Reader) -> Standing:
         known_good=status.known_good,
         since=status.since.snapshot,
         changes=steps_of(reader, resolve_start(reader, "good"), status.changes),
+        summary=summarize(reader.state(reader.live), reader.policies(reader.live)),
         decisions=shown_decisions(reader),
         receipts=status.receipts,
         policies=jsontext.load_lines(reader.history.read(tree.POLICIES) or b""),

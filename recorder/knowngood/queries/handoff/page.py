@@ -27,6 +27,7 @@ _CLAIM_WIDTH = 300
 
 def write_page(standing: Standing, budget: int) -> Page:
     sections = [
+        Section("State", list(_ranked(_FIRST, _state(standing)))),
         Section("Decisions", list(_decisions(standing))),
         _changes(standing, budget // _SHORTEST_CHANGE_TOKENS),
         Section("Checks", list(_checks(standing))),
@@ -67,6 +68,12 @@ def _changes(standing: Standing, most: int) -> Section:
         for position, step in enumerate(steps[:most])
     ]
     return Section(title, lines or [Line("None.", _FIRST, is_filler=True)], unwritten=len(steps[most:]))
+
+
+def _state(standing: Standing) -> Iterator[str]:
+    for source, facts in standing.summary.items():
+        said = (f"{label.lower()} {_few(texts, 8)}" for label, texts in facts.items())
+        yield f"{quote(source, 40)}: {'; '.join(said)}"
 
 
 def _is_alarming(step: Step) -> bool:
@@ -232,10 +239,10 @@ def _ignored(standing: Standing) -> Iterator[Line]:
     yield Line("Each reason is in `record/policies.jsonl`, each skip in `knowngood receipts`.", _USEFUL)
 
 
-def _few(paths: list[str]) -> str:
+def _few(paths: list[str], most: int = _NAMED) -> str:
     distinct = list(dict.fromkeys(paths))
-    more = f" and {len(distinct) - _NAMED:,} more" if len(distinct) > _NAMED else ""
-    return ", ".join(quote(path, 60) for path in distinct[:_NAMED]) + more
+    more = f" and {len(distinct) - most:,} more" if len(distinct) > most else ""
+    return ", ".join(quote(path, 60) for path in distinct[:most]) + more
 
 
 def _mirror(mirror: MirrorState) -> Line:
@@ -252,6 +259,9 @@ def _confirmation(standing: Standing) -> Iterator[Line]:
     if not standing.read_at:
         pull = "In a clone, `git pull` first. A recorder that has nothing to record still commits"
         yield Line(f"{pull} its receipts to the `-receipts` branch, once a day.", _USEFUL)
+        yield Line(
+            "Hosts that share a remote have a branch each: `git branch -r`.", _BACKGROUND, is_filler=True
+        )
     if standing.tasks.real:
         resume = quote(f"knowngood checkpoint resume {standing.tasks.real.short_id}")
         yield Line(f"{resume} names the files that moved since the last task, and its stale checks.", _USEFUL)

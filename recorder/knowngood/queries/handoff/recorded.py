@@ -9,10 +9,11 @@ from knowngood.model.records import Alert, Change, Problem, Receipt, Snapshot
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
 from knowngood.queries.handoff.page import write_page
 from knowngood.queries.handoff.standing import Standing, shown_decisions, steps_of
+from knowngood.queries.handoff.summary import Summary, summarize
 from knowngood.queries.handoff.tasks import candidates, choose, note_candidates
 from knowngood.queries.health.outcomes import CHECKS
 from knowngood.queries.period import changes_between
-from knowngood.queries.reader import Reader
+from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.revisions import resolve_start
 from knowngood.store import tree
 from knowngood.store.index import Index
@@ -29,11 +30,15 @@ class Newest:
     receipts: Sequence[Receipt]
     # The content of record/policies.jsonl.
     policies: bytes
+    summary: Summary
 
 
-def newest_recorded(store: Store, last: Snapshot) -> Newest:
-    index, number = store.history.index, last.snapshot
-    return Newest(last, [], index.receipts(number - 1, number), store.history.read(tree.POLICIES) or b"")
+def newest_recorded(reader: Reader) -> Newest:
+    history, last = reader.history, Revision(reader.last.snapshot)
+    receipts, policies = history.index.receipts(last.number - 1, last.number), history.read(tree.POLICIES)
+    return Newest(
+        reader.last, [], receipts, policies or b"", summarize(reader.state(last), reader.policies(last))
+    )
 
 
 def handoff_file(
@@ -58,6 +63,7 @@ def handoff_file(
         known_good=reader.known_good if reader else None,
         since=since,
         changes=steps,
+        summary=newest.summary,
         decisions=shown_decisions(reader) if reader else [],
         receipts=public_receipts(newest.receipts),
         policies=jsontext.load_lines(newest.policies),

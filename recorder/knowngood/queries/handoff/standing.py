@@ -1,11 +1,12 @@
 """The facts that a handoff is written from. All of them are public."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 from knowngood.model.decision import Decision
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
+from knowngood.queries.handoff.summary import Summary
 from knowngood.queries.handoff.tasks import ChosenTasks
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.reverted import find_reverted
@@ -41,6 +42,7 @@ class Standing:
     policies: Sequence[Json]
     problems: Sequence[Problem]
     tasks: ChosenTasks
+    summary: Summary = field(default_factory=dict)
     # Oldest first.
     decisions: Sequence[Decision] = ()
     alerts: Sequence[Alert] = ()

@@ -1,0 +1,1 @@
+"""When something changed, and who changed it."""
