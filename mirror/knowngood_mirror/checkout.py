@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from knowngood_mirror.disk import make_private_folder
 from knowngood_mirror.errors import Blocked
 from knowngood_mirror.git import Git
 from knowngood_mirror.names import is_safe
-from knowngood_mirror.private_files import make_private_folder
 from knowngood_mirror.refs import EMPTY_TREE
 from knowngood_mirror.repository import blob_id
 

@@ -1,6 +1,5 @@
 """Start every git process, so that neither the caller's environment nor the user's config steers one."""
 
-import fcntl
 import os
 import re
 import signal
@@ -12,6 +11,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
+from knowngood_mirror.disk import take_lock
 from knowngood_mirror.errors import GitError, Offline
 from knowngood_mirror.urls import public_url
 
@@ -172,11 +172,10 @@ class Git:
         folder = self.work_tree or self.directory
         descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
         try:
-            deadline = time.monotonic() + patience
-            while not _try_lock(descriptor):
-                if time.monotonic() >= deadline:
+            # Some network file systems can't lock a folder. Git's own lock files still stand.
+            with suppress(OSError):
+                if not take_lock(descriptor, patience):
                     raise GitError(f"another process is still writing to {folder}", "Try again when it ends.")
-                time.sleep(0.02)
             yield replace(self, lock=descriptor)
         finally:
             os.close(descriptor)
@@ -254,13 +253,3 @@ def _checked(arguments: Sequence[str], result: Result) -> bytes:
     if re.search(r"No space left|Out of diskspace|quota exceeded", cause):
         raise GitError(f"git {command} failed: {cause}", "Free some disk space, then run again.")
     raise GitError(f"git {command} failed: {cause}", "Run `knowngood doctor`, then `knowngood verify`.")
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    except OSError:
-        pass  # some network file systems can't lock a folder; git's own lock files still stand
-    return True

@@ -5,9 +5,9 @@ import os
 import re
 from pathlib import Path
 
+from knowngood_mirror.disk import make_private_folder, write_private
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.git import Git
-from knowngood_mirror.private_files import make_private_folder, write_private
 
 _POINTER = re.compile(rb"version https://git-lfs\.github\.com/spec/v1\noid sha256:([0-9a-f]{64})\nsize \d+\n")
 _POINTER_SIZES = range(120, 150)

@@ -6,10 +6,10 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from knowngood_mirror import checkout, lfs, upkeep
+from knowngood_mirror.disk import make_private_folder, read_note, write_note
 from knowngood_mirror.errors import Blocked, Offline
 from knowngood_mirror.git import Git
 from knowngood_mirror.plan import Target, replaced, roots
-from knowngood_mirror.private_files import make_private_folder, read_note, write_note
 from knowngood_mirror.refs import HEADS, Move, checked_id, read_ref, read_refs
 from knowngood_mirror.repository import Repository, move_refs
 from knowngood_mirror.urls import is_path

@@ -4,9 +4,9 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from knowngood_mirror.disk import read_note
 from knowngood_mirror.errors import Blocked
 from knowngood_mirror.git import Git
-from knowngood_mirror.private_files import read_note
 from knowngood_mirror.refs import HEADS, PUBLIC, RECEIPTS, TAGS, Move, checked_ref, moves_between, read_refs
 from knowngood_mirror.repository import Repository
 

@@ -9,11 +9,10 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from knowngood_mirror import upkeep
-from knowngood_mirror.disk import sync_way
+from knowngood_mirror.disk import make_private_folder, read_note, sync_way, write_note
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.git import Git, complaint
 from knowngood_mirror.importer import PRIVATE_EMAIL, Importer, NewCommit, Stored
-from knowngood_mirror.private_files import make_private_folder, read_note, write_note
 from knowngood_mirror.refs import (
     HEADS,
     PRIVATE,

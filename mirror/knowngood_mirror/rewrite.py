@@ -6,11 +6,11 @@ from typing import Literal
 
 from knowngood_mirror import upkeep
 from knowngood_mirror.delivery import reseed
+from knowngood_mirror.disk import read_note, write_note
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.git import Git
 from knowngood_mirror.importer import Importer, NewCommit, Stored
 from knowngood_mirror.plan import REPLACED
-from knowngood_mirror.private_files import read_note, write_note
 from knowngood_mirror.refs import PRIVATE, PUBLIC, RECEIPTS, TAGS, read_refs
 from knowngood_mirror.repository import Commit, Repository
 from knowngood_mirror.tags import Tag, read_tag, write_tag_object

@@ -4,10 +4,9 @@ import os
 from pathlib import Path
 
 from knowngood_mirror import lfs_objects
-from knowngood_mirror.disk import sync_way
+from knowngood_mirror.disk import read_note, sync_way, write_note
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.git import Git, require_version
-from knowngood_mirror.private_files import read_note, write_note
 
 MAX_PACKS = 40
 MAX_UNPACKED_BYTES = 64 << 20

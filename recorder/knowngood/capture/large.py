@@ -9,7 +9,7 @@ from pathlib import Path
 from tempfile import SpooledTemporaryFile
 
 from knowngood.formats import search
-from knowngood.formats.sqlite import faults
+from knowngood.formats.sqlite import errors
 from knowngood.formats.sqlite.compact import compacted
 from knowngood.formats.sqlite.connect import consistent_copy
 from knowngood.model import limits, words
@@ -67,8 +67,8 @@ def large_database(path: str, redactor: Redactor, places: Sequence[str]) -> Larg
             raise _refusal()
         if search.database_holds_secret(data, redactor, places):
             raise _refusal()
-    except faults.SQLITE_ERRORS as error:
-        raise faults.explain(error) from None
+    except errors.SQLITE_ERRORS as error:
+        raise errors.explain(error) from None
     return LargeFile(data)
 
 

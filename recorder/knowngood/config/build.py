@@ -5,7 +5,6 @@ from typing import Any
 
 from knowngood.config.draft import Draft, digest_of
 from knowngood.config.durations import parse_duration
-from knowngood.config.locations import is_remote
 from knowngood.config.model import (
     Check,
     Checkpoints,
@@ -20,6 +19,7 @@ from knowngood.config.model import (
 from knowngood.config.names import safe_name
 from knowngood.config.policy.profile import Profile, load_profile, locate
 from knowngood.model.policy import Table
+from knowngood_mirror.urls import is_path
 
 _DURATIONS = frozenset({"every", "grace", "journal", "min_gap", "settled", "timeout"})
 
@@ -70,7 +70,7 @@ def _source(draft: Draft, name: str, table: Table) -> Source:
 
 
 def _mirror(draft: Draft, name: str, table: Table) -> Mirror:
-    url = table["url"] if is_remote(table["url"]) else str(draft.resolve(table["url"]))
+    url = str(draft.resolve(table["url"])) if is_path(table["url"]) else table["url"]
     return Mirror(name, **_with_seconds(table, url=url))
 
 

@@ -9,9 +9,9 @@ from typing import Any
 from tomlkit.exceptions import TOMLKitError
 
 from knowngood.config.file import TomlFile
-from knowngood.config.layout import splice
 from knowngood.config.load import config_from, read_config
 from knowngood.config.validation import suggestion
+from knowngood.formats.toml_file.tables import splice
 from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.system.files import with_tilde
 

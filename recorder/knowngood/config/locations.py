@@ -19,8 +19,3 @@ def default_mirror() -> Path:
 
 def absolute(path: str | Path, base: str | Path = "") -> Path:
     return Path(quick.expanded(str(path), str(base)))
-
-
-def is_remote(url: str) -> bool:
-    """Git's own test: a colon before any slash makes `https://host/x` or `host:x` a URL."""
-    return ":" in url.partition("/")[0]

@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-from knowngood.config.locations import is_remote
 from knowngood.config.policy.profile import Profile, builtin_profiles, load_profile
 from knowngood.model.policy import FileKeyRule, PathRule, Table
 from knowngood_filters.model import Risk
+from knowngood_mirror.urls import is_path
 
 _MINUTE, _HOUR, _DAY = 60.0, 3600.0, 86_400.0
 _RULE_LISTS = ("rules", "noise", "signal")
@@ -82,7 +82,7 @@ class Mirror:
             from urllib.parse import unquote
 
             return Path(unquote(self.url.removeprefix("file://")))
-        return None if is_remote(self.url) else Path(self.url)
+        return Path(self.url) if is_path(self.url) else None
 
 
 @dataclass(frozen=True)

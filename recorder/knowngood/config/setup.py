@@ -10,13 +10,14 @@ from knowngood.config import template
 from knowngood.config.build import host_name
 from knowngood.config.discover import new_sources, written_path
 from knowngood.config.file import TomlFile
-from knowngood.config.layout import add_tables
 from knowngood.config.load import config_from, read_config
-from knowngood.config.locations import absolute, default_mirror, default_store, is_remote
+from knowngood.config.locations import absolute, default_mirror, default_store
 from knowngood.config.model import Config, Mirror
 from knowngood.config.names import is_safe_name, unique_name
+from knowngood.formats.toml_file.tables import add_tables, sections
 from knowngood.model.errors import UsageError
 from knowngood.model.policy import Table
+from knowngood_mirror.urls import is_path
 
 _CREDENTIALS = (
     r"://[^/@]*:[^@]*[^/@]@",  # a password
@@ -82,7 +83,7 @@ def mirror_url(mirror: str | None) -> str | None:
         return None
     if not mirror.strip():
         raise UsageError("--mirror is empty", "Give a folder or a git URL.")
-    if not is_remote(mirror):
+    if is_path(mirror):
         return str(absolute(mirror))
     if any(re.search(pattern, mirror) for pattern in _CREDENTIALS):
         raise UsageError(
@@ -96,9 +97,9 @@ def first_text(sources: Table, url: str, branch: str | None, name: str | None = 
     # The store is written down because a timer may not have XDG_STATE_HOME.
     return (
         template.head(written_path(default_store()), name or host_name())
-        + template.sections("sources", sources)
+        + sections("sources", sources)
         + template.SOURCE_OPTIONS
-        + template.sections("mirrors", _mirror_table(url, branch, ()))
+        + sections("mirrors", _mirror_table(url, branch, ()))
         + (template.MIRROR_OPTIONS.replace('# branch = "main"\n', "") if branch else template.MIRROR_OPTIONS)
         + template.OTHER_OPTIONS
     )
@@ -114,6 +115,6 @@ def _with_mirror(file: TomlFile, url: str | None, branch: str | None) -> TomlFil
 
 
 def _mirror_table(url: str, branch: str | None, known: Sequence[Mirror]) -> Table:
-    name, written = ("remote", url) if is_remote(url) else ("local", written_path(Path(url)))
+    name, written = ("local", written_path(Path(url))) if is_path(url) else ("remote", url)
     table = {"url": written, "branch": branch} if branch else {"url": written}
     return {unique_name(name, [mirror.name for mirror in known]): table}

@@ -1,8 +1,6 @@
 """The commented text of a new config, and of the tables that are added to one."""
 
-import tomlkit
-
-from knowngood.model.policy import Table
+from knowngood.formats.toml_file.tables import inline
 
 _HEAD = """\
 # What knowngood records, and where. A line that starts with "# " and holds a key is optional:
@@ -66,37 +64,3 @@ OTHER_OPTIONS = """
 
 def head(store: str, name: str) -> str:
     return _HEAD.format(store=inline(store), name=inline(name))
-
-
-def sections(group: str, tables: Table) -> str:
-    """A `[group.name]` section for each table."""
-    return "".join(
-        f"\n[{dotted((group, name))}]\n" + "".join(f"{pair}\n" for pair in pairs(table))
-        for name, table in tables.items()
-    )
-
-
-def inline(value: object) -> str:
-    """A value as TOML, on one line."""
-    if isinstance(value, dict):
-        return f"{{ {', '.join(pairs(value))} }}" if value else "{}"
-    if isinstance(value, list):
-        return f"[{', '.join(map(inline, value))}]"
-    if isinstance(value, str):
-        # tomlkit writes an escape character as \e, which is newer than the TOML that Python reads.
-        return (
-            '"' + "\\u001b".join(tomlkit.string(part).as_string()[1:-1] for part in value.split("\x1b")) + '"'
-        )
-    return str(tomlkit.item(value).as_string())
-
-
-def pairs(table: Table) -> list[str]:
-    return [f"{_key(key)} = {inline(value)}" for key, value in table.items()]
-
-
-def dotted(key: tuple[str, ...]) -> str:
-    return ".".join(map(_key, key))
-
-
-def _key(name: str) -> str:
-    return name if tomlkit.key(name).as_string() == name and name.isascii() else inline(name)

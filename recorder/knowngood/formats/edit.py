@@ -3,11 +3,10 @@
 import copy
 from collections.abc import Iterator
 
-from knowngood.formats.editors import assignments, brackets
 from knowngood.formats.editors.request import Action, Request
-from knowngood.formats.formats import Unparsable, locate, parse
+from knowngood.formats.formats import Unparsable, handler, locate, parse
 from knowngood.formats.layout import Node, Path, same, value_of
-from knowngood.formats.splices import Splice, apply, with_line_feeds
+from knowngood.formats.splices import apply, with_line_feeds
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.policy import Format
 from knowngood_filters.model import Value
@@ -29,12 +28,12 @@ def set_key(text: str, format: Format, path: Path, value: Value, *, insert: bool
         value = [value] if isinstance(segment, int) else {segment: value}
     parent = root.find(path[: depth - 1]) if root and depth else None
     if parent is None:
-        return _edit(text, format, "replace", (), value)
+        return edit_once(text, format, "replace", (), value)
     if value_of(parent) is None:
         # A YAML key with nothing after it, which is how people write an empty map or list.
         last = path[depth - 1]
-        return _edit(text, format, "replace", path[: depth - 1], [value] if last == 0 else {last: value})
-    return _edit(text, format, "add", path[:depth], value)
+        return edit_once(text, format, "replace", path[: depth - 1], [value] if last == 0 else {last: value})
+    return edit_once(text, format, "add", path[:depth], value)
 
 
 def delete_key(text: str, format: Format, path: Path) -> str:
@@ -43,7 +42,7 @@ def delete_key(text: str, format: Format, path: Path) -> str:
         raise _cannot("it is the whole file")
     # Deleting a key can bring an overridden one of the same name to light.
     while (root := _root(text, format)) and root.find(path):
-        text = _edit(text, format, "delete", path, None)
+        text = edit_once(text, format, "delete", path, None)
         if isinstance(path[-1], int):
             break
     return text
@@ -66,7 +65,9 @@ def _replace(text: str, format: Format, path: Path, value: Value) -> str:
         steps = [("replace", path, value)]
     for action, where, new in steps:
         text = (
-            delete_key(text, format, where) if action == "delete" else _edit(text, format, action, where, new)
+            delete_key(text, format, where)
+            if action == "delete"
+            else edit_once(text, format, action, where, new)
         )
     return text
 
@@ -99,7 +100,7 @@ def _list_steps(old: list[Value], new: list[Value], path: Path) -> Iterator[tupl
     yield from (("delete", (*path, len(new)), None) for _ in old[len(new) :])
 
 
-def _edit(text: str, format: Format, action: Action, path: Path, value: Value) -> str:
+def edit_once(text: str, format: Format, action: Action, path: Path, value: Value) -> str:
     """Make one edit in the first way that parses to the intended value."""
     plain = with_line_feeds(text)
     root = locate(plain, format).root
@@ -112,7 +113,7 @@ def _edit(text: str, format: Format, action: Action, path: Path, value: Value) -
     parent = root.find(path[:-1]) if root and path else None
     request = Request(action, plain, path, value, parent and parent.opened(), root and root.find(path))
     expected = _expected(request, root)
-    for splices in _candidates(request, format):
+    for splices in handler(format).edit(request):
         edited = apply(text, splices)
         try:
             result = _as_written(_root(edited, format))
@@ -129,7 +130,7 @@ def _edit_parent(text: str, format: Format, request: Request) -> str:
         whole = _edited(
             copy.deepcopy(value_of(request.parent)), request.action, request.path[-1:], request.value
         )
-        edited = _edit(text, format, "replace", request.path[:-1], whole)
+        edited = edit_once(text, format, "replace", request.path[:-1], whole)
         if parse(edited, format).lines == parse(text, format).lines:
             return edited
     raise _cannot(f"the value has no such spelling in this {format} file")
@@ -183,36 +184,3 @@ def _edited(whole: Value, action: Action, path: Path, value: Value) -> Value:
     else:
         container[last] = value  # type: ignore[index]
     return whole
-
-
-def _candidates(request: Request, format: Format) -> Iterator[list[Splice]]:
-    if format == "markdown":
-        return _front_matter_candidates(request)
-    if format == "yaml":
-        from knowngood.formats.editors import yaml_blocks
-
-        return yaml_blocks.candidates(request)
-    if format == "toml":
-        from knowngood.formats.editors import toml_tables
-
-        return toml_tables.candidates(request)
-    editors = {
-        "json": brackets.candidates,
-        "jsonl": brackets.line_candidates,
-        "env": assignments.env_candidates,
-        "ini": assignments.ini_candidates,
-    }
-    return editors[format](request)
-
-
-def _front_matter_candidates(request: Request) -> Iterator[list[Splice]]:
-    text = request.text
-    if not request.path and request.node is None:
-        yield [Splice(0, 0, f"---\n{set_key('', 'yaml', (), request.value)}---\n")]
-    elif text.startswith("+++"):
-        start, end = text.index("\n") + 1, text.find("\n+++") + 1
-        yield [
-            Splice(start, end, _edit(text[start:end], "toml", request.action, request.path, request.value))
-        ]
-    else:
-        yield from _candidates(request, "yaml")

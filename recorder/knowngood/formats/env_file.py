@@ -1,13 +1,16 @@
 """.env files: `export`, quotes, values of several lines and comments. Nothing is expanded."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import replace
 
-from knowngood.formats import faults
-from knowngood.formats.layout import Entry, Layout, Node, scalar
+from knowngood.formats import errors
+from knowngood.formats.editors import assignments
+from knowngood.formats.editors.request import Request, at_end
+from knowngood.formats.layout import Entry, Layout, Node, check_line_count, scalar
 from knowngood.formats.pasted_keys import end_of_line_or_key, is_pasted_key
 from knowngood.formats.quoting import Quoting, unescape_backslash
-from knowngood.formats.splices import line_end, trimmed
+from knowngood.formats.splices import Splice, line_end, trimmed
 from knowngood_filters.secrets.patterns import regex
 
 _ASSIGNMENT = regex(
@@ -48,6 +51,7 @@ _DOUBLE: Quoting = replace(
 
 def locate(text: str) -> Layout:
     """A line that assigns nothing, such as the shell code of an .envrc, is prose."""
+    check_line_count(text)
     root, layout, offset = Node(0, len(text), entries={}), Layout(), 0
     while offset < len(text):
         match = _ASSIGNMENT.match(text, offset)
@@ -76,7 +80,7 @@ def _value(text: str, after_sign: int) -> Node:
         if quoted and _AFTER_QUOTES.match(text, quoted.end()):
             return _quoted(quoted)
         if text.count(text[start], start, line_end(text, start)) < 2:
-            raise faults.unparsable_at(text, start)
+            raise errors.unparsable_at(text, start)
     end = end_of_line_or_key(text, start)
     if end == line_end(text, start) and (unquoted := _UNQUOTED.match(text, start)):
         end = unquoted.end()
@@ -103,3 +107,18 @@ def used_before_set(text: str) -> set[tuple[str, str]]:
         for used in _VARIABLE.findall(node.text)
         if used in nodes and nodes[used].start > node.start
     }
+
+
+def edit(request: Request) -> Iterator[list[Splice]]:
+    text, node, value = request.text, request.node, request.value
+    if request.action == "delete":
+        yield from assignments.delete(request)
+    elif node and isinstance(value, str):
+        # A shell would split an unquoted value at a space.
+        if node.start < node.body[0] or " " not in value or " " in node.text:
+            yield from request.in_same_quotes()
+        yield [Splice(node.start, node.end, spell(value))]
+    else:
+        export = "export " if re.search(r"^export ", text, re.MULTILINE) else ""
+        entries = {request.path[-1]: value} if request.path else value
+        yield [at_end(text, assignments.lines(entries, export, "=", spell))]

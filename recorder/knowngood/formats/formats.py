@@ -1,21 +1,21 @@
 """Which format a file has, and the Document that its text stands for."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from functools import cache, lru_cache
 from importlib import import_module
+from typing import Protocol, cast
 
-from knowngood.formats import json_file
-from knowngood.formats.faults import Unparsable, too_many_values
+from knowngood.formats.editors.request import Request
+from knowngood.formats.errors import Unparsable
 from knowngood.formats.layout import Layout, Node, document
-from knowngood.formats.splices import with_line_feeds
-from knowngood.model import limits
+from knowngood.formats.splices import Splice, with_line_feeds
 from knowngood.model.errors import ReadError
 from knowngood.model.policy import Format
 from knowngood_filters.model import Document
 from knowngood_filters.secrets.patterns import regex
 
-__all__ = ["Format", "Unparsable", "detect_format", "locate", "parse"]
+__all__ = ["Format", "Unparsable", "detect_format", "handler", "locate", "parse"]
 
 
 _SUFFIXES: dict[Format, str] = {
@@ -32,6 +32,16 @@ _BY_SUFFIX = {suffix: format for format, suffixes in _SUFFIXES.items() for suffi
 _SOMETIMES_INI = {"cfg", "conf", "cnf", "config", "service", "timer", "socket", "desktop"}
 _TWO_JSON_LINES = regex(r"\s*+\{.*\}[ \t]*+\n\s*+\{")
 _ENV_LINE = regex(r"\s*+(?:#.*|(?:export\s+)?[A-Z][A-Z0-9_]*=.*)?")
+
+
+class Handler(Protocol):
+    """What each `NAME_file` module provides."""
+
+    def locate(self, text: str) -> Layout:
+        """Where each key and value stands. Raises Unparsable for a broken text."""
+
+    def edit(self, request: Request) -> Iterator[list[Splice]]:
+        """Ways to make one edit, best first. The first that parses to the intended value is taken."""
 
 
 def detect_format(name: str, text: str) -> Format:
@@ -64,11 +74,7 @@ def locate(text: str, format: Format) -> Layout:
     """The layout of a text whose lines end in line feeds."""
     if format == "text":
         return Layout(prose=[(0, len(text))])
-    if format in ("jsonl", "ini", "env") and text.count("\n") > limits.LOCATED_VALUES:
-        raise too_many_values(limits.LOCATED_VALUES)
-    if format == "jsonl":
-        return json_file.locate_lines(text)
-    return _reader(format)(text)
+    return handler(format).locate(text)
 
 
 @lru_cache(maxsize=1024)
@@ -77,10 +83,9 @@ def _suffixes(ending: str) -> list[str]:
 
 
 @cache
-def _reader(format: Format) -> Callable[[str], Layout]:
-    """Imported by name, so that a run pays only for the parsers that it needs."""
-    locate: Callable[[str], Layout] = import_module(f"knowngood.formats.{format}_file").locate
-    return locate
+def handler(format: Format) -> Handler:
+    """The format's module. It is imported by name, so that a run pays only for the parsers that it needs."""
+    return cast(Handler, import_module(f"knowngood.formats.{format}_file"))
 
 
 def _holds_json_lines(text: str) -> bool:

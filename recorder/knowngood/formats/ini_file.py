@@ -1,12 +1,15 @@
 """INI and its kin: .cfg, .conf, .properties and unit files. Every value is a string."""
 
 import re
+from collections.abc import Iterator
 
-from knowngood.formats import faults
-from knowngood.formats.layout import Entry, Layout, Node, scalar
+from knowngood.formats import errors
+from knowngood.formats.editors import assignments
+from knowngood.formats.editors.request import Request, after_line, at_end, margin
+from knowngood.formats.layout import Entry, Layout, Node, check_line_count, own_entries, scalar
 from knowngood.formats.pasted_keys import end_of_line_or_key, is_pasted_key
 from knowngood.formats.quoting import Quoting
-from knowngood.formats.splices import line_end, line_start, trimmed
+from knowngood.formats.splices import Splice, line_end, line_start, trimmed
 from knowngood_filters.secrets.patterns import regex
 
 _COMMENT_STARTS = ("#", ";", "!")
@@ -49,6 +52,7 @@ _JAVA_URL = Quoting(
 
 def locate(text: str) -> Layout:
     """Keys before the first section stand at the top. A line that assigns nothing is prose."""
+    check_line_count(text)
     root = section = Node(0, len(text), entries={})
     layout, offset = Layout(), 0
     while offset < len(text):
@@ -81,7 +85,7 @@ def _section(text: str, start: int, root: Node) -> tuple[Node, int]:
     """The section that a header opens, perhaps for the second time, and where the header ends."""
     header = _SECTION.match(text, start)
     if not header:
-        raise faults.unparsable_at(text, start)
+        raise errors.unparsable_at(text, start)
     key = _key(text, *header.span("name"))
     assert root.entries is not None
     earlier = root.entries.get(key.text)
@@ -141,3 +145,28 @@ def _continues(text: str, feed: int, key_indent: int) -> bool:
 def _indent_at(text: str, offset: int) -> str:
     match = _INDENT.match(text, offset)
     return match[0] if match else ""
+
+
+def edit(request: Request) -> Iterator[list[Splice]]:
+    node, value = request.node, request.value
+    if request.action == "delete":
+        yield from assignments.delete(request)
+    elif node and isinstance(value, str):
+        yield from request.in_same_quotes()
+        yield [Splice(node.start, node.end, quote(value))]
+    else:
+        yield _add(request, PLAIN.escape)
+        yield _add(request, quote)
+
+
+def _add(request: Request, spell: assignments.Spelling) -> list[Splice]:
+    text, parent = request.text, request.parent
+    sign = "=" if "=" in text and " = " not in text else " = "
+    entries = {request.path[-1]: request.value} if request.path else request.value
+    if not parent or isinstance(request.value, dict):
+        return [at_end(text, ("\n" if parent else "") + assignments.lines(entries, "", sign, spell))]
+    if siblings := [entry for entry in own_entries(parent) if entry.node.quoting]:
+        indent = margin(text, siblings[-1].keys[0].start)
+        return [after_line(text, siblings[-1].node.end, assignments.lines(entries, indent, sign, spell))]
+    new = assignments.lines(entries, "", sign, spell)
+    return [after_line(text, parent.end, new) if len(request.path) > 1 else Splice(0, 0, new + "\n")]

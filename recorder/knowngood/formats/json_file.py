@@ -1,11 +1,12 @@
-"""JSON and JSON Lines, also with comments, trailing commas and the rest of JSON5."""
+"""JSON, also with comments, trailing commas and the rest of JSON5."""
 
 import json
 import math
 import re
 from functools import partial
 
-from knowngood.formats import faults
+from knowngood.formats import errors
+from knowngood.formats.editors.brackets import edit
 from knowngood.formats.layout import Entry, Layout, Node, check_depth, scalar
 from knowngood.formats.quoting import BARE, DOUBLE, Quoting, escape_backslash
 from knowngood.formats.splices import Span, line_end, trimmed
@@ -13,6 +14,8 @@ from knowngood.model import limits
 from knowngood_filters.identity import has_more_values
 from knowngood_filters.model import Value
 from knowngood_filters.secrets.patterns import regex
+
+__all__ = ["Parser", "edit", "locate", "parse_strict"]
 
 _SINGLE = Quoting(
     lambda text: escape_backslash(text).replace('\\"', '"').replace("'", "\\'"),
@@ -34,28 +37,13 @@ _LONGEST_NUMBER = 1000
 
 
 def locate(text: str) -> Layout:
-    if root := _strict(text, *trimmed(text, 0, len(text))):
+    if root := parse_strict(text, *trimmed(text, 0, len(text))):
         return Layout(root)
-    parser = _Parser(text)
+    parser = Parser(text)
     root = parser.value(0) if parser.peek() else None
     if parser.peek():
-        raise faults.unparsable_at(text, parser.offset)
+        raise errors.unparsable_at(text, parser.offset)
     return Layout(root, parser.comments)
-
-
-def locate_lines(text: str) -> Layout:
-    parser, items = _Parser(text), []
-    while parser.peek():
-        if item := _strict(
-            text, parser.offset, trimmed(text, parser.offset, line_end(text, parser.offset))[1]
-        ):
-            parser.offset = item.end
-        else:
-            item = parser.value(0)
-        items.append(item)
-        if parser.peek() and text.find("\n", item.end, parser.offset) < 0:
-            raise faults.unparsable_at(text, parser.offset)
-    return Layout(Node(0, len(text), items=items) if items else None, parser.comments)
 
 
 def _without_duplicates(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
@@ -74,7 +62,7 @@ def _float(word: str) -> float | str:
 _DECODER = json.JSONDecoder(object_pairs_hook=_without_duplicates, parse_float=_float)
 
 
-def _strict(text: str, start: int, end: int) -> Node | None:
+def parse_strict(text: str, start: int, end: int) -> Node | None:
     """A folded container, if the standard library reads the span and loses nothing of it."""
     part = text[start:end]
     if not part.startswith(("{", "[")) or _LONE_SURROGATE.search(part):
@@ -84,20 +72,20 @@ def _strict(text: str, start: int, end: int) -> Node | None:
     except ValueError:
         return None
     except RecursionError:
-        raise faults.too_deep() from None
+        raise errors.too_deep() from None
     if part.count(",") > limits.JSON_VALUES and has_more_values(value, limits.JSON_VALUES):
-        raise faults.too_many_values(limits.JSON_VALUES)
+        raise errors.too_many_values(limits.JSON_VALUES)
     if part.count("{") + part.count("[") > limits.NESTING:
         check_depth(value)
     return Node(start, end, value, flow=True, unfold=partial(_unfold, text))
 
 
 def _unfold(text: str, node: Node) -> None:
-    opened = _Parser(text, node.start, fold=True).value(0)
+    opened = Parser(text, node.start, fold=True).value(0)
     node.entries, node.items = opened.entries, opened.items
 
 
-class _Parser:
+class Parser:
     """Reads JSON5. With `fold`, the text is known to be strict, and inner containers are left folded."""
 
     def __init__(self, text: str, offset: int = 0, *, fold: bool = False) -> None:
@@ -126,13 +114,13 @@ class _Parser:
         char, start = self.peek(), self.offset
         self.values += 1
         if self.values > limits.LOCATED_VALUES:
-            raise faults.too_many_values(limits.LOCATED_VALUES)
+            raise errors.too_many_values(limits.LOCATED_VALUES)
         if char in ('"', "'"):
             return self._string()
         if char not in ("{", "["):
             return self._word()
         if depth >= limits.NESTING:
-            raise faults.too_deep()
+            raise errors.too_deep()
         if self.fold and depth:
             value, self.offset = _DECODER.raw_decode(self.text, start)
             return Node(start, self.offset, value, flow=True, unfold=partial(_unfold, self.text))
@@ -178,15 +166,15 @@ class _Parser:
         elif _FLOAT.fullmatch(word):
             node.value = _float(word)
         else:
-            raise faults.unparsable_at(self.text, start)
+            raise errors.unparsable_at(self.text, start)
         return node
 
     def _expect(self, char: str) -> None:
         if self.peek() != char:
-            raise faults.unparsable_at(self.text, self.offset)
+            raise errors.unparsable_at(self.text, self.offset)
         self.offset += 1
 
     def _match(self, pattern: re.Pattern[str]) -> int:
         if match := pattern.match(self.text, self.offset):
             return match.end()
-        raise faults.unparsable_at(self.text, self.offset)
+        raise errors.unparsable_at(self.text, self.offset)

@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from types import MappingProxyType
 
-from knowngood.formats import faults
+from knowngood.formats import errors
 from knowngood.formats.quoting import Quoting
 from knowngood.formats.splices import Span
 from knowngood.model import limits
@@ -143,13 +143,13 @@ def check_depth(value: Value) -> None:
         level = [child for group in children for child in group if type(child) in (dict, list)]
         if not level:
             return
-    raise faults.too_deep()
+    raise errors.too_deep()
 
 
 def check_line_length(text: str, layout: Layout) -> None:
     for start, end in layout.prose if len(text) > limits.LINE_LENGTH else ():
         if max(map(len, text[start:end].split("\n"))) > limits.LINE_LENGTH:
-            raise faults.line_too_long()
+            raise errors.line_too_long()
 
 
 def document(text: str, layout: Layout) -> Document:
@@ -180,3 +180,9 @@ def _numbered(text: str, passages: Sequence[tuple[int, str]]) -> tuple[list[str]
         lines += new
         numbers += range(number, number + len(new))
     return lines, numbers
+
+
+def check_line_count(text: str) -> None:
+    """For a format that has a value on each line."""
+    if text.count("\n") > limits.LOCATED_VALUES:
+        raise errors.too_many_values(limits.LOCATED_VALUES)

@@ -7,9 +7,8 @@ from typing import NamedTuple
 from knowngood.formats import salvage
 from knowngood.formats.formats import Unparsable, locate
 from knowngood.formats.layout import Layout, Node, Path, check_line_length, value_of, walk
-from knowngood.formats.lookalikes import escape_raw_lookalikes
 from knowngood.formats.quoting import MARK
-from knowngood.formats.rewrite import Rewrite, settle
+from knowngood.formats.rewrite import Rewrite, escape_raw_lookalikes, settle
 from knowngood.formats.splices import Span, Splice, apply, trimmed, with_line_feeds
 from knowngood.formats.unredact import unredact
 from knowngood.model.policy import Format

@@ -3,12 +3,14 @@
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-from knowngood.formats.faults import Unparsable
+from knowngood.formats.errors import Unparsable
 from knowngood.formats.formats import locate
 from knowngood.formats.layout import Layout, Node, same, value_of
 from knowngood.formats.splices import Splice, apply
 from knowngood.model.policy import Format
 from knowngood_filters.model import Value
+from knowngood_filters.secrets.patterns import regex
+from knowngood_filters.secrets.placeholder import escape_lookalikes, fill
 
 # Finding the few scalars that need new quotes takes one parse for each that is rewritten.
 _MOST_CHARACTERS_PARSED = 5_000_000
@@ -53,3 +55,14 @@ def settle(
         if (smaller := attempt(nodes - {each.node})) is not None:
             best, nodes = smaller, nodes - {each.node}
     return best
+
+
+_ESCAPED_OPENING = regex(r"(\\u003[cC]secret)(~*\.)")
+
+
+def escape_raw_lookalikes(text: str) -> str:
+    return _ESCAPED_OPENING.sub(r"\1~\2", escape_lookalikes(text)) if "secret" in text else text
+
+
+def unescape_raw_lookalikes(text: str) -> str:
+    return _ESCAPED_OPENING.sub(lambda match: match[1] + match[2].removeprefix("~"), fill(text, str))

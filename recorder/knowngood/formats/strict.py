@@ -104,7 +104,7 @@ def _json5(text: str) -> Iterator[Obstacle]:
 
 
 def _yaml(text: str) -> Iterator[Obstacle]:
-    from knowngood.formats.yaml_1_1 import refused_line
+    from knowngood.formats.yaml_file.version_1_1 import refused_line
 
     if line := refused_line(text):
         yield Obstacle("not valid YAML", line)
@@ -121,7 +121,7 @@ def _toml(text: str) -> Iterator[Obstacle]:
 
 
 def _front_matter(text: str) -> Iterator[Obstacle]:
-    from knowngood.formats.yaml_1_1 import refused_line
+    from knowngood.formats.yaml_file.version_1_1 import refused_line
 
     text = with_line_feeds(text)
     if not (top := front_matter(text)):

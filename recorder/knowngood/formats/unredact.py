@@ -5,9 +5,8 @@ from collections.abc import Callable, Iterator
 
 from knowngood.formats.formats import Unparsable, locate
 from knowngood.formats.layout import Layout, Node, own_entries, walk
-from knowngood.formats.lookalikes import unescape_raw_lookalikes
 from knowngood.formats.quoting import MARK
-from knowngood.formats.rewrite import Rewrite, settle
+from knowngood.formats.rewrite import Rewrite, settle, unescape_raw_lookalikes
 from knowngood.formats.splices import Span, Splice, apply, with_line_feeds
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.policy import Format

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from knowngood.capture.observe import Progress
 from knowngood.config.load import config_from, load_config
-from knowngood.config.locations import absolute, default_mirror, default_store, is_remote
+from knowngood.config.locations import absolute, default_mirror, default_store
 from knowngood.config.model import Config, Mirror
 from knowngood.config.rebuilt import moved_home, rebuild_config
 from knowngood.config.setup import Setup, mirror_url
@@ -30,6 +30,7 @@ from knowngood.store.store import Store, writing
 from knowngood_mirror.fetch import adopt
 from knowngood_mirror.local import takes_deliveries
 from knowngood_mirror.repository import PRIVATE, Repository
+from knowngood_mirror.urls import is_path
 
 # Whether these sources may be delivered to that remote.
 Question = Callable[[MirrorAddress, Mapping[str, Json]], bool]
@@ -138,7 +139,7 @@ def _has_history(store: Path) -> bool:
 
 
 def _folder(address: MirrorAddress) -> Path | None:
-    return Mirror("", address.url if is_remote(address.url) else str(absolute(address.url))).folder
+    return Mirror("", str(absolute(address.url)) if is_path(address.url) else address.url).folder
 
 
 def _is_same(one: MirrorAddress, other: MirrorAddress) -> bool:

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from knowngood.formats.sqlite.faults import is_damage
+from knowngood.formats.sqlite.errors import is_damage
 from knowngood.model.address import Address
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot

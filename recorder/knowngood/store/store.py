@@ -1,9 +1,7 @@
 """The store, opened to write under its lock or to read as it stands."""
 
-import fcntl
 import json
 import os
-import time
 from collections.abc import Iterator
 from contextlib import ExitStack, closing, contextmanager
 from functools import cached_property
@@ -16,7 +14,7 @@ from knowngood.model.clock import timestamp
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.model.store_layout import FORMAT
-from knowngood.model.system.files import with_tilde, write_atomically
+from knowngood.model.system.files import take_lock, with_tilde, write_atomically
 from knowngood.store.history import StoreHistory
 from knowngood.store.index import Index
 from knowngood.store.journal import Journal
@@ -165,7 +163,7 @@ def has_lost_history(folder: Path) -> bool:
 def alone(lock: Path) -> Iterator[bool]:
     """For slow work outside the store's lock. Gives False at once if another process is at it."""
     with open(os.open(lock, os.O_RDWR | os.O_CREAT, 0o600), "rb") as file:
-        yield _try_lock(file.fileno())
+        yield take_lock(file.fileno(), 0)
 
 
 def refuse_foreign_folder(folder: Path) -> None:
@@ -191,22 +189,11 @@ def _locked(path: Path, patience: float) -> Iterator[None]:
     """An OS lock, which dies with its holder."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
-        deadline = time.monotonic() + patience
-        while not _try_lock(descriptor):
-            if time.monotonic() > deadline:
-                raise KnowngoodError(
-                    f"another run has held the store for over {patience:g} s",
-                    "Try again. If it lasts, look for a stuck knowngood process.",
-                )
-            time.sleep(0.05)
+        if not take_lock(descriptor, patience):
+            raise KnowngoodError(
+                f"another run has held the store for over {patience:g} s",
+                "Try again. If it lasts, look for a stuck knowngood process.",
+            )
         yield
     finally:
         os.close(descriptor)
-
-
-def _try_lock(descriptor: int) -> bool:
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        return False
-    return True

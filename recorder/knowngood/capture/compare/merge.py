@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import TypeVar
 
 from knowngood.formats.edit import set_key
-from knowngood.formats.faults import Unparsable
+from knowngood.formats.errors import Unparsable
 from knowngood.formats.layout import same
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Change

@@ -93,9 +93,9 @@ def _exact_lines(pair: Pair, state: State) -> list[str]:
 
 
 def _in_yaml_1_1(pair: Pair, old: str, new: str, explained: list[Key]) -> Iterator[Change]:
-    from knowngood.formats import yaml_1_1
+    from knowngood.formats.yaml_file import version_1_1
 
-    was, now = yaml_1_1.read(old), yaml_1_1.read(new)
+    was, now = version_1_1.read(old), version_1_1.read(new)
     if was is None or now is None:
         return
     for difference in differences(Document(was), Document(now)):

@@ -20,6 +20,7 @@ from knowngood.capture.scan import UNDO_FOLDER
 from knowngood.capture.tasks.spool import Tasks
 from knowngood.capture.tasks.versions import Content, Mode, keyed_hash
 from knowngood.capture.undo_copies import discard, has_expired
+from knowngood.model.system.files import write_atomically
 
 # Past this, those that were used longest ago go first.
 _MOST_BYTES = 2 * 1024**3
@@ -104,13 +105,13 @@ class Copies:
 
     def _write(self, name: str, data: bytes) -> None:
         """Not synced, as a look may make thousands. One that a power cut spoils fails its digest."""
-        draft = self.folder / f".{os.getpid()}.tmp"
         with suppress(OSError):
             if not self.folder.is_dir():
                 self.folder.parent.mkdir(mode=0o700, exist_ok=True)
                 (self.folder.parent / ".gitignore").write_bytes(b"*\n")
                 self.folder.mkdir(mode=0o700, exist_ok=True)
-            with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-                nonce = os.urandom(_NONCE_BYTES)
-                file.write(nonce + self._cipher.encrypt(nonce, zlib.compress(data, 1), None))
-            os.replace(draft, self.folder / name)
+            nonce = os.urandom(_NONCE_BYTES)
+            sealed = nonce + self._cipher.encrypt(nonce, zlib.compress(data, 1), None)
+            write_atomically(
+                self.folder / name, sealed, durable=False, draft=self.folder / f".{os.getpid()}.tmp"
+            )

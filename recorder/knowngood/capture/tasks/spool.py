@@ -1,6 +1,5 @@
 """The store's `tasks` folder, where each open task has a private log of events. Light enough for a hook."""
 
-import fcntl
 import json
 import os
 import time
@@ -10,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from knowngood.model import store_layout as layout
-from knowngood.model.system.files import write_atomically
+from knowngood.model.system.files import take_lock, write_atomically
 from knowngood.store.hidden import hidden_values
 
 if TYPE_CHECKING:
@@ -90,39 +89,38 @@ class Spool:
     @contextmanager
     def next_in_line(self) -> Iterator[None]:
         """Held by a hook until its event is written. Readers and later hooks wait for it."""
-        with _flock(self.log, fcntl.LOCK_EX):
+        with _locked(self.log):
             yield
 
     def _catch_up(self) -> None:
-        with _flock(self.log, fcntl.LOCK_SH):
+        with _locked(self.log, shared=True):
             pass
 
     @contextmanager
     def locked(self, *, wait: bool = True) -> Iterator[bool]:
         """Whether it is ours now. It is not if the task has ended meanwhile."""
         self._catch_up()
-        with _flock(self.folder, fcntl.LOCK_EX | (0 if wait else fcntl.LOCK_NB)) as held:
+        with _locked(self.folder, None if wait else 0) as held:
             yield held and self.folder.exists()
 
     @contextmanager
     def running(self) -> Iterator[None]:
         """Held while we run a command for the task. It dies with us, which shows that we were killed."""
-        with _flock(self.start, fcntl.LOCK_SH):
+        with _locked(self.start, shared=True):
             yield
 
     @property
     def is_running(self) -> bool:
-        with _flock(self.start, fcntl.LOCK_EX | fcntl.LOCK_NB) as held:
+        with _locked(self.start, 0) as held:
             return not held
 
 
 @contextmanager
-def _flock(path: Path, operation: int) -> Iterator[bool]:
+def _locked(path: Path, patience: float | None = None, *, shared: bool = False) -> Iterator[bool]:
     descriptor, held = None, False
-    with suppress(FileNotFoundError, BlockingIOError):
+    with suppress(FileNotFoundError):
         descriptor = os.open(path, os.O_RDONLY)
-        fcntl.flock(descriptor, operation)
-        held = True
+        held = take_lock(descriptor, patience, shared=shared)
     try:
         yield held
     finally:

@@ -22,7 +22,7 @@ _REST_OF_LINE = re.compile(r"[ \t]*+(?:(?:#|//).*+|/\*.*?\*/[ \t]*+)?$", re.MULT
 _FIRST_INDENT = re.compile(r"^[ \t]+(?=\S)", re.MULTILINE)
 
 
-def candidates(request: Request) -> Iterator[list[Splice]]:
+def edit(request: Request) -> Iterator[list[Splice]]:
     text, node = request.text, request.node
     if request.action == "replace":
         yield from request.in_same_quotes()
@@ -34,26 +34,11 @@ def candidates(request: Request) -> Iterator[list[Splice]]:
         yield _add(request) if request.action == "add" else _delete(request)
 
 
-def line_candidates(request: Request) -> Iterator[list[Splice]]:
-    """JSON Lines, whose outermost list has no brackets."""
-    text, node = request.text, request.node
-    if not request.path:
-        yield [Splice(0, len(text), "".join(_inline(item, text) + "\n" for item in request.value))]
-    elif len(request.path) > 1 or request.action == "replace":
-        yield from candidates(request)
-    elif node is None:
-        yield [at_end(text, _inline(request.value, text))]
-    elif request.action == "add":
-        yield [Splice(node.start, node.start, _inline(request.value, text) + "\n")]
-    else:
-        yield [without_lines(text, node.start, node.end)]
-
-
 def _is_compact(text: str) -> bool:
     return '":' in text and '": ' not in text
 
 
-def _inline(value: Value, text: str) -> str:
+def inline(value: Value, text: str) -> str:
     if isinstance(value, str):
         return double_quoted(value)
     return json.dumps(value, ensure_ascii=False, separators=(",", ":") if _is_compact(text) else None)
@@ -65,7 +50,7 @@ def _spell(request: Request, offset: int) -> str:
     step = _FIRST_INDENT.search(text)
     is_spread = parent and parent.flow and text.find("\n", parent.start, parent.end) >= 0
     if not (step and is_spread and isinstance(request.value, dict | list)):
-        return _inline(request.value, text)
+        return inline(request.value, text)
     indent = _FIRST_INDENT.match(text, line_start(text, offset))
     return indented(
         json.dumps(request.value, ensure_ascii=False, indent=step[0]), indent[0] if indent else ""
@@ -80,7 +65,7 @@ def _add(request: Request) -> list[Splice]:
     key = "" if isinstance(name, int) else f"{double_quoted(name)}:{space}"
     if not children:
         inside = request.parent.start + 1
-        return [Splice(inside, inside, key + _inline(request.value, text))]
+        return [Splice(inside, inside, key + inline(request.value, text))]
     start, end = children[min(position, len(children) - 1)]
     new = key + _spell(request, start)
     gap = "\n" + margin(text, start) if starts_line(text, start) else space

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 
 from knowngood.formats.sqlite.connect import open_connection, restrain
-from knowngood.formats.sqlite.faults import Deadline
+from knowngood.formats.sqlite.errors import Deadline
 from knowngood.model import limits
 
 # Places in the header.

@@ -17,10 +17,11 @@ from functools import partial
 from pathlib import Path
 from typing import IO, TypeVar
 
-from knowngood.formats.sqlite import faults
-from knowngood.formats.sqlite.faults import SQLITE_ERRORS, Deadline
+from knowngood.formats.sqlite import errors
+from knowngood.formats.sqlite.errors import SQLITE_ERRORS, Deadline
 from knowngood.formats.sqlite.files import DatabaseFiles, Stamp, Unsteady
 from knowngood.model import limits
+from knowngood.model.errors import ReadError
 
 T = TypeVar("T")
 
@@ -108,7 +109,7 @@ def _keep_trying(path: Path, attempt: Callable[[DatabaseFiles, int, Deadline], T
                 number += 1
                 time.sleep(_PAUSE_SECONDS)
     except (OSError, *SQLITE_ERRORS) as error:
-        raise faults.explain(error) from None
+        raise errors.explain(error) from None
 
 
 def _choose_way(
@@ -148,8 +149,8 @@ def _beside_writers(files: DatabaseFiles) -> Iterator[sqlite3.Connection]:
         except sqlite3.OperationalError as error:
             # A reader that cannot write to -shm must wait for a writer to set it up or mend it.
             waits = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PROTOCOL)
-            if faults.primary_code(error) in waits:
-                raise Unsteady(*faults.LOCKED) from None
+            if errors.primary_code(error) in waits:
+                raise Unsteady(*errors.LOCKED) from None
             raise
 
 
@@ -201,3 +202,18 @@ def _begin(connection: sqlite3.Connection, deadline: Deadline) -> None:
             raise
         # SQLite then passes over what it cannot parse, such as a table in a newer syntax.
         connection.execute("PRAGMA writable_schema = ON")
+
+
+OLDEST_VERSION = (3, 36)
+# From here on, a build that was made with `deserialize` turned on lacks nothing.
+_OLDEST_BUILD = (3, 33)
+
+
+def require_sqlite() -> str:
+    """The version that Python was built with, if it is new enough."""
+    if sqlite3.sqlite_version_info < _OLDEST_BUILD or not hasattr(sqlite3.Connection, "deserialize"):
+        raise ReadError(
+            f"SQLite {sqlite3.sqlite_version} is too old, or was built without `deserialize`",
+            "Install knowngood under a Python that has SQLite {}.{} or later.".format(*OLDEST_VERSION),
+        )
+    return sqlite3.sqlite_version

@@ -5,10 +5,10 @@ import sqlite3
 from collections.abc import Iterable, Mapping
 from contextlib import closing, suppress
 
-from knowngood.formats.sqlite import faults, statements
+from knowngood.formats.sqlite import errors, statements
 from knowngood.formats.sqlite.cells import Row
 from knowngood.formats.sqlite.connect import open_connection, restrain
-from knowngood.formats.sqlite.faults import SQLITE_ERRORS, Deadline
+from knowngood.formats.sqlite.errors import SQLITE_ERRORS, Deadline
 from knowngood.formats.sqlite.schema import PRAGMAS, Statement, load_statements, read_statements
 from knowngood.formats.sqlite.tables import quote, table_kinds
 from knowngood.model import limits
@@ -32,7 +32,7 @@ def database_bytes(schema: bytes, tables: Mapping[str, Iterable[Row]]) -> tuple[
             notes = _build(connection, load_statements(schema), tables)
             return connection.serialize(), notes
     except (*SQLITE_ERRORS, OverflowError) as error:
-        raise KnowngoodError(f"the database cannot be made: {faults.explain(error).message}", _HINT) from None
+        raise KnowngoodError(f"the database cannot be made: {errors.explain(error).message}", _HINT) from None
 
 
 def in_wal_mode(data: bytes) -> bytes:
@@ -83,7 +83,7 @@ def _create(connection: sqlite3.Connection, schema: Iterable[Statement]) -> list
         try:
             connection.execute(statement.sql)
         except sqlite3.DatabaseError as error:
-            unsupported = faults.primary_code(error) in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_AUTH)
+            unsupported = errors.primary_code(error) in (sqlite3.SQLITE_ERROR, sqlite3.SQLITE_AUTH)
             if not unsupported or statement.sql.startswith("CREATE TABLE"):
                 raise
             notes.append(f"the {statement.kind} {statement.name} was left out: it cannot be made here")

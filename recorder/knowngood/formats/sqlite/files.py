@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
-from knowngood.formats.sqlite import faults, wal
+from knowngood.formats.sqlite import errors, wal
 from knowngood.model.errors import ReadError
 
 # The bytes that SQLite locks. A writer holds PENDING while it changes the main file in rollback mode.
@@ -72,7 +72,7 @@ class DatabaseFiles:
         # The reverse of the order in `stamp`, so that no commit can slip between the two checks.
         self._require_whole(before)
         if self._stamp() != before:
-            raise Unsteady(*faults.RESTLESS)
+            raise Unsteady(*errors.RESTLESS)
 
     def log_size(self) -> int:
         try:
@@ -104,7 +104,7 @@ class DatabaseFiles:
     def release_side_files(self) -> None:
         fcntl.lockf(self._descriptor, fcntl.LOCK_UN, _SHARED_BYTES, _SHARED_FIRST)
 
-    def copy_to(self, copy: IO[bytes], before: Stamp, deadline: faults.Deadline) -> None:
+    def copy_to(self, copy: IO[bytes], before: Stamp, deadline: errors.Deadline) -> None:
         """Write the database as of one commit, with what its log holds."""
         recent = before.recent
         checksum = 0
@@ -116,24 +116,24 @@ class DatabaseFiles:
             return
         self.require_unchanged(before)
         if recent and checksum != self._checksum(deadline):
-            raise Unsteady(*faults.RESTLESS)
+            raise Unsteady(*errors.RESTLESS)
 
-    def _replay_log(self, copy: IO[bytes], before: Stamp, deadline: faults.Deadline) -> None:
+    def _replay_log(self, copy: IO[bytes], before: Stamp, deadline: errors.Deadline) -> None:
         """Writes may go on: until the log is begun again, it holds every page that moved under the copy."""
         try:
             with open(_open_regular(self.path + "-wal"), "rb", buffering=0) as log:
                 wal.replay(log, before.log_header, copy, deadline)
         except FileNotFoundError:
-            raise Unsteady(*faults.RESTLESS) from None
+            raise Unsteady(*errors.RESTLESS) from None
         if self._side_header("-wal", wal.HEADER_BYTES) != before.log_header:
-            raise Unsteady(*faults.RESTLESS)
+            raise Unsteady(*errors.RESTLESS)
 
-    def _chunks(self, deadline: faults.Deadline) -> Iterator[bytes]:
+    def _chunks(self, deadline: errors.Deadline) -> Iterator[bytes]:
         for offset in range(0, os.fstat(self._descriptor).st_size, _CHUNK_BYTES):
             deadline.check()
             yield os.pread(self._descriptor, _CHUNK_BYTES, offset)
 
-    def _checksum(self, deadline: faults.Deadline) -> int:
+    def _checksum(self, deadline: errors.Deadline) -> int:
         checksum = 0
         for chunk in self._chunks(deadline):
             checksum = zlib.crc32(chunk, checksum)
@@ -149,9 +149,9 @@ class DatabaseFiles:
 
     def _require_whole(self, stamp: Stamp) -> None:
         if not stamp.wal_mode and self._locked(_PENDING_BYTE):
-            raise Unsteady(*faults.LOCKED)
+            raise Unsteady(*errors.LOCKED)
         if any(self._side_header("-journal", 8)) and not self._locked(_RESERVED_BYTE):
-            raise Unsteady(*faults.HOT_JOURNAL)
+            raise Unsteady(*errors.HOT_JOURNAL)
 
     def _locked(self, byte: int) -> bool:
         """Whether another process has locked the byte. Asking takes no lock."""

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
-from knowngood.formats.sqlite import faults, summary, tables
-from knowngood.formats.sqlite.connect import read_with_commit
-from knowngood.formats.sqlite.faults import SQLITE_ERRORS, Deadline
+from knowngood.formats.sqlite import errors, summary, tables
+from knowngood.formats.sqlite.connect import read_with_commit, require_sqlite
+from knowngood.formats.sqlite.errors import SQLITE_ERRORS, Deadline
 from knowngood.formats.sqlite.redact import TableRedactor, fingerprint, redact_sql
 from knowngood.formats.sqlite.rows import Batch, dump_rows
 from knowngood.formats.sqlite.schema import dump_schema, read_statements
 from knowngood.formats.sqlite.tables import Table
-from knowngood.formats.sqlite.version import require_sqlite
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
 from knowngood.model.policy import Policy, TableDecision, TableFacts
@@ -82,7 +81,7 @@ class _Reader:
             except ReadError as error:
                 problems.append((name, error))
             except SQLITE_ERRORS as error:
-                problems.append((name, faults.explain(error)))
+                problems.append((name, errors.explain(error)))
             self.deadline.check()
         statements = read_statements(self.connection, None if policy.holds_text else self.kept)
         schema = dump_schema(replace(each, sql=redact_sql(each.sql, self.redactor)) for each in statements)

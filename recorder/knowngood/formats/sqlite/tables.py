@@ -5,7 +5,7 @@ import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from knowngood.formats.sqlite import faults
+from knowngood.formats.sqlite import errors
 from knowngood.formats.sqlite.cells import SqlValue
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
@@ -85,9 +85,9 @@ def is_large(connection: sqlite3.Connection, table: Table) -> bool:
 
 def require_keepable(connection: sqlite3.Connection, table: Table) -> None:
     if _has_more_rows(connection, table, limits.TABLE_ROWS):
-        raise faults.too_large(f"{limits.TABLE_ROWS:,} rows")
+        raise errors.too_large(f"{limits.TABLE_ROWS:,} rows")
     if _has_more_bytes(connection, table, limits.TABLE_BYTES):
-        raise faults.too_large(f"{limits.TABLE_BYTES // 2**20} MB")
+        raise errors.too_large(f"{limits.TABLE_BYTES // 2**20} MB")
 
 
 def require_sound(connection: sqlite3.Connection, table: Table) -> None:
@@ -95,12 +95,12 @@ def require_sound(connection: sqlite3.Connection, table: Table) -> None:
     try:
         (verdict,) = connection.execute(f"PRAGMA quick_check({quote(table.name)})").fetchone()
     except sqlite3.OperationalError as error:
-        if faults.primary_code(error) == sqlite3.SQLITE_ERROR:
+        if errors.primary_code(error) == sqlite3.SQLITE_ERROR:
             return  # the check needs a function or collation that only the agent has
         raise
     # Other verdicts are about constraints, which are the agent's business.
     if verdict.startswith("***"):
-        raise ReadError(*faults.DAMAGED)
+        raise ReadError(*errors.DAMAGED)
 
 
 def choose_key(connection: sqlite3.Connection, table: Table) -> tuple[str, ...]:

@@ -6,7 +6,7 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from typing import IO
 
-from knowngood.formats.sqlite.faults import Deadline
+from knowngood.formats.sqlite.errors import Deadline
 
 HEADER_BYTES = 32
 _FRAME_HEADER = struct.Struct(">II8sII")

@@ -7,10 +7,10 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from knowngood.formats.sqlite import faults, keys, statements, tables
+from knowngood.formats.sqlite import errors, keys, statements, tables
 from knowngood.formats.sqlite.cells import Row, same
 from knowngood.formats.sqlite.connect import open_connection, read_consistently, restrain
-from knowngood.formats.sqlite.faults import SQLITE_ERRORS, Deadline, misfit
+from knowngood.formats.sqlite.errors import SQLITE_ERRORS, Deadline, misfit
 from knowngood.formats.sqlite.tables import Table, quote, quote_all
 from knowngood.model import limits
 from knowngood.model.errors import KnowngoodError
@@ -92,7 +92,7 @@ def _opened(path: str | Path, options: str) -> Iterator[sqlite3.Connection]:
         kind = error.sqlite_errorname.removeprefix("SQLITE_CONSTRAINT").lstrip("_")
         raise misfit(f"a row breaks a constraint ({kind or 'of type'})") from None
     except SQLITE_ERRORS as error:
-        raise KnowngoodError(faults.explain(error).message, "Nothing was changed. Try again.") from None
+        raise KnowngoodError(errors.explain(error).message, "Nothing was changed. Try again.") from None
 
 
 def _in_one_transaction(
@@ -123,7 +123,7 @@ def _create(connection: sqlite3.Connection, table: str, sql: str) -> None:
     try:
         connection.execute(sql)
     except sqlite3.OperationalError as error:
-        if faults.primary_code(error) != sqlite3.SQLITE_ERROR:
+        if errors.primary_code(error) != sqlite3.SQLITE_ERROR:
             raise
         raise misfit(f"a name that the table {table} needs is taken") from None
 
@@ -253,5 +253,5 @@ def _orphans(connection: sqlite3.Connection) -> Counter[str]:
         with suppress(sqlite3.OperationalError):
             orphans[name] = sum(1 for _ in connection.execute(f"PRAGMA foreign_key_check({quote(name)})"))
     if not connection.in_transaction:
-        raise KnowngoodError(faults.TOO_SLOW[0], "Nothing was changed. Try again.")
+        raise KnowngoodError(errors.TOO_SLOW[0], "Nothing was changed. Try again.")
     return orphans

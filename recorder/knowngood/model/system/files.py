@@ -5,29 +5,9 @@ from collections.abc import Iterator
 from itertools import accumulate
 from pathlib import Path
 
-from knowngood_mirror.disk import sync, sync_path
+from knowngood_mirror.disk import replacing, sync_path, take_lock, write_atomically
 
-
-def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """After a crash, `path` holds its old bytes or all of the new ones."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.tmp")
-    draft.unlink(missing_ok=True)
-    try:
-        with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(data)
-            file.flush()
-            os.fchmod(file.fileno(), mode)
-            sync(file.fileno())
-        os.replace(draft, path)
-    except BaseException:
-        draft.unlink(missing_ok=True)
-        raise
-    sync_folder(path.parent)
-
-
-def sync_folder(folder: Path) -> None:
-    """A rename is durable only once its folder is."""
-    sync_path(folder)
+__all__ = ["is_within", "replacing", "sync_path", "take_lock", "way_to", "with_tilde", "write_atomically"]
 
 
 def is_within(path: str, folder: str) -> bool:

@@ -12,7 +12,7 @@ from pathlib import Path
 from knowngood.capture.observe import Observation, observe
 from knowngood.capture.pending import find_pending
 from knowngood.config.model import Config
-from knowngood.formats.sqlite.version import require_sqlite
+from knowngood.formats.sqlite.connect import require_sqlite
 from knowngood.model import words
 from knowngood.model.policy import Policy
 from knowngood.model.system.files import is_within, with_tilde

@@ -12,7 +12,7 @@ from knowngood.capture.hindsight import without_newly_hidden
 from knowngood.capture.naming import named_as_in
 from knowngood.capture.read import HEAD_BYTES
 from knowngood.formats.sqlite.connect import MAGIC
-from knowngood.formats.sqlite.faults import is_damage
+from knowngood.formats.sqlite.errors import is_damage
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Change, Receipt, Snapshot
 from knowngood.model.state import Entry, State, split_path

@@ -5,10 +5,10 @@ from collections.abc import Collection
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from knowngood.formats.sqlite import faults, tables
+from knowngood.formats.sqlite import errors, tables
 from knowngood.formats.sqlite.cells import Row
 from knowngood.formats.sqlite.connect import read_consistently
-from knowngood.formats.sqlite.faults import is_damage
+from knowngood.formats.sqlite.errors import is_damage
 from knowngood.formats.sqlite.schema import Statement, read_statements
 from knowngood.model.errors import ReadError
 
@@ -24,13 +24,13 @@ class Remains:
 
 
 def read_remains(path: Path, *, but: Collection[str]) -> Remains:
-    def read(connection: sqlite3.Connection, deadline: faults.Deadline) -> Remains:
+    def read(connection: sqlite3.Connection, deadline: errors.Deadline) -> Remains:
         remains = Remains(read_statements(connection))
         for name, kind in tables.table_kinds(connection).items():
             if kind in ("ordinary", "virtual") and name not in but:
                 try:
                     _read_into(remains.rows.setdefault(name, []), connection, name)
-                except faults.SQLITE_ERRORS:
+                except errors.SQLITE_ERRORS:
                     remains.cut_short.append(name)
                 deadline.check()
         return remains

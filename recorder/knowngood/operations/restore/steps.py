@@ -14,7 +14,7 @@ from knowngood.capture.scan import DRAFT
 from knowngood.formats.sqlite.connect import is_database
 from knowngood.formats.sqlite.write import RowEdit, apply_rows
 from knowngood.model.errors import KnowngoodError
-from knowngood.model.system.files import sync_folder
+from knowngood.model.system.files import replacing, sync_path
 from knowngood.model.system.stamps import Stamp, stamp_of
 from knowngood.operations.restore import attributes
 from knowngood_mirror.disk import sync
@@ -158,7 +158,7 @@ def carry_out(step: Step, drafts: Path) -> list[str]:
         return notes
     if step.node is None:
         step.target.unlink(missing_ok=True)
-        sync_folder(step.target.parent)
+        sync_path(step.target.parent)
         return []
     if is_written_in_place(step):
         return _overwrite(step.target, step.node)
@@ -193,16 +193,11 @@ def draft_beside(target: Path) -> Path:
 
 
 def _swap_in(step: Put, node: Node, draft: Path) -> list[str]:
-    draft.unlink(missing_ok=True)
     if node.attributes is None and step.stamp and not step.target.is_symlink():
         node = replace(node, attributes=attributes.read_attributes(step.target))
-    try:
+    with replacing(step.target, draft):
         notes = _write_draft(draft, node)
         require_as_planned(step)
-        os.replace(draft, step.target)
-    finally:
-        draft.unlink(missing_ok=True)
-    sync_folder(step.target.parent)
     return notes
 
 

@@ -12,7 +12,7 @@ from knowngood.capture.compare.databases import SCHEMA_TABLE
 from knowngood.capture.compare.merge import Merge, item_is_gone
 from knowngood.formats.sqlite import cells
 from knowngood.formats.sqlite.cells import Row
-from knowngood.formats.sqlite.faults import misfit
+from knowngood.formats.sqlite.errors import misfit
 from knowngood.formats.sqlite.renumbering import ROWID, without_rowid
 from knowngood.formats.sqlite.rows import differing_lines, exact_rows, named_lines, parse_rows, rekeyed_names
 from knowngood.formats.sqlite.schema import parse_schema

@@ -1,4 +1,4 @@
-"""Why a text could not be read. A fault names a position, never what stands there."""
+"""Why a text could not be read. An error names a position, never what stands there."""
 
 from knowngood.model import limits
 from knowngood.model.errors import KnowngoodError, ReadError

@@ -6,8 +6,8 @@ from typing import Any
 
 import yaml
 
-from knowngood.formats.faults import Unparsable
-from knowngood.formats.yaml_file import locate
+from knowngood.formats.errors import Unparsable
+from knowngood.formats.yaml_file.parser import locate
 from knowngood_filters.model import Value
 
 _LOADER: Any = getattr(yaml, "CSafeLoader", yaml.SafeLoader)

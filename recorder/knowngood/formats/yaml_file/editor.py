@@ -18,7 +18,7 @@ from knowngood.formats.editors.request import (
     without_lines,
 )
 from knowngood.formats.splices import Splice
-from knowngood.formats.yaml_scalars import PLAIN, STANDARD_TAG, resolve
+from knowngood.formats.yaml_file.scalars import PLAIN, STANDARD_TAG, resolve
 from knowngood_filters.model import Value
 
 _DASH = re.compile(r"^[ \t]*+(?=-(?:\s|\Z))", re.MULTILINE)
@@ -38,11 +38,11 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def candidates(request: Request) -> Iterator[list[Splice]]:
+def edit(request: Request) -> Iterator[list[Splice]]:
     if request.action == "replace":
         yield from _replace(request)
     elif request.parent and request.parent.flow:
-        yield from brackets.candidates(request)
+        yield from brackets.edit(request)
     elif request.action == "add":
         yield from _add(request)
     else:

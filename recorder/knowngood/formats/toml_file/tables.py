@@ -1,4 +1,4 @@
-"""Adds tables to a TOML text and takes them out, leaving its comments and layout alone."""
+"""Writes TOML tables, and adds them to a text or takes them out with its comments and layout kept."""
 
 import re
 import tomllib
@@ -9,7 +9,6 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from knowngood.config.template import dotted, inline, pairs, sections
 from knowngood.model.policy import Table
 
 _DROPPED = '"knowngood: dropped item"'
@@ -95,3 +94,37 @@ def _above_comments(lines: list[str], number: int) -> int:
     while number and lines[number - 1].lstrip().startswith("#"):
         number -= 1
     return number
+
+
+def sections(group: str, tables: Table) -> str:
+    """A `[group.name]` section for each table."""
+    return "".join(
+        f"\n[{dotted((group, name))}]\n" + "".join(f"{pair}\n" for pair in pairs(table))
+        for name, table in tables.items()
+    )
+
+
+def inline(value: object) -> str:
+    """A value as TOML, on one line."""
+    if isinstance(value, dict):
+        return f"{{ {', '.join(pairs(value))} }}" if value else "{}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(inline, value))}]"
+    if isinstance(value, str):
+        # tomlkit writes an escape character as \e, which is newer than the TOML that Python reads.
+        return (
+            '"' + "\\u001b".join(tomlkit.string(part).as_string()[1:-1] for part in value.split("\x1b")) + '"'
+        )
+    return str(tomlkit.item(value).as_string())
+
+
+def pairs(table: Table) -> list[str]:
+    return [f"{_key(key)} = {inline(value)}" for key, value in table.items()]
+
+
+def dotted(key: tuple[str, ...]) -> str:
+    return ".".join(map(_key, key))
+
+
+def _key(name: str) -> str:
+    return name if tomlkit.key(name).as_string() == name and name.isascii() else inline(name)

@@ -5,7 +5,7 @@ import re
 import tomllib
 from functools import partial
 
-from knowngood.formats import faults
+from knowngood.formats import errors
 from knowngood.formats.layout import Entry, Layout, Node, check_depth, scalar
 from knowngood.formats.quoting import BARE, DOUBLE, LITERAL, Quoting
 from knowngood.formats.splices import trimmed
@@ -46,17 +46,17 @@ def locate(text: str) -> Layout:
 
 def _load(text: str) -> Value:
     if _ENDLESS_KEY.search(text):
-        raise faults.too_deep()
+        raise errors.too_deep()
     try:
         value = tomllib.loads(text)
     except RecursionError:
-        raise faults.too_deep() from None
+        raise errors.too_deep() from None
     except ValueError as error:
         value = _load_newer(text)
         if value is None:
             position = _POSITION.search(str(error))
             raise (
-                faults.Unparsable(position[1]) if position else faults.unparsable_at(text, len(text))
+                errors.Unparsable(position[1]) if position else errors.unparsable_at(text, len(text))
             ) from None
     check_depth(value)
     return _with_times_as_text(value)

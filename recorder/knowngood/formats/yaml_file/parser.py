@@ -6,12 +6,12 @@ from typing import Any
 
 import yaml
 
-from knowngood.formats import faults
+from knowngood.formats import errors
 from knowngood.formats.layout import Entry, Layout, Node, check_depth, scalar, value_of
 from knowngood.formats.quoting import LITERAL
 from knowngood.formats.splices import Span, trimmed
-from knowngood.formats.yaml_events import Located, readings
-from knowngood.formats.yaml_scalars import PLAIN, STANDARD_TAG, scalar_node
+from knowngood.formats.yaml_file.events import Located, readings
+from knowngood.formats.yaml_file.scalars import PLAIN, STANDARD_TAG, scalar_node
 from knowngood.model import limits
 from knowngood_filters.secrets.patterns import regex
 
@@ -28,9 +28,9 @@ def locate(text: str) -> Layout:
         except yaml.YAMLError as error:
             # libyaml looks ahead, and can reach its own limit before we reach ours.
             if "nesting depth" in (getattr(error, "problem", None) or ""):
-                raise faults.too_deep() from None
+                raise errors.too_deep() from None
             offsets.append(_offset_of(error, text))
-    raise faults.unparsable_at(text, offsets[0])
+    raise errors.unparsable_at(text, offsets[0])
 
 
 def _offset_of(error: yaml.YAMLError, text: str) -> int:
@@ -84,7 +84,7 @@ class _Builder:
 
     def _container(self, event: Any, opened_at: int, depth: int) -> Node:
         if depth >= limits.NESTING:
-            raise faults.too_deep()
+            raise errors.too_deep()
         is_map = type(event) is yaml.MappingStartEvent
         node = Node(opened_at, opened_at, flow=bool(event.flow_style))
         node.entries, node.items = ({}, None) if is_map else (None, [])
@@ -126,7 +126,7 @@ class _Builder:
 
     def _alias(self, anchor: str, start: int, end: int) -> Node:
         if anchor not in self.anchors:
-            raise faults.unparsable_at(self.text, start)
+            raise errors.unparsable_at(self.text, start)
         target, size = self.anchors[anchor]
         self._grow(size)
         self.has_aliases = True
@@ -135,7 +135,7 @@ class _Builder:
     def _grow(self, nodes: int) -> None:
         self.size += nodes
         if self.size > limits.YAML_NODES:
-            raise faults.too_many_nodes()
+            raise errors.too_many_nodes()
 
     def _sort_the_rest(self, layout: Layout) -> None:
         """The parser reports no comments. They are what follows a # outside every scalar."""
@@ -159,4 +159,4 @@ def _check_expanded_depth(root: Node | None) -> None:
     try:
         check_depth(value_of(root))
     except RecursionError:
-        raise faults.too_deep() from None
+        raise errors.too_deep() from None

@@ -3,15 +3,14 @@
 from collections.abc import Iterator
 from typing import Any
 
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
-
 from knowngood.formats.editors.request import Request
 from knowngood.formats.quoting import BARE, double_quoted
 from knowngood.formats.splices import Splice
 
 
-def candidates(request: Request) -> Iterator[list[Splice]]:
+def edit(request: Request) -> Iterator[list[Splice]]:
+    from tomlkit.exceptions import TOMLKitError
+
     node, value = request.node, request.value
     if request.action == "replace" and node and node.quoting and isinstance(value, str):
         if node.quoting is BARE and isinstance(node.value, str):
@@ -27,6 +26,8 @@ def candidates(request: Request) -> Iterator[list[Splice]]:
 
 
 def _edited(request: Request) -> str:
+    import tomlkit
+
     document = tomlkit.parse(request.text)
     if not request.path:
         document.update(request.value)
