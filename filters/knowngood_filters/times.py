@@ -59,7 +59,7 @@ _SPELLINGS = (
 _SPELLING_PATTERNS = tuple(map(regex, _SPELLINGS))
 
 
-class Moment(NamedTuple):
+class ParsedTime(NamedTuple):
     """A written time. One with no zone, or with day and month in doubt, can be read in several ways."""
 
     # Epoch seconds for each way, the likeliest first.
@@ -75,14 +75,14 @@ def parse_time(value: Value) -> float | None:
     return next(iter(found.readings.values())) if found else None
 
 
-def moment(value: Value) -> Moment | None:
+def moment(value: Value) -> ParsedTime | None:
     if isinstance(value, str):
         return _written_moment(value.strip()) if len(value) <= LONGEST_SPELLING else None
     count = number(value)
     return None if count is None else _written_moment(str(count))
 
 
-def steps(old: Moment, new: Moment) -> list[tuple[float, float]]:
+def steps(old: ParsedTime, new: ParsedTime) -> list[tuple[float, float]]:
     """Each way to read the move from one time to the other, with both read alike."""
     alike = [(old.readings[way], now) for way, now in new.readings.items() if way in old.readings]
     return alike or [(was, now) for was in old.readings.values() for now in new.readings.values()]
@@ -114,18 +114,18 @@ def _figure() -> re.Pattern[str]:
 
 
 @lru_cache(maxsize=4096)
-def _written_moment(text: str) -> Moment | None:
+def _written_moment(text: str) -> ParsedTime | None:
     wrapped = re.fullmatch(_DOTNET_DATE, text)
     count = number(wrapped[1] if wrapped else text)
     for unit, start in EPOCHS if count is not None else ():
         if count is not None and EARLIEST <= (seconds := count * unit + start) < LATEST:
-            return Moment({"exact": seconds})
+            return ParsedTime({"exact": seconds})
     for spelling in _SPELLING_PATTERNS if any(map(str.isdigit, text)) else ():
         if match := spelling.fullmatch(text):
             parts = {name: part for name, part in match.groupdict().items() if part}
             readings = dict(_readings(parts))
             grain = 1 if "second" in parts else MINUTE if "minute" in parts else DAY
-            return Moment(readings, grain, _offset(parts) is not None) if readings else None
+            return ParsedTime(readings, grain, _offset(parts) is not None) if readings else None
     return None
 
 

@@ -6,7 +6,7 @@ from knowngood_mirror import lfs_objects
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.fetch import open_mirror
 from knowngood_mirror.local import is_local
-from knowngood_mirror.plan import Target
+from knowngood_mirror.plan import MirrorTarget
 from knowngood_mirror.remote import RemoteMirror
 from knowngood_mirror.repository import Repository
 
@@ -25,7 +25,7 @@ def fsck(repository: Repository) -> list[str]:
     ]
 
 
-def mirror_holds(repository: Repository, target: Target, commit: str) -> bool:
+def mirror_holds(repository: Repository, target: MirrorTarget, commit: str) -> bool:
     """Whether the mirror's branch has this commit. Raises Offline or Blocked if a remote can't be asked.
 
     A local mirror's objects are checked too; a remote is taken at its word.
@@ -40,6 +40,6 @@ def mirror_holds(repository: Repository, target: Target, commit: str) -> bool:
         return _branch_holds(fetched, target, commit)
 
 
-def _branch_holds(mirror: Repository, target: Target, commit: str) -> bool:
+def _branch_holds(mirror: Repository, target: MirrorTarget, commit: str) -> bool:
     head = mirror.head(target.ref)
     return head is not None and mirror.holds(head) and mirror.is_ancestor(commit, head)

@@ -17,7 +17,7 @@ FINDER_LITTER = ".DS_Store"
 _READ_ONLY_UMASK = 0o277
 
 
-class Edit(NamedTuple):
+class LocalEdit(NamedTuple):
     """One file's blob before and after. None is no file."""
 
     path: str
@@ -25,7 +25,7 @@ class Edit(NamedTuple):
     new: str | None
 
 
-def edits_between(git: Git, old: str | None, new: str) -> list[Edit]:
+def edits_between(git: Git, old: str | None, new: str) -> list[LocalEdit]:
     fields = git.text("diff-tree", "-r", "-z", "--no-renames", old or EMPTY_TREE, new).split("\0")
     edits = []
     for facts, path in zip(fields[::2], fields[1::2], strict=False):
@@ -34,11 +34,11 @@ def edits_between(git: Git, old: str | None, new: str) -> list[Edit]:
             raise Blocked(
                 f"the history holds {path!r}, which is not safe to check out", "Run `knowngood verify`."
             )
-        edits.append(Edit(path, None if status == "A" else before, None if status == "D" else after))
+        edits.append(LocalEdit(path, None if status == "A" else before, None if status == "D" else after))
     return edits
 
 
-def apply(git: Git, folder: Path, edits: list[Edit], commit: str) -> None:
+def apply(git: Git, folder: Path, edits: list[LocalEdit], commit: str) -> None:
     """Safe to repeat after a kill at any point.
 
     Git writes the files under a umask that leaves no write bit, which saves a chmod and a second hashing of
@@ -53,7 +53,7 @@ def apply(git: Git, folder: Path, edits: list[Edit], commit: str) -> None:
     git.run("checkout-index", "--force", "--index", "-z", "--stdin", feed=paths, umask=_READ_ONLY_UMASK)
 
 
-def touched_paths(git: Git, folder: Path, unfinished: list[Edit]) -> list[str]:
+def touched_paths(git: Git, folder: Path, unfinished: list[LocalEdit]) -> list[str]:
     """What was edited, deleted or added, other than by our own `unfinished` update."""
     options = ("--porcelain", "-z", "--no-renames", "--untracked-files=all", "--ignored")
     differing = {entry[3:] for entry in git.text("status", *options).split("\0") if entry}
@@ -62,7 +62,7 @@ def touched_paths(git: Git, folder: Path, unfinished: list[Edit]) -> list[str]:
     return sorted(path for path in differing if os.path.basename(path) != FINDER_LITTER)
 
 
-def _is_our_doing(git: Git, path: Path, edit: Edit) -> bool:
+def _is_our_doing(git: Git, path: Path, edit: LocalEdit) -> bool:
     if path.is_symlink():
         return False
     if not path.is_file():

@@ -5,12 +5,12 @@ from typing import Literal, NamedTuple
 
 from knowngood_mirror.errors import Blocked, GitError, Offline
 from knowngood_mirror.local import LocalMirror, is_local
-from knowngood_mirror.plan import Target, forced_plan, forward_plan
-from knowngood_mirror.refs import PUBLIC, Move
+from knowngood_mirror.plan import MirrorTarget, forced_plan, forward_plan
+from knowngood_mirror.refs import PUBLIC, RefUpdate
 from knowngood_mirror.remote import RemoteMirror
 from knowngood_mirror.repository import Repository
 
-__all__ = ["Delivery", "Target", "deliver", "inspect", "reseed"]
+__all__ = ["Delivery", "MirrorTarget", "deliver", "inspect", "reseed"]
 
 State = Literal["delivered", "behind", "offline", "blocked"]
 
@@ -31,22 +31,22 @@ class Delivery(NamedTuple):
     sent: bool = False
 
 
-def deliver(repository: Repository, target: Target, *, dry_run: bool = False) -> Delivery:
+def deliver(repository: Repository, target: MirrorTarget, *, dry_run: bool = False) -> Delivery:
     """Move the mirror forward. Never raises for the mirror's own state."""
     return _visit(repository, target, writing=not dry_run, force=False)
 
 
-def inspect(repository: Repository, target: Target) -> Delivery:
+def inspect(repository: Repository, target: MirrorTarget) -> Delivery:
     """Where the mirror stands, writing nothing."""
     return deliver(repository, target, dry_run=True)
 
 
-def reseed(repository: Repository, target: Target) -> Delivery:
+def reseed(repository: Repository, target: MirrorTarget) -> Delivery:
     """The one forced update: replace our branches and tags in the mirror, unless they move meanwhile."""
     return _visit(repository, target, writing=True, force=True)
 
 
-def _visit(repository: Repository, target: Target, *, writing: bool, force: bool) -> Delivery:
+def _visit(repository: Repository, target: MirrorTarget, *, writing: bool, force: bool) -> Delivery:
     mirror = LocalMirror(repository, target) if is_local(target.url) else RemoteMirror(repository, target)
     theirs: Mapping[str, str] | None = None
     try:
@@ -78,7 +78,7 @@ def _visit(repository: Repository, target: Target, *, writing: bool, force: bool
     )
 
 
-def _require_arrived(moves: list[Move], theirs: Mapping[str, str]) -> None:
+def _require_arrived(moves: list[RefUpdate], theirs: Mapping[str, str]) -> None:
     for move in moves:
         if theirs.get(move.ref) != move.new:
             raise Blocked(
@@ -88,7 +88,7 @@ def _require_arrived(moves: list[Move], theirs: Mapping[str, str]) -> None:
 
 
 def _failed(
-    repository: Repository, target: Target, theirs: Mapping[str, str] | None, error: GitError | OSError
+    repository: Repository, target: MirrorTarget, theirs: Mapping[str, str] | None, error: GitError | OSError
 ) -> Delivery:
     if isinstance(error, OSError):
         error = Blocked(

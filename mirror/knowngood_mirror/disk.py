@@ -71,7 +71,7 @@ def sync_path(path: Path) -> None:
         os.close(descriptor)
 
 
-def sync_way(top: Path, *paths: Path) -> None:
+def sync_with_parents(top: Path, *paths: Path) -> None:
     """Those of the paths that exist, and the folders from them up to `top`."""
     folders = (folder for path in paths for folder in path.parents if folder.is_relative_to(top))
     for each in dict.fromkeys([*paths, *folders]):
@@ -91,11 +91,11 @@ def write_private(path: Path, data: bytes, *, durable: bool = False) -> None:
     write_atomically(path, data, durable=durable, draft=path.with_name(path.name + ".draft"))
 
 
-def write_note(path: Path, text: str, *, durable: bool = False) -> None:
+def write_marker(path: Path, text: str, *, durable: bool = False) -> None:
     write_private(path, text.encode(), durable=durable)
 
 
-def read_note(path: Path) -> str | None:
+def read_marker(path: Path) -> str | None:
     try:
         return path.read_text("utf-8", "replace")
     except (FileNotFoundError, NotADirectoryError):

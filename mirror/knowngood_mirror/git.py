@@ -92,7 +92,7 @@ class Git:
         return _spawn(self._command(arguments), environment, umask=umask, **self._placement())
 
     @contextmanager
-    def dialogue(self, *arguments: str) -> Iterator[Callable[[bytes, bytes], None]]:
+    def interact(self, *arguments: str) -> Iterator[Callable[[bytes, bytes], None]]:
         """Gives a function that feeds the command, and waits for the line that it must answer with."""
         require_version()  # an older git holds its answers back, and would be waited for without end
         process = self.start(*arguments)
@@ -208,7 +208,7 @@ def require_version(oldest: tuple[int, int] = OLDEST_VERSION) -> str:
     return found[0]
 
 
-def complaint(errors: bytes) -> str:
+def error_summary(errors: bytes) -> str:
     """The start of git's error output, as one printable line without credentials."""
     lines = [line.strip() for line in public_url(errors.decode(errors="replace")).splitlines()]
     telling = [
@@ -249,7 +249,7 @@ def _checked(arguments: Sequence[str], result: Result) -> bytes:
         return result.stdout
     require_version()  # asked only now, to save a process on every run that goes well
     command = next(word for word in arguments if word[0] != "-" and "=" not in word)
-    cause = complaint(result.stderr) or f"exit status {result.returncode}"
+    cause = error_summary(result.stderr) or f"exit status {result.returncode}"
     if re.search(r"No space left|Out of diskspace|quota exceeded", cause):
         raise GitError(f"git {command} failed: {cause}", "Free some disk space, then run again.")
     raise GitError(f"git {command} failed: {cause}", "Run `knowngood doctor`, then `knowngood verify`.")

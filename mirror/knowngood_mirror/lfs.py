@@ -6,7 +6,7 @@ from pathlib import Path
 from urllib.parse import unquote, urlsplit
 
 from knowngood_mirror import lfs_objects
-from knowngood_mirror.disk import sync_way
+from knowngood_mirror.disk import sync_with_parents
 from knowngood_mirror.errors import Blocked, GitError
 from knowngood_mirror.git import Git
 from knowngood_mirror.outgoing import span
@@ -27,7 +27,7 @@ def store(repository: Repository, data: bytes) -> bytes:
         with repository.writing() as git:
             if git.run(*_program(git), "clean", feed=data) != pointer:
                 lfs_objects.keep(git.directory, data)  # git-lfs passes over what looks like a pointer
-            sync_way(git.directory, path)
+            sync_with_parents(git.directory, path)
     return pointer
 
 

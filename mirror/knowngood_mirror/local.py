@@ -6,11 +6,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from knowngood_mirror import checkout, lfs, upkeep
-from knowngood_mirror.disk import make_private_folder, read_note, write_note
+from knowngood_mirror.disk import make_private_folder, read_marker, write_marker
 from knowngood_mirror.errors import Blocked, Offline
 from knowngood_mirror.git import Git
-from knowngood_mirror.plan import Target, replaced, roots
-from knowngood_mirror.refs import HEADS, Move, checked_id, read_ref, read_refs
+from knowngood_mirror.plan import MirrorTarget, replaced, roots
+from knowngood_mirror.refs import HEADS, RefUpdate, checked_id, read_ref, read_refs
 from knowngood_mirror.repository import Repository, move_refs
 from knowngood_mirror.urls import is_path
 
@@ -33,7 +33,7 @@ def takes_deliveries(folder: Path) -> bool:
     return not is_local(str(folder)) or (folder / ".git" / _OURS).exists()
 
 
-def watched_paths(target: Target) -> list[str]:
+def watched_paths(target: MirrorTarget) -> list[str]:
     """The files and folders of a local mirror whose stat would show any tampering. Empty for a remote."""
     if not is_local(target.url):
         return []
@@ -48,7 +48,7 @@ def watched_paths(target: Target) -> list[str]:
 
 
 class LocalMirror:
-    def __init__(self, repository: Repository, target: Target) -> None:
+    def __init__(self, repository: Repository, target: MirrorTarget) -> None:
         self._store = repository
         self._target = target
         self._folder = Path(target.url).absolute()
@@ -80,7 +80,7 @@ class LocalMirror:
         if not self._is_made():
             return
         self._require_our_branch()
-        intent = read_note(self._control / _INTENT)
+        intent = read_marker(self._control / _INTENT)
         if intent is None and (locks := upkeep.lock_files(self._control)):
             raise Blocked(
                 f"the mirror is locked by another git process ({locks[0].relative_to(self._folder)})",
@@ -96,12 +96,12 @@ class LocalMirror:
             self._advance([move] if move else [])
             self._finish()
 
-    def send(self, moves: list[Move], *, force: bool = False) -> None:
+    def send(self, moves: list[RefUpdate], *, force: bool = False) -> None:
         if self._target.untouched and any(move.ref == self._target.ref for move in moves):
             self._require_clean([])  # files are about to be overwritten, so nothing is taken on trust
         self._intend("")
         if force:
-            write_note(self._control / _PRUNE, "", durable=True)
+            write_marker(self._control / _PRUNE, "", durable=True)
         self._copy_objects(moves, whole=force)
         self._advance(moves)
         self._finish()
@@ -141,10 +141,10 @@ class LocalMirror:
         self._intend("")
         upkeep.clear_leftovers(self._control)
         self._git.init(self._target.ref.removeprefix(HEADS))
-        write_note(self._control / _OURS, "1\n", durable=True)
+        write_marker(self._control / _OURS, "1\n", durable=True)
 
     def _require_our_branch(self) -> None:
-        head = (read_note(self._control / "HEAD") or "").strip()
+        head = (read_marker(self._control / "HEAD") or "").strip()
         if head == f"ref: {self._target.ref}":
             return
         other = head.removeprefix(f"ref: {HEADS}")
@@ -157,7 +157,7 @@ class LocalMirror:
             f"the mirror {why}", f"Run `git switch {self._target.branch}` in {self._folder}, {_REMAKE}"
         )
 
-    def _require_clean(self, unfinished: list[checkout.Edit]) -> None:
+    def _require_clean(self, unfinished: list[checkout.LocalEdit]) -> None:
         if touched := checkout.touched_paths(self._git, self._folder, unfinished):
             named = ", ".join(map(repr, touched[:3]))
             more = f" and {len(touched) - 3} more" if len(touched) > 3 else ""
@@ -167,17 +167,17 @@ class LocalMirror:
                 + _REMAKE,
             )
 
-    def _unfinished_move(self, intent: str | None) -> Move | None:
+    def _unfinished_move(self, intent: str | None) -> RefUpdate | None:
         if not intent:
             return None
         old, _, new = intent.partition(" ")
-        move = Move(self._target.ref, None if old == _NO_COMMIT else checked_id(old), checked_id(new))
+        move = RefUpdate(self._target.ref, None if old == _NO_COMMIT else checked_id(old), checked_id(new))
         return move if read_ref(self._control, move.ref) == move.old else None
 
     def _intend(self, text: str) -> None:
-        write_note(self._control / _INTENT, text, durable=True)
+        write_marker(self._control / _INTENT, text, durable=True)
 
-    def _copy_objects(self, moves: list[Move], *, whole: bool) -> None:
+    def _copy_objects(self, moves: list[RefUpdate], *, whole: bool) -> None:
         held = {} if whole else self.refs()
         if any(move.ref == self._target.ref for move in moves):
             lfs.copy_objects(self._store, self._control, since=held.get(self._target.ref))
@@ -185,7 +185,7 @@ class LocalMirror:
             present = [id for ref, id in held.items() if ref.startswith(HEADS)]
             upkeep.copy_pack(self._store.path, self._git, wanted=wanted, present=present)
 
-    def _advance(self, moves: list[Move]) -> None:
+    def _advance(self, moves: list[RefUpdate]) -> None:
         """Files first, then refs: a branch that has moved proves that its files are whole."""
         for ref, old, new in moves:
             if ref == self._target.ref and new:

@@ -4,17 +4,26 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from knowngood_mirror.disk import read_note
+from knowngood_mirror.disk import read_marker
 from knowngood_mirror.errors import Blocked
 from knowngood_mirror.git import Git
-from knowngood_mirror.refs import HEADS, PUBLIC, RECEIPTS, TAGS, Move, checked_ref, moves_between, read_refs
+from knowngood_mirror.refs import (
+    HEADS,
+    PUBLIC,
+    RECEIPTS,
+    TAGS,
+    RefUpdate,
+    checked_ref,
+    moves_between,
+    read_refs,
+)
 from knowngood_mirror.repository import Repository
 
 REPLACED = "knowngood-replaced"  # the commits that a rewrite took out of the store, one a line
 
 
 @dataclass(frozen=True)
-class Target:
+class MirrorTarget:
     """A mirror. `withdrawn` names revoked tags; `seen_before` says that a delivery there once worked."""
 
     url: str
@@ -38,14 +47,14 @@ class Target:
         return ref in (self.ref, self.receipts_ref) or ref.startswith(TAGS + self.tag_prefix)
 
 
-class Plan(NamedTuple):
+class PushPlan(NamedTuple):
     """The moves to make, the branch's first, and what stands in the way of the rest."""
 
-    moves: list[Move]
+    moves: list[RefUpdate]
     obstacle: Blocked | None = None
 
 
-def our_refs(repository: Repository, target: Target) -> dict[str, str]:
+def our_refs(repository: Repository, target: MirrorTarget) -> dict[str, str]:
     """All that may leave the store, under the names it has in the mirror."""
     heads = {target.ref: repository.head(PUBLIC), target.receipts_ref: repository.head(RECEIPTS)}
     tags = read_refs(repository.path, TAGS + target.tag_prefix)
@@ -54,8 +63,11 @@ def our_refs(repository: Repository, target: Target) -> dict[str, str]:
 
 
 def forward_plan(
-    repository: Repository, target: Target, theirs: Mapping[str, str], their_roots: Callable[[], set[str]]
-) -> Plan:
+    repository: Repository,
+    target: MirrorTarget,
+    theirs: Mapping[str, str],
+    their_roots: Callable[[], set[str]],
+) -> PushPlan:
     """Moves that lose nothing in the mirror. Raises Blocked if its branch can't move forward."""
     moves, obstacle = [], None
     withdrawn = _withdrawn(target)
@@ -71,18 +83,21 @@ def forward_plan(
                 f"the mirror's {move.ref} was not made by this store",
                 "Delete it in the mirror. If another host made it, give each its own `name` and `branch`.",
             )
-    return Plan(_public_only(repository, moves), obstacle)
+    return PushPlan(_public_only(repository, moves), obstacle)
 
 
 def forced_plan(
-    repository: Repository, target: Target, theirs: Mapping[str, str], their_roots: Callable[[], set[str]]
-) -> Plan:
+    repository: Repository,
+    target: MirrorTarget,
+    theirs: Mapping[str, str],
+    their_roots: Callable[[], set[str]],
+) -> PushPlan:
     """Moves that make our part of the mirror equal to the store. Another store's branch is not our part."""
     head = theirs.get(target.ref)
     known = head is None or head in replaced(repository) or repository.holds(head)
     if not known and not _is_related(repository, their_roots()):
         raise _claimed(target)
-    return Plan(_public_only(repository, moves_between(theirs, our_refs(repository, target))))
+    return PushPlan(_public_only(repository, moves_between(theirs, our_refs(repository, target))))
 
 
 def roots(git: Git, commit: str) -> set[str]:
@@ -90,14 +105,14 @@ def roots(git: Git, commit: str) -> set[str]:
 
 
 def replaced(repository: Repository) -> set[str]:
-    return set((read_note(repository.path / REPLACED) or "").split())
+    return set((read_marker(repository.path / REPLACED) or "").split())
 
 
-def _withdrawn(target: Target) -> set[str]:
+def _withdrawn(target: MirrorTarget) -> set[str]:
     return {TAGS + target.tag_prefix + name.removeprefix(target.tag_prefix) for name in target.withdrawn}
 
 
-def _loses_nothing(repository: Repository, move: Move) -> bool:
+def _loses_nothing(repository: Repository, move: RefUpdate) -> bool:
     if move.old is None or move.new is None:
         return True
     if move.ref.startswith(TAGS):
@@ -105,7 +120,7 @@ def _loses_nothing(repository: Repository, move: Move) -> bool:
     return repository.is_ancestor(move.old, move.new)
 
 
-def _public_only(repository: Repository, moves: list[Move]) -> list[Move]:
+def _public_only(repository: Repository, moves: list[RefUpdate]) -> list[RefUpdate]:
     """A tag takes its commit along, so one on the private chain would carry `local` content out."""
     tags = "".join(f"{move.new}\n" for move in moves if move.new and move.ref.startswith(TAGS))
     if tags and repository.git.run("rev-list", "-1", f"^{PUBLIC}", "--stdin", feed=tags.encode()):
@@ -113,7 +128,7 @@ def _public_only(repository: Repository, moves: list[Move]) -> list[Move]:
     return moves
 
 
-def _purged(repository: Repository, move: Move) -> Blocked | None:
+def _purged(repository: Repository, move: RefUpdate) -> Blocked | None:
     if move.old in replaced(repository):
         return Blocked(
             "the mirror still holds the history from before a purge",
@@ -123,7 +138,7 @@ def _purged(repository: Repository, move: Move) -> Blocked | None:
 
 
 def _divergence(
-    repository: Repository, target: Target, move: Move, their_roots: Callable[[], set[str]]
+    repository: Repository, target: MirrorTarget, move: RefUpdate, their_roots: Callable[[], set[str]]
 ) -> Blocked:
     if purged := _purged(repository, move):
         return purged
@@ -139,7 +154,7 @@ def _is_related(repository: Repository, their_roots: set[str]) -> bool:
     return not their_roots.isdisjoint(roots(repository.git, PUBLIC) | replaced(repository))
 
 
-def _claimed(target: Target) -> Blocked:
+def _claimed(target: MirrorTarget) -> Blocked:
     return Blocked(
         f"two stores claim the branch {target.branch}: the history there is unrelated to this store's",
         "Give this host a `branch` of its own, such as hosts/NAME, "

@@ -20,7 +20,7 @@ _ABSENT = "0" * 40
 _FORBIDDEN = re.compile(r"[\x00-\x20\x7f~^:?*\[\\\ud800-\udfff]|\.\.|@\{|//|/\.|\.lock(/|$)|[/.]$")
 
 
-class Move(NamedTuple):
+class RefUpdate(NamedTuple):
     """A ref going from one object to another. None is a ref that isn't there."""
 
     ref: str
@@ -66,13 +66,15 @@ def checked_id(value: str) -> str:
     return value
 
 
-def moves_between(old: Mapping[str, str], new: Mapping[str, str]) -> list[Move]:
+def moves_between(old: Mapping[str, str], new: Mapping[str, str]) -> list[RefUpdate]:
     return [
-        Move(ref, old.get(ref), new.get(ref)) for ref in sorted({*old, *new}) if old.get(ref) != new.get(ref)
+        RefUpdate(ref, old.get(ref), new.get(ref))
+        for ref in sorted({*old, *new})
+        if old.get(ref) != new.get(ref)
     ]
 
 
-def transaction(moves: Sequence[Move]) -> bytes:
+def transaction(moves: Sequence[RefUpdate]) -> bytes:
     """Input for `update-ref --stdin`, up to where only `commit` is left to say."""
     updates = [f"update {checked_ref(ref)} {new or _ABSENT} {old or _ABSENT}\n" for ref, old, new in moves]
     return "".join(["start\n", *updates, "prepare\n"]).encode()

@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from knowngood_mirror import lfs, outgoing
 from knowngood_mirror.errors import Blocked
-from knowngood_mirror.git import complaint
-from knowngood_mirror.plan import Target, roots
-from knowngood_mirror.refs import TAGS, Move
+from knowngood_mirror.git import error_summary
+from knowngood_mirror.plan import MirrorTarget, roots
+from knowngood_mirror.refs import TAGS, RefUpdate
 from knowngood_mirror.repository import Repository
 from knowngood_mirror.transport import Remote, failure, scratch_repository
 
@@ -26,7 +26,7 @@ STAGE_COMMITS = 500
 
 
 class RemoteMirror:
-    def __init__(self, repository: Repository, target: Target) -> None:
+    def __init__(self, repository: Repository, target: MirrorTarget) -> None:
         self._store = repository
         self._target = target
         self._remote = Remote(target.url, time.monotonic() + target.timeout)
@@ -53,7 +53,7 @@ class RemoteMirror:
             self._remote.fetch(scratch.git, [f"{ref}:{ref}"])
             return roots(scratch.git, ref)
 
-    def send(self, moves: list[Move], *, force: bool = False) -> None:
+    def send(self, moves: list[RefUpdate], *, force: bool = False) -> None:
         """LFS objects go before the commits that name them, and those before their tags."""
         branch = [move for move in moves if move.ref == self._target.ref]
         rest = [move for move in moves if move.ref != self._target.ref]
@@ -73,7 +73,7 @@ class RemoteMirror:
         extra = min(size / SLOW_BYTES_PER_SECOND, LONGEST_EXTRA_SECONDS)
         self._remote = replace(self._remote, deadline=self._remote.deadline + extra)
 
-    def _push(self, moves: list[Move], force: bool) -> None:
+    def _push(self, moves: list[RefUpdate], force: bool) -> None:
         if not moves:
             return
         leases = [f"--force-with-lease={move.ref}:{move.old or ''}" for move in moves if force]
@@ -88,13 +88,13 @@ class RemoteMirror:
 
 
 def _rejection(line: re.Match[bytes], errors: bytes) -> Blocked:
-    ref, reason = complaint(line[1]), complaint(line[3])
+    ref, reason = error_summary(line[1]), error_summary(line[3])
     if line[2] == b"rejected":
         return Blocked(
             f"the mirror has diverged: {ref} moved during the delivery {reason}",
             "Find out who else writes to it. Each host needs a `branch` of its own.",
         )
-    said = complaint(
+    said = error_summary(
         b"\n".join(re.findall(rb"^(?:remote|error: remote unpack failed): (.*)", errors, re.MULTILINE))
     )
     return Blocked(

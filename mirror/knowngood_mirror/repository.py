@@ -9,16 +9,16 @@ from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from knowngood_mirror import upkeep
-from knowngood_mirror.disk import make_private_folder, read_note, sync_way, write_note
+from knowngood_mirror.disk import make_private_folder, read_marker, sync_with_parents, write_marker
 from knowngood_mirror.errors import GitError
-from knowngood_mirror.git import Git, complaint
+from knowngood_mirror.git import Git, error_summary
 from knowngood_mirror.importer import PRIVATE_EMAIL, Importer, NewCommit, Stored
 from knowngood_mirror.refs import (
     HEADS,
     PRIVATE,
     PUBLIC,
     RECEIPTS,
-    Move,
+    RefUpdate,
     moves_between,
     read_ref,
     read_refs,
@@ -144,7 +144,11 @@ class Repository:
             ids = importer.write(git)
             new_public, new_private = ids[public_mark], ids[private_mark]
             # The first move is the one that counts: `recover` can always redo the second.
-            move_refs(git, [Move(PRIVATE, old_private, new_private)], [Move(PUBLIC, old_public, new_public)])
+            move_refs(
+                git,
+                [RefUpdate(PRIVATE, old_private, new_private)],
+                [RefUpdate(PUBLIC, old_public, new_public)],
+            )
             self._note_in_step()
         return new_public, new_private
 
@@ -155,7 +159,7 @@ class Repository:
             importer = Importer()
             mark = importer.commit(commit, _present(old))
             new = importer.write(git)[mark]
-            move_refs(git, [Move(ref, old, new)])
+            move_refs(git, [RefUpdate(ref, old, new)])
         return new
 
     def recover(self) -> None:
@@ -177,7 +181,7 @@ class Repository:
 
     def switch(self, git: Git, refs: dict[str, str]) -> None:
         """Make these the only refs, and drop what they don't reach. Once begun, `recover` ends it."""
-        write_note(self.path / _SWITCH, json.dumps(refs), durable=True)
+        write_marker(self.path / _SWITCH, json.dumps(refs), durable=True)
         self._finish_switch(git)
 
     @contextmanager
@@ -192,7 +196,7 @@ class Repository:
             ) from error
 
     def _finish_switch(self, git: Git) -> None:
-        if (note := read_note(self.path / _SWITCH)) is not None:
+        if (note := read_marker(self.path / _SWITCH)) is not None:
             self.close()
             move_refs(git, moves_between(read_refs(self.path), json.loads(note)))
             upkeep.drop_unreachable(git)
@@ -200,16 +204,16 @@ class Repository:
 
     def _catch_up(self, git: Git) -> None:
         private, public = self.head(PRIVATE), self.head(PUBLIC)
-        if private is None or read_note(self.path / _IN_STEP) == f"{private} {public}":
+        if private is None or read_marker(self.path / _IN_STEP) == f"{private} {public}":
             return
         wanted = _last_parent(git.run("cat-file", "commit", private))
         if wanted != public:
-            move_refs(git, [Move(PUBLIC, public, wanted)])
+            move_refs(git, [RefUpdate(PUBLIC, public, wanted)])
         self._note_in_step()
 
     def _note_in_step(self) -> None:
         with suppress(OSError):  # the note only saves a process
-            write_note(self.path / _IN_STEP, f"{self.head(PRIVATE)} {self.head(PUBLIC)}")
+            write_marker(self.path / _IN_STEP, f"{self.head(PRIVATE)} {self.head(PUBLIC)}")
 
     def _required(self, name: str, kind: str) -> bytes:
         content = self._object(name, kind)
@@ -234,26 +238,28 @@ class Repository:
             content: bytes = process.stdout.read(int(size))
             if process.stdout.read(1):
                 return content if found.decode() == kind else None
-        cause = complaint(process.stderr.read())
+        cause = error_summary(process.stderr.read())
         self.close()
         raise GitError(f"the history in {self.path} can't be read: {cause}", _VERIFY)
 
 
-def move_refs(git: Git, *groups: Sequence[Move]) -> None:
+def move_refs(git: Git, *groups: Sequence[RefUpdate]) -> None:
     """Group by group. A group applies only if it arrives whole and its old values hold.
 
     Git syncs no folder, and before 2.36 no ref. So it is halted while the new refs are still lock files, and
     a ref takes its place only when both it and the objects that it names are on disk.
     """
     top = git.directory
-    with git.dialogue("update-ref", "--stdin") as say:
+    with git.interact("update-ref", "--stdin") as say:
         for moves in groups:
             say(transaction(moves), b"prepare: ok\n")
             loose = (top / "objects" / new[:2] / new[2:] for _, _, new in moves if new)
             drafts = (top / f"{move.ref}.lock" for move in moves)
-            sync_way(top, top / "objects/pack", *filter(Path.exists, loose), *drafts, top / "packed-refs.new")
+            sync_with_parents(
+                top, top / "objects/pack", *filter(Path.exists, loose), *drafts, top / "packed-refs.new"
+            )
             say(b"commit\n", b"commit: ok\n")
-            sync_way(top, *((top / move.ref).parent for move in moves))
+            sync_with_parents(top, *((top / move.ref).parent for move in moves))
 
 
 def _present(*commits: str | None) -> list[str]:

@@ -6,7 +6,7 @@ from typing import Literal
 
 from knowngood_mirror import upkeep
 from knowngood_mirror.delivery import reseed
-from knowngood_mirror.disk import read_note, write_note
+from knowngood_mirror.disk import read_marker, write_marker
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.git import Git
 from knowngood_mirror.importer import Importer, NewCommit, Stored
@@ -52,8 +52,8 @@ def rewrite(
         refs = builder.tips() | _moved_tags(repository, git, builder.new_ids, reword_tag)
         gone = {*builder.seen, *old_refs.values()} - {*builder.new_ids.values(), *refs.values()}
         # Delivery tells by this list a mirror that awaits a reseed from one that has diverged.
-        earlier = read_note(repository.path / REPLACED) or ""
-        write_note(repository.path / REPLACED, earlier + "".join(f"{id}\n" for id in gone), durable=True)
+        earlier = read_marker(repository.path / REPLACED) or ""
+        write_marker(repository.path / REPLACED, earlier + "".join(f"{id}\n" for id in gone), durable=True)
         repository.switch(git, refs)
     repository.recover()
     return builder.new_ids
@@ -72,7 +72,7 @@ def walk(repository: Repository, chain: Chain, tip: str | None) -> Iterator[Orig
         yield Original(chain, commit, files, frozenset(changes))
 
 
-class _Strand:
+class _NewChain:
     """One chain being rebuilt: its new tip, and where the original tree may differ from that tip's."""
 
     def __init__(self, ref: str) -> None:
@@ -99,9 +99,9 @@ class _Builder:
         self._importer = Importer()
         self._marks: dict[str, str] = {}
         self._strands = {
-            "public": _Strand(PUBLIC),
-            "private": _Strand(PRIVATE),
-            "receipts": _Strand(RECEIPTS),
+            "public": _NewChain(PUBLIC),
+            "private": _NewChain(PRIVATE),
+            "receipts": _NewChain(RECEIPTS),
         }
 
     def rebuild(self) -> None:

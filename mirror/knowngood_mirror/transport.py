@@ -8,7 +8,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from knowngood_mirror.errors import Blocked, GitError, Offline
-from knowngood_mirror.git import PRIVATE_UMASK, Git, complaint
+from knowngood_mirror.git import PRIVATE_UMASK, Git, error_summary
 from knowngood_mirror.repository import Repository
 from knowngood_mirror.urls import public_url
 
@@ -84,7 +84,7 @@ def failure(url: str, errors: bytes) -> GitError:
             for spelling in {secret, unquote(secret)}:
                 if len(spelling) > 3:
                     errors = errors.replace(spelling.encode(errors="surrogateescape"), b"***")
-    said = complaint(_cause(errors)).rstrip(".")
+    said = error_summary(_cause(errors)).rstrip(".")
     unquoted = public_url(errors.decode(errors="replace")).replace(public_url(url), "").lower()
     is_damage = bool(re.search(_DAMAGE, re.sub(r"'.*'", "", unquoted)))
     for pattern, why, hint in _REFUSALS:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from knowngood_mirror import lfs_objects
-from knowngood_mirror.disk import read_note, sync_way, write_note
+from knowngood_mirror.disk import read_marker, sync_with_parents, write_marker
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.git import Git, require_version
 
@@ -60,7 +60,7 @@ def repack(git: Git) -> None:
     """Merge the small packs only, so that the cost follows what is new and not the whole history."""
     git.run(*_SMALL_MEMORY, "repack", "--geometric=2", *_PACKING)
     _pack_tags(git)
-    write_note(git.directory / _PACKED_SIZE, str(sum(_pack_sizes(git.directory))))
+    write_marker(git.directory / _PACKED_SIZE, str(sum(_pack_sizes(git.directory))))
 
 
 def _pack_tags(git: Git) -> None:
@@ -70,7 +70,7 @@ def _pack_tags(git: Git) -> None:
     except GitError:
         return
     git.run("pack-refs")
-    sync_way(git.directory, git.directory / "packed-refs")
+    sync_with_parents(git.directory, git.directory / "packed-refs")
 
 
 def drop_unreachable(git: Git) -> None:
@@ -83,7 +83,7 @@ def drop_unreachable(git: Git) -> None:
     git.run("prune", "--expire=now")
     lfs_objects.drop_unreachable(git)
     (git.directory / "objects" / "info" / "commit-graph").unlink(missing_ok=True)
-    write_note(git.directory / _PACKED_SIZE, str(sum(_pack_sizes(git.directory))))
+    write_marker(git.directory / _PACKED_SIZE, str(sum(_pack_sizes(git.directory))))
 
 
 def copy_pack(source: Path, git: Git, *, wanted: list[str], present: list[str]) -> None:
@@ -106,7 +106,7 @@ def _pack_sizes(directory: Path) -> list[int]:
 
 
 def _packed_size(directory: Path) -> int:
-    note = read_note(directory / _PACKED_SIZE) or ""
+    note = read_marker(directory / _PACKED_SIZE) or ""
     return int(note) if note.isdecimal() else 0
 
 

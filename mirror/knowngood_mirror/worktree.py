@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal, NamedTuple
 
 from knowngood_mirror.errors import GitError
-from knowngood_mirror.git import ask, complaint
+from knowngood_mirror.git import ask, error_summary
 
 # The LFS filter would store objects while git only compares, and a partial clone would fetch them.
 _WRITE_NOTHING = (
@@ -138,7 +138,8 @@ def required(folder: Path, *arguments: str, feed: bytes = b"") -> bytes:
     result = ask(folder, *arguments, feed=feed, settings=_WRITE_NOTHING)
     if result.returncode:
         raise GitError(
-            f"git {arguments[0]} failed in {folder}: {complaint(result.stderr)}", "Run `git status` there."
+            f"git {arguments[0]} failed in {folder}: {error_summary(result.stderr)}",
+            "Run `git status` there.",
         )
     return result.stdout
 

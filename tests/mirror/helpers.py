@@ -5,7 +5,7 @@ import os
 import subprocess
 import sys
 
-from knowngood_mirror.delivery import Target
+from knowngood_mirror.delivery import MirrorTarget
 from knowngood_mirror.repository import NewCommit
 
 PREFIX = "good/box/"
@@ -25,7 +25,7 @@ def record(store, files, local=None, message="a change"):
 
 
 def target(url, branch="main", **options):
-    return Target(str(url), branch, PREFIX, **{"timeout": 20, **options})
+    return MirrorTarget(str(url), branch, PREFIX, **{"timeout": 20, **options})
 
 
 def all_objects(folder):

@@ -6,7 +6,7 @@ import pytest
 
 from knowngood_mirror import disk
 from knowngood_mirror.errors import GitError
-from knowngood_mirror.refs import PRIVATE, PUBLIC, Move
+from knowngood_mirror.refs import PRIVATE, PUBLIC, RefUpdate
 from knowngood_mirror.repository import move_refs
 from mirror.helpers import record
 
@@ -30,14 +30,14 @@ def test_a_ref_stays_if_the_disk_fails_or_it_is_not_where_it_was(store, monkeypa
     first, _ = record(store, {"a": b"1"})
     second, _ = record(store, {"a": b"2"})
     with pytest.raises(GitError, match="update-ref failed"), store.writing() as git:
-        move_refs(git, [Move(PUBLIC, first, first)])
+        move_refs(git, [RefUpdate(PUBLIC, first, first)])
 
     def failing(descriptor):
         raise OSError(errno.EIO, "Input/output error")
 
     monkeypatch.setattr(disk, "sync", failing)
     with pytest.raises(GitError, match="Input/output"), store.writing() as git:
-        move_refs(git, [Move(PUBLIC, second, first)])
+        move_refs(git, [RefUpdate(PUBLIC, second, first)])
     assert store.head(PUBLIC) == second
     assert not (store.path / f"{PUBLIC}.lock").exists()
 

@@ -95,7 +95,7 @@ path, os.environ["PATH"] = os.environ["PATH"], "/nowhere"
 store.recover(), store.tidy()
 tags.sync_tags(store, {PREFIX!r}, {{"1": tags.Tag(store.head(repository.PUBLIC), "fine\\n", 5)}})
 os.environ["PATH"] = path
-print([delivery.deliver(store, delivery.Target(url, "main", {PREFIX!r})).behind for url in {urls}])
+print([delivery.deliver(store, delivery.MirrorTarget(url, "main", {PREFIX!r})).behind for url in {urls}])
 print("git" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", program], text=True) == "[0, 0]\nFalse\n"

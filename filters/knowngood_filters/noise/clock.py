@@ -6,7 +6,7 @@ from knowngood_filters.noise.field import Field
 from knowngood_filters.noise.health import is_failing
 from knowngood_filters.noise.scene import Scene
 from knowngood_filters.noise.time_names import Meaning, head, meaning_of
-from knowngood_filters.times import DAY, HOUR, MINUTE, Moment, describe_span, moment, number, steps
+from knowngood_filters.times import DAY, HOUR, MINUTE, ParsedTime, describe_span, moment, number, steps
 
 # A time is read a moment before its file is written, and some file systems round an mtime down.
 SLACK = 5
@@ -92,7 +92,7 @@ def is_first_reading(field: Field) -> bool:
     return any(_is_between_writes(now, new.grain, field.context, SKEW) for now in new.readings.values())
 
 
-def landed_between_writes(old: Moment, new: Moment, context: Context) -> float | None:
+def landed_between_writes(old: ParsedTime, new: ParsedTime, context: Context) -> float | None:
     """The step forward, if it ends between the two mtimes."""
     for was, now in steps(old, new):
         if was < now and _is_between_writes(now, new.grain, context, SLACK):
@@ -100,7 +100,7 @@ def landed_between_writes(old: Moment, new: Moment, context: Context) -> float |
     return None
 
 
-def followed_writes(old: Moment, new: Moment, context: Context) -> float | None:
+def followed_writes(old: ParsedTime, new: ParsedTime, context: Context) -> float | None:
     """The step forward of a time with no telling name, if each version holds the moment of its own writing.
 
     A deadline that is moved to just now shows that on one side only.
@@ -123,7 +123,7 @@ def _is_between_writes(seconds: float, grain: int, context: Context, slack: floa
     return context.old_mtime - slack - grain <= seconds <= context.new_mtime + slack
 
 
-def _forward_to_the_past(old: Moment, new: Moment, context: Context) -> float | None:
+def _forward_to_the_past(old: ParsedTime, new: ParsedTime, context: Context) -> float | None:
     for was, now in steps(old, new):
         lead = now - context.new_mtime
         # A time with no zone, written east of here, runs ahead of both mtimes alike.

@@ -19,7 +19,7 @@ TYPE_WRAPPERS = ("$date", "$numberLong", "$numberInt", "$numberDouble")
 _FORMAT_SUFFIX = re.compile(r"\.(?:txt|json[c5l]?|ya?ml|toml|ini|env|md|dat|db|sqlite3?)$", re.IGNORECASE)
 
 
-class Record(NamedTuple):
+class RecordPair(NamedTuple):
     """Both versions of a map or row."""
 
     key: Key
@@ -38,7 +38,7 @@ class Field:
     # The names around it, outermost first, beginning with the file's.
     owners: tuple[str, ...] = ()
     # The records that it is part of, innermost first.
-    records: tuple[Record, ...] = ()
+    records: tuple[RecordPair, ...] = ()
     # How many of those it is a direct member of: two for the value of a key-value row.
     homes: int = 1
     # Whether it is an item of a plain list, and so has only the list's name.
@@ -108,16 +108,16 @@ def _label(segment: str, record: Value) -> str | None:
     return next(labels, None)
 
 
-def _records(difference: Difference, database: bool, is_labelled: bool) -> Iterator[Record]:
+def _records(difference: Difference, database: bool, is_labelled: bool) -> Iterator[RecordPair]:
     key, olds, news = difference.key, difference.old_parents, difference.new_parents
     for depth in reversed(range(len(key))):
         # The pairs in a list or table are the members of one record.
         holds_pairs = is_labelled and depth == len(key) - 2
         if holds_pairs:
-            yield Record(key[:depth], {}, {})
+            yield RecordPair(key[:depth], {}, {})
             return
         if isinstance(news[depth], dict):
-            yield Record(key[:depth], olds[depth], news[depth])
+            yield RecordPair(key[:depth], olds[depth], news[depth])
             is_item = (depth and isinstance(news[depth - 1], list)) or (database and depth == ROW_DEPTH)
             if is_item and not is_labelled:
                 return

@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from knowngood_filters.model import Context, Difference
 from knowngood_filters.noise import terms
-from knowngood_filters.noise.field import Field, Record, file_name
+from knowngood_filters.noise.field import Field, RecordPair, file_name
 from knowngood_filters.times import split_figures
 
 LONGEST_LINE = 400
 # A pid file may hold a start time on a second line.
 MOST_BARE_LINES = 3
-_WHOLE_FILE = (Record((), {}, {}),)
+_WHOLE_FILE = (RecordPair((), {}, {}),)
 _LETTER = re.compile(r"[^\W\d_]")
 
 

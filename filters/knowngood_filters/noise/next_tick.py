@@ -10,7 +10,7 @@ from knowngood_filters.noise.clock import UNSET, worked
 from knowngood_filters.noise.field import Field
 from knowngood_filters.noise.health import is_failing
 from knowngood_filters.noise.scene import Scene
-from knowngood_filters.noise.schedules import Schedule, schedule_in
+from knowngood_filters.noise.schedules import JobSchedule, schedule_in
 from knowngood_filters.times import DAY, HOUR, MINUTE, moment, steps
 from knowngood_filters.vocabulary import words
 
@@ -38,7 +38,7 @@ def next_tick(field: Field, scene: Scene) -> Skip | None:
     return None
 
 
-def tick_after(schedule: Schedule, tick: float, after: float) -> float | None:
+def tick_after(schedule: JobSchedule, tick: float, after: float) -> float | None:
     """The first run later than `after`, of a job that was once due at `tick`."""
     if cron := schedule.cron:
         zones = _zones(cron, schedule.zone, tick)
@@ -60,7 +60,7 @@ def _moves(field: Field) -> list[tuple[float | None, float]]:
     return [(was, now) for was, now in steps(old, new) if was < now] if old else []
 
 
-def _schedules(field: Field) -> tuple[Schedule | None, Schedule | None]:
+def _schedules(field: Field) -> tuple[JobSchedule | None, JobSchedule | None]:
     for record in field.records:
         old, new = schedule_in(record.old), schedule_in(record.new)
         if old or new:
@@ -68,7 +68,7 @@ def _schedules(field: Field) -> tuple[Schedule | None, Schedule | None]:
     return None, None
 
 
-def _fits(schedule: Schedule | None, was: float | None, now: float, field: Field, scene: Scene) -> bool:
+def _fits(schedule: JobSchedule | None, was: float | None, now: float, field: Field, scene: Scene) -> bool:
     written = field.context.new_mtime
     if schedule and schedule.cron:
         zones = _zones(schedule.cron, schedule.zone, was)
@@ -109,7 +109,7 @@ def _keeps_distance(run: Field, was: float, now: float) -> bool:
     return any(was > before and _is_about(now - last, was - before) for before, last in steps(old, new))
 
 
-def _is_backing_off(schedule: Schedule, now: float, field: Field) -> bool:
+def _is_backing_off(schedule: JobSchedule, now: float, field: Field) -> bool:
     written = field.context.new_mtime
     ticks = list(islice(schedule.cron.ticks(written, UTC), 2)) if schedule.cron else []
     period = ticks[1] - ticks[0] if len(ticks) == 2 else next(iter(schedule.periods), 0)

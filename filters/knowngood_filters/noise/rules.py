@@ -9,21 +9,21 @@ from knowngood_filters.noise.scene import Scene
 Test = Callable[[Field, Scene], object]
 
 
-class Rule(NamedTuple):
+class NoiseRule(NamedTuple):
     name: str
     accepts: bool
     applies: Test
 
 
-def accept(name: str, applies: Test) -> Rule:
-    return Rule(name, True, applies)
+def accept(name: str, applies: Test) -> NoiseRule:
+    return NoiseRule(name, True, applies)
 
 
-def refuse(name: str, applies: Test) -> Rule:
-    return Rule(name, False, applies)
+def refuse(name: str, applies: Test) -> NoiseRule:
+    return NoiseRule(name, False, applies)
 
 
-def accepted_by(rules: Iterable[Rule], field: Field, scene: Scene) -> str | None:
+def accepted_by(rules: Iterable[NoiseRule], field: Field, scene: Scene) -> str | None:
     """The name of the deciding rule, for the receipt. None if it refuses, or if no rule applies."""
     rule = next((rule for rule in rules if rule.applies(field, scene)), None)
     return rule.name if rule and rule.accepts else None

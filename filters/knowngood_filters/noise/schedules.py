@@ -35,7 +35,7 @@ _WEEKDAYS = ("mo", "tu", "we", "th", "fr", "sa", "su")
 
 
 @dataclass(frozen=True)
-class Schedule:
+class JobSchedule:
     # The entries that it was read from, to tell whether it stands.
     entries: tuple[tuple[str, Value], ...]
     once: bool
@@ -45,7 +45,7 @@ class Schedule:
     periods: tuple[float, ...]
 
 
-def schedule_in(record: dict[str, Value]) -> Schedule | None:
+def schedule_in(record: dict[str, Value]) -> JobSchedule | None:
     """None where nothing in the record speaks of a schedule."""
     entries = tuple(sorted(_entries(record, in_schedule=False, depth=3), key=repr))
     texts = [(name, value) for name, value in entries if isinstance(value, str)]
@@ -53,7 +53,7 @@ def schedule_in(record: dict[str, Value]) -> Schedule | None:
     once = once or any(value is False and terms.RECURRING.ends(name) for name, value in record.items())
     if not once and not any(terms.SCHEDULE.is_in(name) for name, _ in entries):
         return None
-    return Schedule(
+    return JobSchedule(
         entries=entries,
         once=once or any(terms.SCHEDULE.is_all_of(name) and moment(value) for name, value in texts),
         cron=next(filter(None, (recognise_cron(value) for _, value in texts)), None),

@@ -10,7 +10,7 @@ from functools import lru_cache
 
 from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.environment import is_plain_value
-from knowngood_filters.secrets.names import Sense, describes, plain, sense_of
+from knowngood_filters.secrets.names import Sensitivity, describes, plain, sensitivity_of
 from knowngood_filters.secrets.patterns import END, START, Pattern, regex
 from knowngood_filters.secrets.randomness import UUID, is_wordy, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
@@ -153,7 +153,10 @@ def _hint(before: Sequence[str], logs_in: bool) -> _Hint:
 def _hint_of(name: str) -> _Hint:
     if name in keywords.KEY_OPTIONS:
         return _Hint.KEY if name in keywords.PASSWORD_OPTIONS else _Hint.TOKEN
-    if name in keywords.PASSWORD_OPTIONS | keywords.RARER_PASSWORD_OPTIONS or sense_of(name) > Sense.FAINT:
+    if (
+        name in keywords.PASSWORD_OPTIONS | keywords.RARER_PASSWORD_OPTIONS
+        or sensitivity_of(name) > Sensitivity.FAINT
+    ):
         return _Hint.POSSIBLE
     is_setting = describes(name) or not keywords.NAMING_OPTIONS.isdisjoint(words(name))
     return _Hint.SETTING if is_setting else _Hint.NONE

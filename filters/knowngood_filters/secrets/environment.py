@@ -3,7 +3,7 @@
 import re
 
 from knowngood_filters.secrets import keywords
-from knowngood_filters.secrets.names import describes, plain, sense_of
+from knowngood_filters.secrets.names import describes, plain, sensitivity_of
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.randomness import UUID, looks_generated, looks_random
 from knowngood_filters.secrets.values import URL, is_path, is_reference
@@ -76,6 +76,6 @@ def _is_identifier(name: str, value: str) -> bool:
 def _is_plain(item: str, name: str) -> bool:
     if _FIGURE.fullmatch(item) or URL.fullmatch(item) or all(map(is_path, item.split(":"))):
         return True
-    return not sense_of(name) and (
+    return not sensitivity_of(name) and (
         item.lower() in keywords.ENV_SETTING_WORDS or _NAME.fullmatch(item) is not None
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 from knowngood_filters.secrets.literals import Lead, read_secret
-from knowngood_filters.secrets.names import COMPOUNDS, MENTION, Sense, describes, sense_of
+from knowngood_filters.secrets.names import COMPOUNDS, MENTION, Sensitivity, describes, sensitivity_of
 from knowngood_filters.secrets.nearby import FURTHEST, is_near, random_in_block, random_nearby, random_words
 from knowngood_filters.secrets.patterns import BETWEEN, Pattern, regex
 from knowngood_filters.secrets.randomness import is_wordy
@@ -63,18 +63,18 @@ def labelled_secrets(text: str) -> Iterator[Span]:
             continue
         start, done = _name_around(text, mention)
         name = text[start:done]
-        sense = _sense_in_context(text, start, done)
-        if not sense:
+        sensitivity = _sensitivity_in_context(text, start, done)
+        if not sensitivity:
             continue
         lead, position = _lead_after(text, start, done)
         if lead and position >= block_done and _BLOCK.match(text, position):
-            found, block_done = random_in_block(text, start, position, sense)
+            found, block_done = random_in_block(text, start, position, sensitivity)
             yield from found
-        found = read_secret(text, position, name, sense, lead) if lead else []
+        found = read_secret(text, position, name, sensitivity, lead) if lead else []
         if found:
             done = found[-1][1]
         elif lead in (None, Lead.LABEL, Lead.SENTENCE) and is_near(words, start, done):
-            found = [] if _is_described(text, done) else random_nearby(text, start, done, sense)
+            found = [] if _is_described(text, done) else random_nearby(text, start, done, sensitivity)
         yield from found
 
 
@@ -107,7 +107,7 @@ def _is_plain_word(written: str) -> bool:
     word = _PLAIN_WORD.fullmatch(written)
     if not word or word[1].lower() in _COMPOUND_ENDINGS:
         return False
-    return is_wordy(word[1]) and sense_of(word[1]) is not Sense.PASSWORD
+    return is_wordy(word[1]) and sensitivity_of(word[1]) is not Sensitivity.PASSWORD
 
 
 def _name_around(text: str, mention: Span) -> Span:
@@ -117,13 +117,13 @@ def _name_around(text: str, mention: Span) -> Span:
     return start - (before.end() if before else 0), after.end() if after else end
 
 
-def _sense_in_context(text: str, start: int, end: int) -> Sense:
+def _sensitivity_in_context(text: str, start: int, end: int) -> Sensitivity:
     """The word before counts too where the name is one word: "API key", "public key"."""
     name = text[start:end]
     if name.isalpha() and (word := _WORD_BEFORE.match(text[max(0, start - 21) : start][::-1])):
-        qualified = sense_of(text[start - word.end() : end])
-        return qualified if name.lower().startswith("key") else max(qualified, sense_of(name))
-    return sense_of(name)
+        qualified = sensitivity_of(text[start - word.end() : end])
+        return qualified if name.lower().startswith("key") else max(qualified, sensitivity_of(name))
+    return sensitivity_of(name)
 
 
 def _lead_after(text: str, start: int, end: int) -> tuple[Lead | None, int]:

@@ -4,7 +4,7 @@ import re
 from enum import Enum, auto
 
 from knowngood_filters.secrets import keywords
-from knowngood_filters.secrets.names import Sense, sense_of
+from knowngood_filters.secrets.names import Sensitivity, sensitivity_of
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.randomness import is_odd_word, is_wordy, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
@@ -55,19 +55,23 @@ _PARTICIPLE = ("ed", "ing", "ly", "ble", "ive", "ous", "al", "ent", "ant", "less
 _TRAILING = ".,;:)]}\\"
 
 
-def read_secret(text: str, start: int, name: str, sense: Sense, lead: Lead) -> list[Span]:
+def read_secret(text: str, start: int, name: str, sensitivity: Sensitivity, lead: Lead) -> list[Span]:
     if lead is Lead.ELEMENT or (lead is Lead.PAIR and text[start - 1] == ">"):
         end = _end(_TO_TAG, text, start)
         closed = end == len(text) or text[end : end + 2] in ("</", "]]") or looks_random(text[start:end])
-        return _judged(text, start, end, sense) if closed else []
+        return _judged(text, start, end, sensitivity) if closed else []
     if (opening := _OPENING.match(text, start)) and not _closes_a_string(text, opening):
-        return _quoted(text, opening, name, sense, lead)
-    if sense in (Sense.AUTHORIZATION, Sense.COOKIE) and lead is not Lead.SENTENCE:
-        return _header(text, start, sense)
-    start += scheme_length(text[start : start + 40], min(sense, Sense.TOKEN))
-    if sense >= Sense.TOKEN and lead is Lead.TIGHT and (part := _connection_part(text, start, name)):
-        return _judged(text, *part, sense)
-    return _bare(text, start, name, sense, lead)
+        return _quoted(text, opening, name, sensitivity, lead)
+    if sensitivity in (Sensitivity.AUTHORIZATION, Sensitivity.COOKIE) and lead is not Lead.SENTENCE:
+        return _header(text, start, sensitivity)
+    start += scheme_length(text[start : start + 40], min(sensitivity, Sensitivity.TOKEN))
+    if (
+        sensitivity >= Sensitivity.TOKEN
+        and lead is Lead.TIGHT
+        and (part := _connection_part(text, start, name))
+    ):
+        return _judged(text, *part, sensitivity)
+    return _bare(text, start, name, sensitivity, lead)
 
 
 def _closes_a_string(text: str, opening: re.Match[str]) -> bool:
@@ -76,36 +80,38 @@ def _closes_a_string(text: str, opening: re.Match[str]) -> bool:
     return following[:1] in (")", ",", " ", "}", "]", "") or following in ("; ", ". ")
 
 
-def _quoted(text: str, opening: re.Match[str], name: str, sense: Sense, lead: Lead) -> list[Span]:
+def _quoted(text: str, opening: re.Match[str], name: str, sensitivity: Sensitivity, lead: Lead) -> list[Span]:
     start = opening.end()
     head = text[start : _end(_INSIDE[opening[1]], text, start, start + _HEAD)]
     # In a list of names, or a sentence, a quoted word is rarely the secret itself.
-    if lead in (Lead.LITERAL, Lead.SENTENCE) and _only_a_name(head, name, sense, lead):
+    if lead in (Lead.LITERAL, Lead.SENTENCE) and _only_a_name(head, name, sensitivity, lead):
         return []
-    if not secret_parts(head, sense) and sense is not Sense.COOKIE:
+    if not secret_parts(head, sensitivity) and sensitivity is not Sensitivity.COOKIE:
         return []
-    return _judged(text, start, _end(_INSIDE[opening[1]], text, start), sense)
+    return _judged(text, start, _end(_INSIDE[opening[1]], text, start), sensitivity)
 
 
-def _only_a_name(value: str, name: str, sense: Sense, lead: Lead) -> bool:
+def _only_a_name(value: str, name: str, sensitivity: Sensitivity, lead: Lead) -> bool:
     is_fallback = name.isupper() and not value.isupper()  # as in getenv("DB_PASSWORD", "x")
-    if sense is Sense.PASSWORD and (lead is Lead.SENTENCE or is_fallback):
+    if sensitivity is Sensitivity.PASSWORD and (lead is Lead.SENTENCE or is_fallback):
         return False
-    return not looks_random(value) and (sense is not Sense.PASSWORD or not re.search(r"\d", value))
+    return not looks_random(value) and (
+        sensitivity is not Sensitivity.PASSWORD or not re.search(r"\d", value)
+    )
 
 
-def _header(text: str, start: int, sense: Sense) -> list[Span]:
-    if sense is Sense.COOKIE:
+def _header(text: str, start: int, sensitivity: Sensitivity) -> list[Span]:
+    if sensitivity is Sensitivity.COOKIE:
         if cookies := _COOKIES.match(text, start, start + 32 * _HEAD):
-            return _judged(text, start, cookies.end(), sense)
-        return _bare(text, start, "", Sense.DOUBT, Lead.LABEL)
+            return _judged(text, start, cookies.end(), sensitivity)
+        return _bare(text, start, "", Sensitivity.DOUBT, Lead.LABEL)
     value = text[start : _end(_TO_QUOTE, text, start, start + 4 * _HEAD)]
-    scheme = scheme_length(value, sense)
+    scheme = scheme_length(value, sensitivity)
     if scheme and looks_random(value[:scheme]):
         scheme = 0
     if scheme and re.match(r"\w{1,30}=[^=\s]", value[scheme:]):
-        return _judged(text, start, start + len(value), sense)
-    return _bare(text, start + scheme, "", Sense.TOKEN, Lead.SENTENCE)
+        return _judged(text, start, start + len(value), sensitivity)
+    return _bare(text, start + scheme, "", Sensitivity.TOKEN, Lead.SENTENCE)
 
 
 def _connection_part(text: str, start: int, name: str) -> Span | None:
@@ -117,22 +123,26 @@ def _connection_part(text: str, start: int, name: str) -> Span | None:
     return (start + 1, part.end() - 1) if part[0][0] + part[0][-1] == "{}" else part.span()
 
 
-def _bare(text: str, start: int, name: str, sense: Sense, lead: Lead) -> list[Span]:
+def _bare(text: str, start: int, name: str, sensitivity: Sensitivity, lead: Lead) -> list[Span]:
     head = _trimmed(text[start : _end(_BARE, text, start, start + _HEAD)])
     if (
-        sense is Sense.PASSWORD
+        sensitivity is Sensitivity.PASSWORD
         and lead in (Lead.LABEL, Lead.SENTENCE)
         and (words := _passphrase(text, start, name))
     ):
-        return _judged(text, start, start + len(words), sense)
+        return _judged(text, start, start + len(words), sensitivity)
     if head.startswith(('{"', "{'", '["', "['")):
         return []
-    if _is_code_or_prose(text, start, head, name, sense, lead) or not secret_parts(head, sense):
+    if _is_code_or_prose(text, start, head, name, sensitivity, lead) or not secret_parts(head, sensitivity):
         return []
     end = start + len(_trimmed(text[start : _end(_BARE, text, start)]))
-    while sense is Sense.PASSWORD and (word := _NEXT_WORD.match(text, end)) and not is_wordy(word[1]):
+    while (
+        sensitivity is Sensitivity.PASSWORD
+        and (word := _NEXT_WORD.match(text, end))
+        and not is_wordy(word[1])
+    ):
         end = word.end()
-    return _judged(text, start, end, sense)
+    return _judged(text, start, end, sensitivity)
 
 
 def _passphrase(text: str, start: int, name: str) -> str:
@@ -144,7 +154,9 @@ def _passphrase(text: str, start: int, name: str) -> str:
     return clause if keywords.SENTENCE_WORDS.isdisjoint(words) and not words[0].endswith(("ed", "ly")) else ""
 
 
-def _is_code_or_prose(text: str, start: int, value: str, name: str, sense: Sense, lead: Lead) -> bool:
+def _is_code_or_prose(
+    text: str, start: int, value: str, name: str, sensitivity: Sensitivity, lead: Lead
+) -> bool:
     following = text[start + len(value) : start + len(value) + 2]
     if lead is Lead.TIGHT and name.isupper() and following[:1] not in (",", ")") and "(" not in value:
         return False
@@ -152,12 +164,16 @@ def _is_code_or_prose(text: str, start: int, value: str, name: str, sense: Sense
     if code and _names_a_variable(code, value):
         return True
     if not is_wordy(value):
-        return len(value) < 6 if sense is not Sense.PIN and lead is not Lead.TIGHT else len(value) < 4
+        return (
+            len(value) < 6
+            if sensitivity is not Sensitivity.PIN and lead is not Lead.TIGHT
+            else len(value) < 4
+        )
     if value.lower() in keywords.SENTENCE_WORDS or len(value) < 4:
         return True
     if lead in (Lead.FLAG, Lead.PAIR):
-        return value.isupper() or (sense is not Sense.PASSWORD and "-" not in value)
-    if sense is not Sense.PASSWORD or not value.isascii():
+        return value.isupper() or (sensitivity is not Sensitivity.PASSWORD and "-" not in value)
+    if sensitivity is not Sensitivity.PASSWORD or not value.isascii():
         return True
     if is_odd_word(value):
         return False
@@ -180,7 +196,9 @@ def _names_a_variable(code: re.Match[str], value: str) -> bool:
         return False
     if re.search(r"\d{2}|\d$", identifier) and "." not in identifier:
         return False
-    return bool(re.search(r"[._>]|::", identifier)) or (bool(sense_of(identifier)) and is_wordy(identifier))
+    return bool(re.search(r"[._>]|::", identifier)) or (
+        bool(sensitivity_of(identifier)) and is_wordy(identifier)
+    )
 
 
 def _trimmed(value: str) -> str:
@@ -193,8 +211,8 @@ def _trimmed(value: str) -> str:
     return core + closing.rstrip(".,;:\\")
 
 
-def _judged(text: str, start: int, end: int, sense: Sense) -> list[Span]:
-    return shifted(secret_parts(text[start:end], sense), start)
+def _judged(text: str, start: int, end: int, sensitivity: Sensitivity) -> list[Span]:
+    return shifted(secret_parts(text[start:end], sensitivity), start)
 
 
 def _end(pattern: re.Pattern[str], text: str, start: int, limit: int | None = None) -> int:

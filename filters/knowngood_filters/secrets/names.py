@@ -15,7 +15,7 @@ _DIGITS = "0123456789"
 COMPOUNDS = {name: word for word, names in keywords.under("COMPOUNDS").items() for name in sorted(names)}
 
 
-class Sense(IntEnum):
+class Sensitivity(IntEnum):
     """How little it takes for a value under a name to be hidden."""
 
     NONE = 0
@@ -30,41 +30,43 @@ class Sense(IntEnum):
 
 
 _WHOLE_WORDS = {
-    word: sense
-    for group, sense in (
-        (keywords.FAINT, Sense.FAINT),
-        (keywords.DOUBTFUL | keywords.KEYS, Sense.DOUBT),
-        (keywords.PROOFS, Sense.KEY),
-        (keywords.PINS, Sense.PIN),
-        (keywords.COOKIES, Sense.COOKIE),
-        (keywords.AUTHORIZATION, Sense.AUTHORIZATION),
-        (keywords.SHORT_TOKENS, Sense.TOKEN),
-        (keywords.SHORT_PASSWORDS, Sense.PASSWORD),
+    word: sensitivity
+    for group, sensitivity in (
+        (keywords.FAINT, Sensitivity.FAINT),
+        (keywords.DOUBTFUL | keywords.KEYS, Sensitivity.DOUBT),
+        (keywords.PROOFS, Sensitivity.KEY),
+        (keywords.PINS, Sensitivity.PIN),
+        (keywords.COOKIES, Sensitivity.COOKIE),
+        (keywords.AUTHORIZATION, Sensitivity.AUTHORIZATION),
+        (keywords.SHORT_TOKENS, Sensitivity.TOKEN),
+        (keywords.SHORT_PASSWORDS, Sensitivity.PASSWORD),
     )
     for word in group
 }
 
 
 @lru_cache(maxsize=16384)
-def sense_of(name: str) -> Sense:
+def sensitivity_of(name: str) -> Sensitivity:
     parts = [] if name.isdigit() else _parts(name)
     if not parts:
-        return Sense.NONE
-    sense = Sense.KEY if name in ("--key", "KEY") else _last_word_sense(parts)
-    if sense:
-        return min(sense, Sense.DOUBT) if parts[0] in keywords.QUESTIONS else sense
+        return Sensitivity.NONE
+    sensitivity = Sensitivity.KEY if name in ("--key", "KEY") else _last_word_sensitivity(parts)
+    if sensitivity:
+        return min(sensitivity, Sensitivity.DOUBT) if parts[0] in keywords.QUESTIONS else sensitivity
     if parts[-1] in keywords.DESCRIPTORS and parts[-1] not in keywords.OWNERS:
-        return Sense.NONE
+        return Sensitivity.NONE
     # `API_KEY_STRIPE` is a secret and `token_refresh` is not; only the value can tell.
-    earlier = max((_last_word_sense(parts[:end]) for end in range(1, len(parts))), default=Sense.NONE)
-    return min(earlier, Sense.DOUBT)
+    earlier = max(
+        (_last_word_sensitivity(parts[:end]) for end in range(1, len(parts))), default=Sensitivity.NONE
+    )
+    return min(earlier, Sensitivity.DOUBT)
 
 
 @lru_cache(maxsize=16384)
 def describes(name: str) -> bool:
     """Whether the name is that of a plain setting: a host, a mode, a file."""
     parts = _parts(name)
-    return bool(parts) and parts[-1] in keywords.DESCRIPTORS and not _last_word_sense(parts)
+    return bool(parts) and parts[-1] in keywords.DESCRIPTORS and not _last_word_sensitivity(parts)
 
 
 def is_carrier(name: str) -> bool:
@@ -90,38 +92,38 @@ def _parts(name: str) -> list[str]:
     return parts
 
 
-def _last_word_sense(parts: list[str]) -> Sense:
+def _last_word_sensitivity(parts: list[str]) -> Sensitivity:
     word = parts[-1]
     before = parts[-2] if len(parts) > 1 else ""
     singular = word.removesuffix("s")
     if word.endswith(_PASSWORD_ENDINGS) or singular.endswith(_PASSWORD_ENDINGS):
-        return Sense.PASSWORD
+        return Sensitivity.PASSWORD
     if singular in keywords.KEYS or singular == "token":
-        return _key_sense(word, before)
+        return _key_sensitivity(word, before)
     if singular.endswith(_TOKEN_ENDINGS):
-        return Sense.DOUBT if word.endswith("tokens") else Sense.TOKEN
+        return Sensitivity.DOUBT if word.endswith("tokens") else Sensitivity.TOKEN
     if word == "pass" and before in keywords.ROUNDS:
-        return Sense.NONE
-    return _WHOLE_WORDS.get(word) or _WHOLE_WORDS.get(singular, Sense.NONE)
+        return Sensitivity.NONE
+    return _WHOLE_WORDS.get(word) or _WHOLE_WORDS.get(singular, Sensitivity.NONE)
 
 
-def _key_sense(word: str, before: str) -> Sense:
+def _key_sensitivity(word: str, before: str) -> Sensitivity:
     if word == "token":
-        return Sense.FAINT if before in keywords.HARMLESS_TOKENS else Sense.TOKEN
+        return Sensitivity.FAINT if before in keywords.HARMLESS_TOKENS else Sensitivity.TOKEN
     if word == "tokens":
-        return Sense.DOUBT
+        return Sensitivity.DOUBT
     if before in keywords.KEY_KINDS:
-        return Sense.TOKEN
+        return Sensitivity.TOKEN
     if before in keywords.PUBLISHED_KEYS:
-        return Sense.NONE
+        return Sensitivity.NONE
     if before in keywords.NAMING_KEYS:
-        return Sense.FAINT
+        return Sensitivity.FAINT
     # Under a bare `key`, a UUID is nearly always an id.
-    return Sense.KEY if before else Sense.DOUBT
+    return Sensitivity.KEY if before else Sensitivity.DOUBT
 
 
 def _mention() -> str:
-    """Matches in every name that has a sense. Short words match only where they stand alone."""
+    """Matches in every name that has a sensitivity. Short words match only where they stand alone."""
     long = {*keywords.PASSWORD_ENDINGS, *keywords.TOKEN_ENDINGS, *keywords.AUTHORIZATION}
     long |= {word for word in _WHOLE_WORDS if not word.isascii()}
     long |= {r"[\W_]*".join(compound.split()) for compound in COMPOUNDS}

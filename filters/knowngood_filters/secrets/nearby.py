@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
-from knowngood_filters.secrets.names import Sense, describes
+from knowngood_filters.secrets.names import Sensitivity, describes
 from knowngood_filters.secrets.patterns import Pattern, regex
 from knowngood_filters.secrets.randomness import UUID, looks_generated, looks_random
 from knowngood_filters.secrets.spans import Span
@@ -49,21 +49,23 @@ def is_near(words: Sequence[Span], start: int, end: int) -> bool:
     return following > 0 and words[following - 1][1] > start - _REACH
 
 
-def random_nearby(text: str, start: int, end: int, sense: Sense) -> list[Span]:
-    if sense < Sense.DOUBT:
+def random_nearby(text: str, start: int, end: int, sensitivity: Sensitivity) -> list[Span]:
+    if sensitivity < Sensitivity.DOUBT:
         return []
     heading = _HEADING.match(text, end)
     after = heading.end() if heading else end
     stop = _SENTENCE_END.search(text, after, after + _REACH)
     begin = _SENTENCE_START.search(text[max(0, start - _REACH) : start][::-1])
     first = start - begin.start() if begin else max(0, start - _REACH)
-    found = [*_random(text, first, stop.start() if stop else after + _REACH, sense)]
-    if sense >= Sense.TOKEN and text.startswith(" ", end):  # right after its name, a hex string is no commit
-        found += _random(text, end, end + len(" `x"), sense, hashes=True)
+    found = [*_random(text, first, stop.start() if stop else after + _REACH, sensitivity)]
+    if sensitivity >= Sensitivity.TOKEN and text.startswith(
+        " ", end
+    ):  # right after its name, a hex string is no commit
+        found += _random(text, end, end + len(" `x"), sensitivity, hashes=True)
     return [(left, right) for left, right in found if right <= start or left >= end]
 
 
-def random_in_block(text: str, name: int, start: int, sense: Sense) -> tuple[list[Span], int]:
+def random_in_block(text: str, name: int, start: int, sensitivity: Sensitivity) -> tuple[list[Span], int]:
     """The random strings in the brackets, indented lines or TOML table at `start`, and where those end."""
     limit = min(len(text), start + _LONGEST_BLOCK)
     if closing := _CLOSING.get(text[start]):
@@ -73,17 +75,19 @@ def random_in_block(text: str, name: int, start: int, sense: Sense) -> tuple[lis
     else:
         end = _end_of_indented(text, name, start, limit)
     end = limit if end < 0 else end
-    return list(_random(text, start, end, sense, hashes=True)) if sense >= Sense.DOUBT else [], end
+    return list(
+        _random(text, start, end, sensitivity, hashes=True)
+    ) if sensitivity >= Sensitivity.DOUBT else [], end
 
 
 def random_under_heading(text: str) -> Iterator[Span]:
     """The random strings in a Markdown section such as "## Credentials"."""
     for heading, start in SECRETS_HEADING.spans(text):
         # Passwords are shorter than tokens.
-        sense = Sense.DOUBT if _OF_TOKENS.search(text, heading, start) else Sense.PASSWORD
+        sensitivity = Sensitivity.DOUBT if _OF_TOKENS.search(text, heading, start) else Sensitivity.PASSWORD
         limit = min(len(text), start + _LONGEST_BLOCK)
         following = _NEXT_HEADING.search(text, start, limit)
-        yield from _random(text, start, following.start() if following else limit, sense)
+        yield from _random(text, start, following.start() if following else limit, sensitivity)
 
 
 def _end_of_indented(text: str, name: int, start: int, limit: int) -> int:
@@ -98,21 +102,23 @@ def _end_of_indented(text: str, name: int, start: int, limit: int) -> int:
     return outdented.start() if outdented else -1
 
 
-def _random(text: str, start: int, end: int, sense: Sense, hashes: bool = False) -> Iterator[Span]:
+def _random(
+    text: str, start: int, end: int, sensitivity: Sensitivity, hashes: bool = False
+) -> Iterator[Span]:
     # A candidate that begins in reach is taken whole.
     for candidate in _CANDIDATE.finditer(text, start, end + 4 * _REACH):
         if candidate.start() >= end:
             break
         whole = _CANDIDATE.match(text, candidate.start()) or candidate
         before = text[max(0, whole.start() - 30) : whole.start()]
-        if _is_random(whole[0], sense, hashes) and not _is_explained(before):
+        if _is_random(whole[0], sensitivity, hashes) and not _is_explained(before):
             yield whole.span()
 
 
-def _is_random(word: str, sense: Sense, hashes: bool) -> bool:
+def _is_random(word: str, sensitivity: Sensitivity, hashes: bool) -> bool:
     if UUID.search(word) or (not hashes and _HASH.fullmatch(word)) or is_reference(word) or is_path(word):
         return False
-    if sense is Sense.PASSWORD:
+    if sensitivity is Sensitivity.PASSWORD:
         return looks_random(word)
     longest = max(re.split(r"[\W_]", word), key=len)
     return (len(longest) >= 16 and looks_random(longest)) or (len(longest) >= 12 and looks_generated(word))

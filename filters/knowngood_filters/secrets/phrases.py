@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from knowngood_filters.secrets import keywords
-from knowngood_filters.secrets.names import Sense, sense_of
+from knowngood_filters.secrets.names import Sensitivity, sensitivity_of
 from knowngood_filters.secrets.patterns import END, START, Pattern
 from knowngood_filters.secrets.randomness import is_odd_word, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
@@ -29,23 +29,23 @@ BARE_PASSWORD = Pattern(
 
 class Phrase(NamedTuple):
     pattern: Pattern
-    sense: Sense
+    sensitivity: Sensitivity
 
     def secrets(self, text: str) -> Iterator[Span]:
         for start, end in self.pattern.spans(text):
             if text[start:end].lower() not in keywords.SENTENCE_WORDS:
-                yield from shifted(secret_parts(text[start:end], self.sense), start)
+                yield from shifted(secret_parts(text[start:end], self.sensitivity), start)
 
 
 def bare_passwords(text: str) -> Iterator[Span]:
     for start, end in BARE_PASSWORD.spans(text):
         word = text[start:end]
-        if (is_odd_word(word) or looks_random(word)) and not sense_of(word):
+        if (is_odd_word(word) or looks_random(word)) and not sensitivity_of(word):
             yield start, end
 
 
-def _phrase(source: str, sense: Sense = Sense.PASSWORD) -> Phrase:
-    return Phrase(Pattern(source), sense)
+def _phrase(source: str, sensitivity: Sensitivity = Sensitivity.PASSWORD) -> Phrase:
+    return Phrase(Pattern(source), sensitivity)
 
 
 def _option(programs: str, flag: str) -> Phrase:
@@ -63,8 +63,8 @@ COMMANDS = (
     _option("ldap(?:search|add|modify|delete|whoami)|security add-[a-z]+-password", "-w +"),
     _option("ssh-keygen", "-[NP] +"),
     _phrase(rf"\b(?:curl|https?|xh){_LATER}(?:-[A-Za-z]*[uU] *|-a +){_AFTER_COLON}"),
-    _phrase(rf"(?:^|\s)--(?:user|proxy-user|auth|basic-auth|creds)[ =]+{_AFTER_COLON}", Sense.TOKEN),
-    _phrase(rf"\bcurl{_LATER}-b +{_WORD}", Sense.COOKIE),
+    _phrase(rf"(?:^|\s)--(?:user|proxy-user|auth|basic-auth|creds)[ =]+{_AFTER_COLON}", Sensitivity.TOKEN),
+    _phrase(rf"\bcurl{_LATER}-b +{_WORD}", Sensitivity.COOKIE),
     _phrase(rf"\bhtpasswd +-[A-Za-z]*b[A-Za-z]* +\S+ +\S+ +{_WORD}"),
     _phrase(rf"\s-pass(?:in|out|word)? +pass:{_WORD}"),
     _phrase(rf"\bsmbclient{_LATER}-U +[^\s%]+%{_WORD}"),
@@ -75,8 +75,8 @@ COMMANDS = (
 
 PHRASES = (
     *COMMANDS,
-    _phrase(r"\b(?:[Bb]earer|BEARER)[ \t]+([\w.~+/=-]{8,}[\w=])", Sense.KEY),
-    _phrase(r"\bBasic[ \t]+([A-Za-z0-9+/]{16,}=*)", Sense.FAINT),
+    _phrase(r"\b(?:[Bb]earer|BEARER)[ \t]+([\w.~+/=-]{8,}[\w=])", Sensitivity.KEY),
+    _phrase(r"\bBasic[ \t]+([A-Za-z0-9+/]{16,}=*)", Sensitivity.FAINT),
     _phrase(rf"(?i)\bidentified +(?:with +\w+ +)?by +{_QUOTED}"),
     _phrase(rf"(?i)\b(?:create|alter) +(?:user|role)\b[^;\n]*? password +{_QUOTED}"),
     _phrase(rf"(?i)\bpragma +(?:re)?key *= *{_QUOTED}"),
@@ -91,16 +91,16 @@ PHRASES = (
     # Addresses without a scheme: Go's MySQL driver, Oracle, proxies
     _phrase(r"""\w:([^\s"':/]+)@(?:tcp|unix)\("""),
     _phrase(r"""(?:jdbc:oracle:\w+:|\bsqlplus +)\w+/([^\s"']+)@"""),
-    _phrase(r"""(?:^|[\s"'=])[\w.-]+:([^\s"':/@]+)@[\w-]+[.:][\w.-]""", Sense.DOUBT),
+    _phrase(r"""(?:^|[\s"'=])[\w.-]+:([^\s"':/@]+)@[\w-]+[.:][\w.-]""", Sensitivity.DOUBT),
     _phrase(rf"(?:\bauth ?= ?|BasicAuth|\.login)\([^,()\n]+, *{_QUOTED} *\)"),
-    _phrase(rf"(?i)(?:{_AFTER_USER}|\baccount{_LABELLED_USER}(?: ?/ ?|:))`?{_WORD}", Sense.DOUBT),
-    _phrase(rf"(?i)\b(?:log|sign) ?in as {_USER} with `?{_WORD}", Sense.DOUBT),
+    _phrase(rf"(?i)(?:{_AFTER_USER}|\baccount{_LABELLED_USER}(?: ?/ ?|:))`?{_WORD}", Sensitivity.DOUBT),
+    _phrase(rf"(?i)\b(?:log|sign) ?in as {_USER} with `?{_WORD}", Sensitivity.DOUBT),
     # A UUID under a bare `key`, right after the service that it is for
     _phrase(
         rf"""(?i)(?:{_SERVICE})["']? ?[:=] ?\S+\s+["']?key["']? ?[:=] ?["']?([0-9a-f]+(?:-[0-9a-f]+){{4}})""",
-        Sense.KEY,
+        Sensitivity.KEY,
     ),
-    _phrase(rf"\bvault login +{_WORD}", Sense.DOUBT),
+    _phrase(rf"\bvault login +{_WORD}", Sensitivity.DOUBT),
     # A file that is one random string and nothing else
-    _phrase(rf"{START}([\w+/=-]{{20,}})\r?\n{END}", Sense.FAINT),
+    _phrase(rf"{START}([\w+/=-]{{20,}})\r?\n{END}", Sensitivity.FAINT),
 )

@@ -8,14 +8,14 @@ from knowngood_filters.pointer import covers
 from knowngood_filters.secrets.embedded import parse_embedded, spans_in_json
 from knowngood_filters.secrets.environment import is_setting
 from knowngood_filters.secrets.known import is_distinctive
-from knowngood_filters.secrets.names import Sense, holds_variables
+from knowngood_filters.secrets.names import Sensitivity, holds_variables
 from knowngood_filters.secrets.patterns import Pattern
 from knowngood_filters.secrets.placeholder import PLACEHOLDER_SHAPED, escape_lookalikes, maker
 from knowngood_filters.secrets.scanner import Scanner
 from knowngood_filters.secrets.spans import Span, merged, without
 from knowngood_filters.secrets.urls import url_secrets
 from knowngood_filters.secrets.values import URL, is_reference, scheme_length, secret_parts
-from knowngood_filters.secrets.walk import Leaf, Path, leaves, sense_at, texts_in
+from knowngood_filters.secrets.walk import Path, Scalar, leaves, sensitivity_at, texts_in
 from knowngood_filters.strays import has_strays, searchable
 
 # value: a decoded scalar. env: a `.env` value, where doubt hides. secret: a profile's secret place.
@@ -39,7 +39,7 @@ class _Site(NamedTuple):
         return self.key[-1] if self.key else ""
 
 
-class Finding(NamedTuple):
+class Detection(NamedTuple):
     """The secrets in one scalar, or with `in_key` in the map key at the end of `path`."""
 
     path: Path
@@ -66,12 +66,12 @@ class Redactor:
 
     def find(self, text: str, key: Key = (), *, place: Place = "value") -> list[Span]:
         """Sorted, disjoint spans, none of which touches text in the shape of a placeholder."""
-        sense = Sense.NONE if place == "prose" else sense_at(key)
-        return self._find(Leaf((), text, sense), _Site(key, place))
+        sensitivity = Sensitivity.NONE if place == "prose" else sensitivity_at(key)
+        return self._find(Scalar((), text, sensitivity), _Site(key, place))
 
     def find_all(
         self, value: Value, *, env: bool = False, places: Sequence[str] = (), key: Key = ()
-    ) -> list[Finding]:
+    ) -> list[Detection]:
         return list(self._findings(value, _Site(key, "env" if env else "value", places), prefix=key))
 
     def replace(self, text: str, spans: Iterable[Span]) -> str:
@@ -129,11 +129,11 @@ class Redactor:
         return placeholder
 
     def _findings(
-        self, value: Value, site: _Site, prefix: Key = (), sense: Sense = Sense.NONE
-    ) -> Iterator[Finding]:
+        self, value: Value, site: _Site, prefix: Key = (), sensitivity: Sensitivity = Sensitivity.NONE
+    ) -> Iterator[Detection]:
         env, places = site.place == "env", site.places
         clean = set() if env or places else self._clean_texts(value)
-        for leaf in leaves(value, prefix, sense=sense, clean=clean):
+        for leaf in leaves(value, prefix, sensitivity=sensitivity, clean=clean):
             if leaf.text in clean and _stays_clean(leaf):
                 continue
             key = (*site.key, *map(str, leaf.path))
@@ -141,7 +141,7 @@ class Redactor:
             if places and not leaf.in_key and _is_in(places, key):
                 place = "secret"
             if spans := self._find(leaf, _Site(key, place, places)):
-                yield Finding(leaf.path, leaf.text, spans, leaf.in_key)
+                yield Detection(leaf.path, leaf.text, spans, leaf.in_key)
 
     def _clean_texts(self, value: Value) -> set[str]:
         """The quick way past most keys and values: those that hold nothing, unless for where they stand."""
@@ -160,12 +160,14 @@ class Redactor:
             self._clean.clear()
         self._clean.update([text for text in texts if len(text) <= _SHORT_TEXT])
 
-    def _find(self, leaf: Leaf, site: _Site) -> list[Span]:
+    def _find(self, leaf: Scalar, site: _Site) -> list[Span]:
         if has_strays(leaf.text):
             leaf = leaf._replace(text=searchable(leaf.text))
         text = leaf.text
         # What is found in JSON depends on the key that it stands under.
-        ordinary = not (leaf.sense or leaf.revealed or "{" in text or "[" in text or site.place in _HIDING)
+        ordinary = not (
+            leaf.sensitivity or leaf.revealed or "{" in text or "[" in text or site.place in _HIDING
+        )
         if ordinary and text in self._clean:
             return []
         holes = [match.span() for match in PLACEHOLDER_SHAPED.finditer(text)] if "<secret" in text else []
@@ -176,14 +178,14 @@ class Redactor:
             self._note_clean([text])
         return spans
 
-    def _spans(self, leaf: Leaf, site: _Site) -> list[Span]:
+    def _spans(self, leaf: Scalar, site: _Site) -> list[Span]:
         text = leaf.text
         embedded = parse_embedded(text)
         if embedded is not None:
-            found = list(self._in_json(text, embedded, leaf.sense, site))
+            found = list(self._in_json(text, embedded, leaf.sensitivity, site))
         else:
-            found = [*self._scanner.spans(text), *secret_parts(text, leaf.sense), *leaf.revealed]
-            if (leaf.sense >= Sense.DOUBT or site.place == "env") and URL.match(text):
+            found = [*self._scanner.spans(text), *secret_parts(text, leaf.sensitivity), *leaf.revealed]
+            if (leaf.sensitivity >= Sensitivity.DOUBT or site.place == "env") and URL.match(text):
                 found += url_secrets(text, capability=True)
         found = merged(found)
         if found:
@@ -196,10 +198,12 @@ class Redactor:
             return merged([whole, *found])
         return found
 
-    def _in_json(self, text: str, value: Value, sense: Sense, site: _Site) -> Iterator[Span]:
+    def _in_json(self, text: str, value: Value, sensitivity: Sensitivity, site: _Site) -> Iterator[Span]:
         found: dict[tuple[str, bool], list[Span]] = {}
         env = isinstance(value, dict) and holds_variables(site.name)
-        for each in self._findings(value, site._replace(place="env" if env else "value"), sense=sense):
+        for each in self._findings(
+            value, site._replace(place="env" if env else "value"), sensitivity=sensitivity
+        ):
             found[each.text, each.in_key] = merged([*found.get((each.text, each.in_key), ()), *each.spans])
         if found:
             yield from spans_in_json(text, found)
@@ -220,9 +224,11 @@ class Redactor:
         return result
 
 
-def _stays_clean(leaf: Leaf) -> bool:
+def _stays_clean(leaf: Scalar) -> bool:
     """For a text in which the scanner finds nothing: whether its name and neighbours add nothing either."""
-    return not (leaf.variable or leaf.revealed or URL.match(leaf.text) or secret_parts(leaf.text, leaf.sense))
+    return not (
+        leaf.variable or leaf.revealed or URL.match(leaf.text) or secret_parts(leaf.text, leaf.sensitivity)
+    )
 
 
 def _is_in(places: Sequence[str], key: Key) -> bool:
@@ -234,11 +240,11 @@ def _masked(text: str) -> str:
     return PLACEHOLDER_SHAPED.sub(lambda match: "${" + "_" * (len(match[0]) - 3) + "}", text)
 
 
-def _hidden_by_place(leaf: Leaf, found: list[Span], site: _Site) -> Span | None:
+def _hidden_by_place(leaf: Scalar, found: list[Span], site: _Site) -> Span | None:
     text = leaf.text
     first = len(leaf.variable) + 1 if leaf.variable and text.startswith(f"{leaf.variable}=") else 0
     value = text[first:].strip()
-    start = scheme_length(value, Sense.TOKEN)
+    start = scheme_length(value, Sensitivity.TOKEN)
     if not value or is_reference(value[start:]):
         return None
     if site.place == "env":

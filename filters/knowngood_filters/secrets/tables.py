@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from knowngood_filters.secrets import cookies
-from knowngood_filters.secrets.names import MENTION, Sense, sense_of
+from knowngood_filters.secrets.names import MENTION, Sensitivity, sensitivity_of
 from knowngood_filters.secrets.patterns import START, Pattern, regex
 from knowngood_filters.secrets.randomness import is_wordy
 from knowngood_filters.secrets.spans import Span, shifted
@@ -38,16 +38,16 @@ def column_secrets(text: str) -> Iterator[Span]:
         position += len(line) + 1
 
 
-def _senses(line: str, separator: str, most_words: int = 6) -> list[Sense]:
+def _senses(line: str, separator: str, most_words: int = 6) -> list[Sensitivity]:
     headings = [cell[1].strip(_DECORATION) for cell in _CELL[separator].finditer(line)]
     if any(len(heading.split()) > most_words for heading in headings):
         return []
     of_cookie = cookies.value_fields(headings)
-    return [Sense.TOKEN if heading in of_cookie else sense_of(heading) for heading in headings]
+    return [Sensitivity.TOKEN if heading in of_cookie else sensitivity_of(heading) for heading in headings]
 
 
-def _cells(line: str, separator: str, senses: list[Sense]) -> Iterator[Span]:
-    for cell, sense in zip(_CELL[separator].finditer(line), senses, strict=False):
+def _cells(line: str, separator: str, senses: list[Sensitivity]) -> Iterator[Span]:
+    for cell, sensitivity in zip(_CELL[separator].finditer(line), senses, strict=False):
         value = cell[1].strip(_DECORATION)
-        if value and not (is_wordy(value) and (sense is not Sense.PASSWORD or " " in value)):
-            yield from shifted(secret_parts(value, sense), cell.start(1) + cell[1].index(value))
+        if value and not (is_wordy(value) and (sensitivity is not Sensitivity.PASSWORD or " " in value)):
+            yield from shifted(secret_parts(value, sensitivity), cell.start(1) + cell[1].index(value))

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from knowngood_filters.secrets import keywords
-from knowngood_filters.secrets.names import Sense, describes, sense_of
+from knowngood_filters.secrets.names import Sensitivity, describes, sensitivity_of
 from knowngood_filters.secrets.patterns import Pattern, regex
 from knowngood_filters.secrets.randomness import UUID, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
@@ -53,7 +53,7 @@ def _credentials(userinfo: re.Match[str]) -> Iterator[Span]:
     if len(user) >= 16 and looks_random(user) and "@" not in user and not is_reference(user):
         yield userinfo.span("user")
     if password and password not in _NOT_A_PASSWORD:
-        yield from shifted(secret_parts(password, Sense.PASSWORD), userinfo.start("password"))
+        yield from shifted(secret_parts(password, Sensitivity.PASSWORD), userinfo.start("password"))
 
 
 def _after_userinfo(rest: str, capability: bool) -> Iterator[Span]:
@@ -65,12 +65,14 @@ def _after_userinfo(rest: str, capability: bool) -> Iterator[Span]:
             if UUID.search(segment[1]) or looks_random(segment[1]):
                 yield segment.span(1)
     for parameter in _PARAMETER.finditer(rest):
-        yield from shifted(secret_parts(parameter[2], _parameter_sense(parameter[1])), parameter.start(2))
+        yield from shifted(
+            secret_parts(parameter[2], _parameter_sensitivity(parameter[1])), parameter.start(2)
+        )
 
 
-def _parameter_sense(name: str) -> Sense:
+def _parameter_sensitivity(name: str) -> Sensitivity:
     if name.lower() == "key":
-        return Sense.KEY
+        return Sensitivity.KEY
     if name.lower() in ("code", "appid", "k", "t", "ticket"):
-        return Sense.DOUBT
-    return sense_of(name) or (Sense.NONE if describes(name) else Sense.FAINT)
+        return Sensitivity.DOUBT
+    return sensitivity_of(name) or (Sensitivity.NONE if describes(name) else Sensitivity.FAINT)

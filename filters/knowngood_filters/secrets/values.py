@@ -3,7 +3,7 @@
 import re
 
 from knowngood_filters.secrets import keywords
-from knowngood_filters.secrets.names import Sense
+from knowngood_filters.secrets.names import Sensitivity
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.randomness import UUID, is_wordy, looks_generated, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
@@ -40,23 +40,23 @@ _SMALL_NUMBER = regex(r"-?\d{1,7}(?:\.\d+)?[kKmM]?")
 _ONE_BLOB = regex(r"[^\s]{10,}")
 
 
-def secret_parts(value: str, sense: Sense) -> list[Span]:
+def secret_parts(value: str, sensitivity: Sensitivity) -> list[Span]:
     """The spans of `value` that its name makes secret. A scheme such as "Bearer " stays readable."""
     text = value.strip()
-    if not text or not sense:
+    if not text or not sensitivity:
         return []
     offset = value.index(text[0])
     if default := _DEFAULT.fullmatch(text):
-        return shifted(secret_parts(default[1], sense), offset + default.start(1))
-    if sense is Sense.COOKIE and "=" in text.rstrip("="):
+        return shifted(secret_parts(default[1], sensitivity), offset + default.start(1))
+    if sensitivity is Sensitivity.COOKIE and "=" in text.rstrip("="):
         return shifted(_cookie_values(text), offset)
-    start = scheme_length(text, sense)
-    return [(offset + start, offset + len(text))] if _is_secret(text[start:], sense) else []
+    start = scheme_length(text, sensitivity)
+    return [(offset + start, offset + len(text))] if _is_secret(text[start:], sensitivity) else []
 
 
-def scheme_length(text: str, sense: Sense) -> int:
-    scheme = _SCHEME.match(text) if sense is not Sense.PASSWORD else None
-    if not scheme and sense is Sense.AUTHORIZATION:
+def scheme_length(text: str, sensitivity: Sensitivity) -> int:
+    scheme = _SCHEME.match(text) if sensitivity is not Sensitivity.PASSWORD else None
+    if not scheme and sensitivity is Sensitivity.AUTHORIZATION:
         scheme = _ANY_SCHEME.match(text)
         if scheme and scheme[1] and looks_generated(scheme[1]):
             return 0
@@ -81,33 +81,33 @@ def is_path(text: str) -> bool:
     return len(text) < 1024 and _PATH.fullmatch(text) is not None and not looks_random(text)
 
 
-def _is_secret(text: str, sense: Sense) -> bool:
-    if sense <= Sense.PIN:
-        suspect = _suspect(text, sense)
+def _is_secret(text: str, sensitivity: Sensitivity) -> bool:
+    if sensitivity <= Sensitivity.PIN:
+        suspect = _suspect(text, sensitivity)
     else:
         suspect = (
             text.lower() not in keywords.SETTING_WORDS
             and not _MASK.fullmatch(text)
-            and _possible(text, sense)
+            and _possible(text, sensitivity)
         )
     return suspect and not is_reference(text) and not is_path(text)
 
 
-def _suspect(text: str, sense: Sense) -> bool:
-    if sense is Sense.KEY and UUID.fullmatch(text):
+def _suspect(text: str, sensitivity: Sensitivity) -> bool:
+    if sensitivity is Sensitivity.KEY and UUID.fullmatch(text):
         return True
-    if sense is Sense.PIN and text.isdigit():
+    if sensitivity is Sensitivity.PIN and text.isdigit():
         return len(text) >= 4
     if not _ONE_BLOB.fullmatch(text) or URL.match(text) or text[0] in "[{":
         return False
     text = UUID.sub("", text)
-    return looks_generated(text) if sense is Sense.FAINT else looks_random(text)
+    return looks_generated(text) if sensitivity is Sensitivity.FAINT else looks_random(text)
 
 
-def _possible(text: str, sense: Sense) -> bool:
-    if sense is Sense.PASSWORD:
+def _possible(text: str, sensitivity: Sensitivity) -> bool:
+    if sensitivity is Sensitivity.PASSWORD:
         return text not in ("0", "1", "-1")
-    if sense is not Sense.TOKEN and is_wordy(text):
+    if sensitivity is not Sensitivity.TOKEN and is_wordy(text):
         return False
     return not _SMALL_NUMBER.fullmatch(text) and not URL.fullmatch(text)
 

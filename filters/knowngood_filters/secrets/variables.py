@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from knowngood_filters.secrets import keywords
-from knowngood_filters.secrets.names import Sense, describes
+from knowngood_filters.secrets.names import Sensitivity, describes
 from knowngood_filters.secrets.nearby import random_in_block
 from knowngood_filters.secrets.patterns import Pattern, regex
 from knowngood_filters.secrets.randomness import UUID, looks_random
@@ -45,7 +45,7 @@ def mapped_secrets(text: str) -> Iterator[Span]:
     done = 0
     for start, end in MAP.spans(text):
         if start >= done:
-            found, done = random_in_block(text, start, end - 1, Sense.DOUBT)
+            found, done = random_in_block(text, start, end - 1, Sensitivity.DOUBT)
             yield from found
 
 

@@ -6,7 +6,14 @@ from typing import NamedTuple
 
 from knowngood_filters.model import Key, Value
 from knowngood_filters.secrets import arguments, cookies, keywords
-from knowngood_filters.secrets.names import Sense, describes, holds_variables, is_carrier, plain, sense_of
+from knowngood_filters.secrets.names import (
+    Sensitivity,
+    describes,
+    holds_variables,
+    is_carrier,
+    plain,
+    sensitivity_of,
+)
 from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.phrases import COMMANDS
 from knowngood_filters.secrets.private_keys import private_keys
@@ -24,10 +31,10 @@ _UUID_LENGTH = 36
 _KEY_LENGTHS = WALLET_KEY_LENGTHS | {_UUID_LENGTH}
 
 
-class Leaf(NamedTuple):
+class Scalar(NamedTuple):
     path: Path
     text: str
-    sense: Sense
+    sensitivity: Sensitivity
     in_key: bool = False
     # Spans that only the items before it reveal, as in ["mysql", "-pX"].
     revealed: Sequence[Span] = ()
@@ -37,7 +44,7 @@ class Leaf(NamedTuple):
 
 class _Surroundings(NamedTuple):
     # What the nearest name says of a scalar, or of the entries of a map.
-    sense: Sense = Sense.NONE
+    sensitivity: Sensitivity = Sensitivity.NONE
     # Whether that name is further up than the parent, so that only a `value` field takes it in full.
     distant: bool = False
 
@@ -47,16 +54,20 @@ _Pending = tuple[Path, Value, _Surroundings, str]
 
 
 def leaves(
-    value: Value, prefix: Key = (), *, sense: Sense = Sense.NONE, clean: Set[str] = frozenset()
-) -> Iterator[Leaf]:
+    value: Value,
+    prefix: Key = (),
+    *,
+    sensitivity: Sensitivity = Sensitivity.NONE,
+    clean: Set[str] = frozenset(),
+) -> Iterator[Scalar]:
     """In document order, but for `clean` texts of which nothing is said. No nesting is too deep for it."""
-    start = _Surroundings(sense or sense_at(prefix))
+    start = _Surroundings(sensitivity or sensitivity_at(prefix))
     if prefix and isinstance(value, dict):
-        start = _Surroundings(max(map(sense_of, prefix)), distant=True)
-    stack: list[Leaf | _Pending] = [((), value, start, "")]
+        start = _Surroundings(max(map(sensitivity_of, prefix)), distant=True)
+    stack: list[Scalar | _Pending] = [((), value, start, "")]
     while stack:
         entry = stack.pop()
-        if isinstance(entry, Leaf):
+        if isinstance(entry, Scalar):
             yield entry
             continue
         path, node, around, program = entry
@@ -64,8 +75,10 @@ def leaves(
             stack += reversed(list(_entries(path, node, around, clean)))
         elif isinstance(node, list):
             stack += reversed(list(_items(path, node, around, program, clean)))
-        elif node is not None and not isinstance(node, bool) and (around.sense or str(node) not in clean):
-            yield Leaf(path, str(node), _for_scalar(node, around.sense))
+        elif (
+            node is not None and not isinstance(node, bool) and (around.sensitivity or str(node) not in clean)
+        ):
+            yield Scalar(path, str(node), _for_scalar(node, around.sensitivity))
 
 
 def texts_in(value: Value) -> set[str]:
@@ -85,74 +98,82 @@ def texts_in(value: Value) -> set[str]:
     return texts
 
 
-def sense_at(key: Key) -> Sense:
+def sensitivity_at(key: Key) -> Sensitivity:
     """What a key alone says of the scalar under it."""
     around = _Surroundings()
     for segment in key:
         around = around if segment.isdigit() else _under(segment, around, False)
-    return around.sense
+    return around.sensitivity
 
 
 @lru_cache(maxsize=16384)
 def _under(name: str, parent: _Surroundings, is_map: bool) -> _Surroundings:
-    own = sense_of(name)
+    own = sensitivity_of(name)
     if not is_map and plain(name) in keywords.FAINT_FIELDS:
-        own = Sense.FAINT
-    elif is_map and own is Sense.KEY and "key" not in plain(name):
-        own = Sense.DOUBT  # among the settings of `auth`, a UUID is a tenant's
-    if not parent.sense:
-        return _Surroundings(own or (Sense.DOUBT if is_map and is_carrier(name) else Sense.NONE))
+        own = Sensitivity.FAINT
+    elif is_map and own is Sensitivity.KEY and "key" not in plain(name):
+        own = Sensitivity.DOUBT  # among the settings of `auth`, a UUID is a tenant's
+    if not parent.sensitivity:
+        return _Surroundings(own or (Sensitivity.DOUBT if is_map and is_carrier(name) else Sensitivity.NONE))
     if plain(name) in keywords.VALUE_FIELDS:
-        return _Surroundings(parent.sense)
-    if own >= Sense.PIN:
+        return _Surroundings(parent.sensitivity)
+    if own >= Sensitivity.PIN:
         return _Surroundings(own)
     if is_map:
-        return _Surroundings(parent.sense, distant=True)
-    if plain(name) in keywords.OWNERS and parent.sense >= Sense.TOKEN and not parent.distant:
-        return _Surroundings(parent.sense if parent.sense is Sense.PASSWORD else Sense.DOUBT)
+        return _Surroundings(parent.sensitivity, distant=True)
+    if plain(name) in keywords.OWNERS and parent.sensitivity >= Sensitivity.TOKEN and not parent.distant:
+        return _Surroundings(
+            parent.sensitivity if parent.sensitivity is Sensitivity.PASSWORD else Sensitivity.DOUBT
+        )
     if (describes(name) and not own) or plain(name).endswith(("publickey", "pubkey")):
         return _Surroundings()
-    return _Surroundings(max(own, min(parent.sense, Sense.DOUBT) if parent.distant else parent.sense))
+    return _Surroundings(
+        max(own, min(parent.sensitivity, Sensitivity.DOUBT) if parent.distant else parent.sensitivity)
+    )
 
 
-def _for_scalar(node: Value, sense: Sense) -> Sense:
+def _for_scalar(node: Value, sensitivity: Sensitivity) -> Sensitivity:
     """A fraction is a time or an amount, unless it is called a password."""
-    return Sense.NONE if isinstance(node, float) and sense is not Sense.PASSWORD else sense
+    return (
+        Sensitivity.NONE
+        if isinstance(node, float) and sensitivity is not Sensitivity.PASSWORD
+        else sensitivity
+    )
 
 
 def _entries(
     path: Path, node: dict[str, Value], around: _Surroundings, clean: Set[str]
-) -> Iterator[Leaf | _Pending]:
+) -> Iterator[Scalar | _Pending]:
     is_pair = not keywords.VALUE_FIELDS.isdisjoint(map(plain, node))
-    named = _pair_sense(node) if is_pair else Sense.NONE
+    named = _pair_sensitivity(node) if is_pair else Sensitivity.NONE
     command = node.get("command")
     # In a map of tokens, the token may be the key and its owner the value.
-    key_sense = Sense.NONE if around.distant or not around.sense else Sense.FAINT
+    key_sensitivity = Sensitivity.NONE if around.distant or not around.sensitivity else Sensitivity.FAINT
     is_token_map = bool(path) and plain(str(path[-1])).endswith("tokens")
-    if key_sense and (around.sense >= Sense.TOKEN or is_token_map):
-        key_sense = Sense.DOUBT
+    if key_sensitivity and (around.sensitivity >= Sensitivity.TOKEN or is_token_map):
+        key_sensitivity = Sensitivity.DOUBT
     variables, of_cookie = _variables(path, node), _cookie_values(path, node, is_pair)
     for name, child in node.items():
-        if key_sense or name not in clean:
-            yield Leaf((*path, name), name, key_sense, True)
+        if key_sensitivity or name not in clean:
+            yield Scalar((*path, name), name, key_sensitivity, True)
         if name in of_cookie:
-            inner = _Surroundings(Sense.TOKEN)
+            inner = _Surroundings(Sensitivity.TOKEN)
         elif named and plain(name) in keywords.VALUE_FIELDS:
-            inner = _Surroundings(max(named, around.sense))
+            inner = _Surroundings(max(named, around.sensitivity))
         elif is_pair and plain(name) in keywords.NAME_FIELDS:
-            inner = _Surroundings(min(sense_of(name), Sense.FAINT))
+            inner = _Surroundings(min(sensitivity_of(name), Sensitivity.FAINT))
         elif (name in keywords.WEB_KEY_FIELDS and "kty" in node) or (
             isinstance(child, str) and len(child) in _KEY_LENGTHS and _is_key(path, node, name, around)
         ):
-            inner = _Surroundings(Sense.TOKEN)
+            inner = _Surroundings(Sensitivity.TOKEN)
         else:
             inner = _under(name, around, isinstance(child, dict))
         if not isinstance(child, str):
             yield (*path, name), child, inner, command if isinstance(command, str) else ""
             continue
         revealed = list(arguments.in_command(child)) if " " in child and arguments.holds_command(name) else ()
-        if inner.sense or revealed or name in variables or child not in clean:
-            yield Leaf((*path, name), child, inner.sense, False, revealed, variables.get(name, ""))
+        if inner.sensitivity or revealed or name in variables or child not in clean:
+            yield Scalar((*path, name), child, inner.sensitivity, False, revealed, variables.get(name, ""))
 
 
 def _cookie_values(path: Path, node: dict[str, Value], is_pair: bool) -> Set[str]:
@@ -175,7 +196,7 @@ def _is_key(path: Path, node: dict[str, Value], name: str, around: _Surroundings
     fields = set(map(plain, node))
     names_the_item = bool(path) and isinstance(path[-1], int) and fields.isdisjoint(("id", "uuid", "name"))
     is_for_a_service = any(field.endswith(_SERVICE_ENDINGS) for field in fields)
-    return around.sense >= Sense.DOUBT or (is_for_a_service and not names_the_item)
+    return around.sensitivity >= Sensitivity.DOUBT or (is_for_a_service and not names_the_item)
 
 
 def _variables(path: Path, node: dict[str, Value]) -> dict[str, str]:
@@ -191,26 +212,26 @@ def _is_environment(path: Path) -> bool:
     return bool(path) and isinstance(path[-1], str) and holds_variables(path[-1])
 
 
-def _pair_sense(node: dict[str, Value]) -> Sense:
+def _pair_sensitivity(node: dict[str, Value]) -> Sensitivity:
     """What `"name": "API_KEY"`, `"secret": true` or `"kind": "Secret"` says of the value beside it."""
-    sense = Sense.NONE
+    sensitivity = Sensitivity.NONE
     for field, name in node.items():
         if name is True and plain(field) in keywords.SECRET_MARKS:
-            return Sense.PASSWORD
+            return Sensitivity.PASSWORD
         if (
             isinstance(name, str)
             and plain(field) in ("kind", "type")
             and plain(name) in keywords.SECRET_KINDS
         ):
-            return Sense.PASSWORD
+            return Sensitivity.PASSWORD
         if isinstance(name, str) and plain(field).endswith(_NAME_ENDINGS) and _NAME.fullmatch(name):
-            sense = max(sense, sense_of(name))
-    return sense
+            sensitivity = max(sensitivity, sensitivity_of(name))
+    return sensitivity
 
 
 def _items(
     path: Path, node: list[Value], around: _Surroundings, program: str, clean: Set[str]
-) -> Iterator[Leaf | _Pending]:
+) -> Iterator[Scalar | _Pending]:
     revealed, is_environment = _revealed(node, program), _is_environment(path)
     for index, span in _secret_arguments(path, node):
         revealed.setdefault(index, []).append(span)
@@ -218,13 +239,13 @@ def _items(
         inner = around._replace(distant=True) if isinstance(item, dict) else around
         previous = node[index - 1] if index else None
         if isinstance(previous, str) and (led := _led_by(previous, item, len(node))):
-            inner = _Surroundings(max(led, around.sense))
+            inner = _Surroundings(max(led, around.sensitivity))
         if not isinstance(item, str):
             yield (*path, index), item, inner, ""
-        elif inner.sense or is_environment or index in revealed or item not in clean:
+        elif inner.sensitivity or is_environment or index in revealed or item not in clean:
             assignment = _ASSIGNMENT.match(item) if is_environment else None
             variable = assignment[1] if assignment else ""
-            yield Leaf((*path, index), item, inner.sense, False, revealed.get(index, ()), variable)
+            yield Scalar((*path, index), item, inner.sensitivity, False, revealed.get(index, ()), variable)
 
 
 def _secret_arguments(path: Path, node: list[Value]) -> Iterator[tuple[int, Span]]:
@@ -234,18 +255,22 @@ def _secret_arguments(path: Path, node: list[Value]) -> Iterator[tuple[int, Span
         yield from arguments.in_arguments(items, is_sure=is_named)
 
 
-def _led_by(previous: str, item: Value, length: int) -> Sense:
+def _led_by(previous: str, item: Value, length: int) -> Sensitivity:
     """What the item before says of this one: `"--token", X`, or the pair `["Authorization", X]`."""
     if not _NAME.fullmatch(previous) or (isinstance(item, str) and item.startswith("--")):
-        return Sense.NONE
-    sense = Sense.TOKEN if isinstance(item, str) and is_wallet_key(previous, item) else sense_of(previous)
+        return Sensitivity.NONE
+    sensitivity = (
+        Sensitivity.TOKEN
+        if isinstance(item, str) and is_wallet_key(previous, item)
+        else sensitivity_of(previous)
+    )
     if previous.startswith("-"):
-        return sense
+        return sensitivity
     # It may as well be a list of names, so the item must look the part.
-    if length == 2 and sense in (Sense.AUTHORIZATION, Sense.COOKIE):
-        return sense
+    if length == 2 and sensitivity in (Sensitivity.AUTHORIZATION, Sensitivity.COOKIE):
+        return sensitivity
     is_value = length == 2 and isinstance(item, str) and not is_wordy(item) and "_" not in item
-    return sense if is_value and not sense_of(item) else min(sense, Sense.DOUBT)
+    return sensitivity if is_value and not sensitivity_of(item) else min(sensitivity, Sensitivity.DOUBT)
 
 
 def _revealed(node: list[Value], program: str) -> dict[int, list[Span]]:

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 
-from knowngood.formats.editors.request import Action, Request
+from knowngood.formats.editors.request import Action, EditRequest
 from knowngood.formats.formats import Unparsable, handler, locate, parse
 from knowngood.formats.layout import Node, Path, same, value_of
 from knowngood.formats.splices import apply, with_line_feeds
@@ -111,7 +111,7 @@ def edit_once(text: str, format: Format, action: Action, path: Path, value: Valu
         is_new = parent and parent.entries and shared and parent.entries[str(shared[-1])].inherited
         action, path, value = "add" if is_new else "replace", shared, whole
     parent = root.find(path[:-1]) if root and path else None
-    request = Request(action, plain, path, value, parent and parent.opened(), root and root.find(path))
+    request = EditRequest(action, plain, path, value, parent and parent.opened(), root and root.find(path))
     expected = _expected(request, root)
     for splices in handler(format).edit(request):
         edited = apply(text, splices)
@@ -124,7 +124,7 @@ def edit_once(text: str, format: Format, action: Action, path: Path, value: Valu
     return _edit_parent(text, format, request)
 
 
-def _edit_parent(text: str, format: Format, request: Request) -> str:
+def _edit_parent(text: str, format: Format, request: EditRequest) -> str:
     """Write the container anew, as an array of tables that gains a number must be, if no comment is lost."""
     if len(request.path) > 1:
         whole = _edited(
@@ -158,7 +158,7 @@ def _as_written(node: Node | None) -> Value:
     return node.value if node.items is None else [_as_written(item) for item in node.items]
 
 
-def _expected(request: Request, root: Node | None) -> Value:
+def _expected(request: EditRequest, root: Node | None) -> Value:
     action, path, value = request.action, request.path, request.value
     if action == "delete" and request.parent:
         for entry in request.parent.shadowed or ():

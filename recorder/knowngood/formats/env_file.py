@@ -6,8 +6,8 @@ from dataclasses import replace
 
 from knowngood.formats import errors
 from knowngood.formats.editors import assignments
-from knowngood.formats.editors.request import Request, at_end
-from knowngood.formats.layout import Entry, Layout, Node, check_line_count, scalar
+from knowngood.formats.editors.request import EditRequest, at_end
+from knowngood.formats.layout import Layout, Member, Node, check_line_count, scalar
 from knowngood.formats.pasted_keys import end_of_line_or_key, is_pasted_key
 from knowngood.formats.quoting import Quoting, unescape_backslash
 from knowngood.formats.splices import Splice, line_end, trimmed
@@ -57,7 +57,7 @@ def locate(text: str) -> Layout:
         match = _ASSIGNMENT.match(text, offset)
         if match and not is_pasted_key(text[offset : line_end(text, offset)]):
             node = _value(text, match.end())
-            root.add(Entry([scalar(*match.span("name"), match["name"], _LITERAL)], node))
+            root.add(Member([scalar(*match.span("name"), match["name"], _LITERAL)], node))
             if text.startswith("'", node.start) and _EXPANDS.search(node.text):
                 layout.remarks.append(
                     (offset, f"{match['name']} is in single quotes, so its $ is not expanded")
@@ -109,7 +109,7 @@ def used_before_set(text: str) -> set[tuple[str, str]]:
     }
 
 
-def edit(request: Request) -> Iterator[list[Splice]]:
+def edit(request: EditRequest) -> Iterator[list[Splice]]:
     text, node, value = request.text, request.node, request.value
     if request.action == "delete":
         yield from assignments.delete(request)

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Protocol, cast
 
-from knowngood.formats.editors.request import Request
+from knowngood.formats.editors.request import EditRequest
 from knowngood.formats.errors import Unparsable
 from knowngood.formats.layout import Layout, Node, document
 from knowngood.formats.splices import Splice, with_line_feeds
@@ -40,7 +40,7 @@ class Handler(Protocol):
     def locate(self, text: str) -> Layout:
         """Where each key and value stands. Raises Unparsable for a broken text."""
 
-    def edit(self, request: Request) -> Iterator[list[Splice]]:
+    def edit(self, request: EditRequest) -> Iterator[list[Splice]]:
         """Ways to make one edit, best first. The first that parses to the intended value is taken."""
 
 

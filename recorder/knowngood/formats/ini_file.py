@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from knowngood.formats import errors
 from knowngood.formats.editors import assignments
-from knowngood.formats.editors.request import Request, after_line, at_end, margin
-from knowngood.formats.layout import Entry, Layout, Node, check_line_count, own_entries, scalar
+from knowngood.formats.editors.request import EditRequest, after_line, at_end, margin
+from knowngood.formats.layout import Layout, Member, Node, check_line_count, own_entries, scalar
 from knowngood.formats.pasted_keys import end_of_line_or_key, is_pasted_key
 from knowngood.formats.quoting import Quoting
 from knowngood.formats.splices import Splice, line_end, line_start, trimmed
@@ -92,7 +92,7 @@ def _section(text: str, start: int, root: Node) -> tuple[Node, int]:
     if earlier and earlier.node.entries is not None:
         earlier.keys.append(key)
     else:
-        root.add(Entry([key], Node(start, start, entries={})))
+        root.add(Member([key], Node(start, start, entries={})))
     section = root.entries[key.text].node
     section.end = header.end()
     return section, header.end()
@@ -103,13 +103,13 @@ def _key(text: str, start: int, end: int) -> Node:
     return scalar(start, end, text[start:end], _LITERAL)
 
 
-def _entry(text: str, start: int, end: int) -> Entry | None:
+def _entry(text: str, start: int, end: int) -> Member | None:
     if is_pasted_key(text[start:end]):
         return None
     for pattern in _ASSIGNMENTS:
         if match := pattern.match(text, start, end):
             indent = start - line_start(text, start)
-            return Entry([_key(text, *match.span("name"))], _value(text, match.end(), indent))
+            return Member([_key(text, *match.span("name"))], _value(text, match.end(), indent))
     return None
 
 
@@ -147,7 +147,7 @@ def _indent_at(text: str, offset: int) -> str:
     return match[0] if match else ""
 
 
-def edit(request: Request) -> Iterator[list[Splice]]:
+def edit(request: EditRequest) -> Iterator[list[Splice]]:
     node, value = request.node, request.value
     if request.action == "delete":
         yield from assignments.delete(request)
@@ -159,7 +159,7 @@ def edit(request: Request) -> Iterator[list[Splice]]:
         yield _add(request, quote)
 
 
-def _add(request: Request, spell: assignments.Spelling) -> list[Splice]:
+def _add(request: EditRequest, spell: assignments.Spelling) -> list[Splice]:
     text, parent = request.text, request.parent
     sign = "=" if "=" in text and " = " not in text else " = "
     entries = {request.path[-1]: request.value} if request.path else request.value

@@ -7,7 +7,7 @@ from functools import partial
 
 from knowngood.formats import errors
 from knowngood.formats.editors.brackets import edit
-from knowngood.formats.layout import Entry, Layout, Node, check_depth, scalar
+from knowngood.formats.layout import Layout, Member, Node, check_depth, scalar
 from knowngood.formats.quoting import BARE, DOUBLE, Quoting, escape_backslash
 from knowngood.formats.splices import Span, line_end, trimmed
 from knowngood.model import limits
@@ -134,7 +134,7 @@ class Parser:
             if node.items is None:
                 key = self._key()
                 self._expect(":")
-                node.add(Entry([key], self.value(depth + 1)))
+                node.add(Member([key], self.value(depth + 1)))
             else:
                 node.items.append(self.value(depth + 1))
             if self.peek() != closer:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from knowngood.formats import errors
 from knowngood.formats.editors import brackets
-from knowngood.formats.editors.request import Request, at_end, without_lines
+from knowngood.formats.editors.request import EditRequest, at_end, without_lines
 from knowngood.formats.json_file import Parser, parse_strict
 from knowngood.formats.layout import Layout, Node, check_line_count
 from knowngood.formats.splices import Splice, line_end, trimmed
@@ -26,7 +26,7 @@ def locate(text: str) -> Layout:
     return Layout(Node(0, len(text), items=items) if items else None, parser.comments)
 
 
-def edit(request: Request) -> Iterator[list[Splice]]:
+def edit(request: EditRequest) -> Iterator[list[Splice]]:
     """The outermost list has no brackets."""
     text, node = request.text, request.node
     if not request.path:

@@ -26,9 +26,9 @@ class Node:
     text: str = ""
     quoting: Quoting | None = None
     body: Span = (0, 0)
-    entries: "dict[str, Entry] | None" = None
+    entries: "dict[str, Member] | None" = None
     # Entries that a later one of the same name overrides.
-    shadowed: "list[Entry] | None" = None
+    shadowed: "list[Member] | None" = None
     items: "list[Node] | None" = None
     alias_of: "Node | None" = None
     # Whether the container is written between brackets, with commas.
@@ -44,7 +44,7 @@ class Node:
             unfold(node)
         return node
 
-    def add(self, entry: "Entry") -> None:
+    def add(self, entry: "Member") -> None:
         assert self.entries is not None
         name = entry.keys[0].text
         if earlier := self.entries.get(name):
@@ -67,7 +67,7 @@ class Node:
 
 
 @dataclass(slots=True, eq=False)
-class Entry:
+class Member:
     """A member of a map."""
 
     # Every place where its name is written: a section or a table can be opened more than once.
@@ -130,7 +130,7 @@ def walk(root: Node | None, unfold: Callable[[Node], object] | None = None) -> I
             pending += [((*path, entry.keys[0].text), entry.node) for entry in own_entries(node)]
 
 
-def own_entries(node: Node) -> list[Entry]:
+def own_entries(node: Node) -> list[Member]:
     """The entries written in a map, overridden ones too, in the file's order."""
     entries = [entry for entry in (node.entries or {}).values() if not entry.inherited]
     return sorted(entries + (node.shadowed or []), key=lambda entry: entry.keys[0].start)

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from knowngood.formats.edit import edit_once, set_key
-from knowngood.formats.editors.request import Request
+from knowngood.formats.editors.request import EditRequest
 from knowngood.formats.errors import Unparsable
 from knowngood.formats.formats import Format, handler
 from knowngood.formats.layout import Layout, value_of
@@ -28,7 +28,7 @@ def locate(text: str) -> Layout:
     return Layout(prose=[(0, len(text))])
 
 
-def edit(request: Request) -> Iterator[list[Splice]]:
+def edit(request: EditRequest) -> Iterator[list[Splice]]:
     text = request.text
     if not request.path and request.node is None:
         yield [Splice(0, 0, f"---\n{set_key('', 'yaml', (), request.value)}---\n")]

@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from knowngood.formats.usage import Counts, Usage, UsageReader
+from knowngood.formats.usage import Counts, LineUsage, UsageReader
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
 from knowngood.model.policy import UsageSpec
@@ -45,7 +45,7 @@ class _Cursor:
     usage: Counts = field(default_factory=Counts)
     recent: dict[str, Counts] = field(default_factory=dict)
 
-    def add(self, usage: Usage) -> None:
+    def add(self, usage: LineUsage) -> None:
         self.usage = self.usage.plus(usage.counts)
         if usage.id is None:
             return

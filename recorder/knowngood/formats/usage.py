@@ -24,7 +24,7 @@ class Counts(NamedTuple):
         return Counts(*map(int.__sub__, self, other))
 
 
-class Usage(NamedTuple):
+class LineUsage(NamedTuple):
     """What one line says of one model reply. Of several lines with one id, the last counts."""
 
     id: str | None
@@ -39,7 +39,7 @@ class UsageReader:
         # Only a line that holds this name is worth parsing.
         self._marker = f'"{names[-1]}"'.encode() if names else b""
 
-    def read(self, line: bytes) -> Usage | None:
+    def read(self, line: bytes) -> LineUsage | None:
         """The usage on a line, or None if it has none or isn't JSON."""
         if self._marker not in line:
             return None
@@ -49,7 +49,7 @@ class UsageReader:
             return None
         if _at(record, self._spec.output) is None:
             return None
-        return Usage(_name(record, self._spec.id), _name(record, self._spec.model), self._counts(record))
+        return LineUsage(_name(record, self._spec.id), _name(record, self._spec.model), self._counts(record))
 
     def _counts(self, record: Value) -> Counts:
         spec = self._spec

@@ -13,7 +13,7 @@ from knowngood.store import mirror_stamps, notes, tree
 from knowngood.store.deliveries import Delivered, last_delivered, note_delivered
 from knowngood.store.marks import follow_marks, tag_prefix
 from knowngood.store.store import Store
-from knowngood_mirror.delivery import Delivery, Target, deliver, inspect, reseed
+from knowngood_mirror.delivery import Delivery, MirrorTarget, deliver, inspect, reseed
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.local import is_local
 from knowngood_mirror.repository import PRIVATE
@@ -60,7 +60,7 @@ def deliver_all(
     return states
 
 
-def _renew_stamps(store: Store, target: Target, delivery: Delivery) -> None:
+def _renew_stamps(store: Store, target: MirrorTarget, delivery: Delivery) -> None:
     if delivery.state != "delivered" or not is_local(target.url):
         mirror_stamps.forget(store.folder, target)
     elif delivery.sent or not target.untouched:
@@ -95,9 +95,9 @@ def refused_push(store: Store, mirror: Mirror, look: Delivery) -> MirrorState | 
     return last if last and last.state == "blocked" else None
 
 
-def target_for(store: Store, mirror: Mirror, withdrawn: tuple[str, ...] = ()) -> Target:
+def target_for(store: Store, mirror: Mirror, withdrawn: tuple[str, ...] = ()) -> MirrorTarget:
     seen_before = _delivered_at(store, mirror) is not None
-    return Target(
+    return MirrorTarget(
         mirror.url, mirror.branch, tag_prefix(store), withdrawn, mirror.timeout, seen_before=seen_before
     )
 

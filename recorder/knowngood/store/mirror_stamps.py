@@ -14,7 +14,7 @@ from knowngood.model import store_layout as layout
 from knowngood.model.system.files import write_atomically
 from knowngood.model.system.stamps import all_unmoved, load_stamps, packed, stamp_at
 from knowngood_mirror.local import watched_paths
-from knowngood_mirror.plan import Target
+from knowngood_mirror.plan import MirrorTarget
 
 # An edit could slip in between git's look and ours, so git is asked again this often.
 _TRUSTED_SECONDS = 3600
@@ -25,7 +25,7 @@ def stamps_file(store: Path, url: str) -> Path:
     return store / f"{layout.MIRROR_STAMPS}-{name}"
 
 
-def is_untouched(store: Path, target: Target) -> bool:
+def is_untouched(store: Path, target: MirrorTarget) -> bool:
     path = stamps_file(store, target.url)
     try:
         is_recent = 0 <= time.time() - path.stat().st_mtime < _TRUSTED_SECONDS
@@ -34,12 +34,12 @@ def is_untouched(store: Path, target: Target) -> bool:
         return False
 
 
-def note_clean(store: Path, target: Target) -> None:
+def note_clean(store: Path, target: MirrorTarget) -> None:
     stamps = {path: stamp_at(path) for path in watched_paths(target)}
     with suppress(OSError):  # it only saves time
         write_atomically(stamps_file(store, target.url), marshal.dumps(packed(stamps)))
 
 
-def forget(store: Path, target: Target) -> None:
+def forget(store: Path, target: MirrorTarget) -> None:
     with suppress(OSError):
         stamps_file(store, target.url).unlink()

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 from knowngood.formats.sqlite import tables
 from knowngood.formats.sqlite.connect import read_consistently
-from knowngood.formats.sqlite.faults import Deadline
+from knowngood.formats.sqlite.errors import Deadline
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
 from knowngood.model.jsontext import Json

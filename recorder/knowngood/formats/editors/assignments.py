@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from knowngood.formats.editors.request import Request, without_lines
+from knowngood.formats.editors.request import EditRequest, without_lines
 from knowngood.formats.layout import own_entries
 from knowngood.formats.splices import Splice, line_end
 from knowngood_filters.model import Value
@@ -21,7 +21,7 @@ def lines(entries: Value, prefix: str, sign: str, spell: Spelling) -> str:
     )
 
 
-def delete(request: Request) -> Iterator[list[Splice]]:
+def delete(request: EditRequest) -> Iterator[list[Splice]]:
     assert request.parent and request.parent.entries and request.node
     text, node = request.text, request.node
     keys = request.parent.entries[str(request.path[-1])].keys

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from knowngood.formats.editors.request import (
-    Request,
+    EditRequest,
     after_line,
     at_end,
     indented,
@@ -22,7 +22,7 @@ _REST_OF_LINE = re.compile(r"[ \t]*+(?:(?:#|//).*+|/\*.*?\*/[ \t]*+)?$", re.MULT
 _FIRST_INDENT = re.compile(r"^[ \t]+(?=\S)", re.MULTILINE)
 
 
-def edit(request: Request) -> Iterator[list[Splice]]:
+def edit(request: EditRequest) -> Iterator[list[Splice]]:
     text, node = request.text, request.node
     if request.action == "replace":
         yield from request.in_same_quotes()
@@ -44,7 +44,7 @@ def inline(value: Value, text: str) -> str:
     return json.dumps(value, ensure_ascii=False, separators=(",", ":") if _is_compact(text) else None)
 
 
-def _spell(request: Request, offset: int) -> str:
+def _spell(request: EditRequest, offset: int) -> str:
     """The value, over several lines if its container is."""
     text, parent = request.text, request.parent
     step = _FIRST_INDENT.search(text)
@@ -57,7 +57,7 @@ def _spell(request: Request, offset: int) -> str:
     )
 
 
-def _add(request: Request) -> list[Splice]:
+def _add(request: EditRequest) -> list[Splice]:
     assert request.parent
     text, children, position = request.text, request.children(), request.position()
     space = "" if _is_compact(text) else " "
@@ -80,7 +80,7 @@ def _add(request: Request) -> list[Splice]:
     return [Splice(end, end, ","), after_line(text, end, gap[1:] + new)]
 
 
-def _delete(request: Request) -> list[Splice]:
+def _delete(request: EditRequest) -> list[Splice]:
     text, children, position = request.text, request.children(), request.position()
     start, end = children[position]
     splices = []

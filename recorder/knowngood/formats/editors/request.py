@@ -12,7 +12,7 @@ Action = Literal["replace", "add", "delete"]
 
 
 @dataclass(frozen=True)
-class Request:
+class EditRequest:
     action: Action
     # The whole file, with line feeds.
     text: str

@@ -11,7 +11,7 @@ from knowngood.formats.sqlite.errors import SQLITE_ERRORS, Deadline
 from knowngood.formats.sqlite.redact import TableRedactor, fingerprint, redact_sql
 from knowngood.formats.sqlite.rows import Batch, dump_rows
 from knowngood.formats.sqlite.schema import dump_schema, read_statements
-from knowngood.formats.sqlite.tables import Table
+from knowngood.formats.sqlite.tables import TableInfo
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
 from knowngood.model.policy import Policy, TableDecision, TableFacts
@@ -119,13 +119,15 @@ class _Reader:
             self.kept.add(facts.name)
         return decision
 
-    def _hidden_batches(self, table: Table, key: tuple[str, ...], decision: TableDecision) -> Iterator[Batch]:
+    def _hidden_batches(
+        self, table: TableInfo, key: tuple[str, ...], decision: TableDecision
+    ) -> Iterator[Batch]:
         redactor = TableRedactor(self.redactor, self.places, table.name, key)
         for batch in tables.read_batches(self.connection, table, key):
             self.deadline.check()
             yield redactor.redact(batch) if decision.policy.holds_text else fingerprint(batch, self.redactor)
 
-    def _figures(self, table: Table, facts: TableFacts, decision: TableDecision) -> dict[str, Value]:
+    def _figures(self, table: TableInfo, facts: TableFacts, decision: TableDecision) -> dict[str, Value]:
         if facts.large and not decision.digested:
             earlier = self.earlier_counts.get(table.name)
             rows, self.counts[table.name] = summary.count_on(self.connection, table, earlier)

@@ -2,7 +2,7 @@
 
 import sqlite3
 
-from knowngood.formats.sqlite.tables import Table, quote
+from knowngood.formats.sqlite.tables import TableInfo, quote
 from knowngood_filters.model import Value
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import switch, value_words
@@ -27,7 +27,7 @@ _FAULTS = Terms(
 _FLAGS = Terms("True if the run went well.", "ok success succeeded healthy", exact=True)
 
 
-def failures(connection: sqlite3.Connection, table: Table) -> dict[str, Value]:
+def failures(connection: sqlite3.Connection, table: TableInfo) -> dict[str, Value]:
     """By rowid, the newest failures that did not merely follow another of the same job."""
     outcomes = [column for column in table.columns if _holds_outcome(spaced(column))]
     if not outcomes:

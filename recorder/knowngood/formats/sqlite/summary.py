@@ -9,7 +9,7 @@ from dataclasses import asdict, dataclass
 
 from knowngood.formats.sqlite import cells, keys
 from knowngood.formats.sqlite.redact import TableRedactor
-from knowngood.formats.sqlite.tables import Table, pragma, quote, quote_all
+from knowngood.formats.sqlite.tables import TableInfo, pragma, quote, quote_all
 from knowngood.model import limits
 from knowngood.model.policy import TableDecision
 from knowngood_filters.model import Key, Value
@@ -38,11 +38,11 @@ class _Count:
     counted_at: int
 
 
-def count_rows(connection: sqlite3.Connection, table: Table) -> int:
+def count_rows(connection: sqlite3.Connection, table: TableInfo) -> int:
     return int(connection.execute(f"SELECT count(*) FROM {table.scan}").fetchone()[0])
 
 
-def count_on(connection: sqlite3.Connection, table: Table, cursor: Value) -> tuple[int, Value]:
+def count_on(connection: sqlite3.Connection, table: TableInfo, cursor: Value) -> tuple[int, Value]:
     """The rows of a large table and the next cursor. Only new rows are counted, unless some have gone."""
     if not table.rowid:
         return count_rows(connection, table), None
@@ -75,7 +75,7 @@ def count_on(connection: sqlite3.Connection, table: Table, cursor: Value) -> tup
 
 
 def column_figures(
-    connection: sqlite3.Connection, table: Table, decision: TableDecision, redactor: TableRedactor
+    connection: sqlite3.Connection, table: TableInfo, decision: TableDecision, redactor: TableRedactor
 ) -> dict[str, Value]:
     """The sums and values that a decision asks for. Agents update these in old rows, so all are read."""
     figures: dict[str, Value] = {}
@@ -88,7 +88,7 @@ def column_figures(
     return figures
 
 
-def digest(connection: sqlite3.Connection, table: Table, redactor: Redactor) -> str:
+def digest(connection: sqlite3.Connection, table: TableInfo, redactor: Redactor) -> str:
     """A keyed hash of a small table, so that work which leaves its count as it was still gets a receipt."""
     rows = hashlib.sha256()
     for row in connection.execute(f"SELECT {quote_all(table.columns)} FROM {table.scan}"):
@@ -103,7 +103,7 @@ def _load(cursor: Value) -> _Count | None:
         return None
 
 
-def _probe(connection: sqlite3.Connection, table: Table, first: int, last: int) -> int:
+def _probe(connection: sqlite3.Connection, table: TableInfo, first: int, last: int) -> int:
     """How many are there of the newest rowids, and of some spread evenly over the rest."""
     spread = ", ".join(str(first + (last - first) * step // _PROBES) for step in range(_PROBES))
     count = f"SELECT count(*) FROM {table.scan} WHERE {table.rowid}"
@@ -111,7 +111,7 @@ def _probe(connection: sqlite3.Connection, table: Table, first: int, last: int) 
     return int(connection.execute(query).fetchone()[0])
 
 
-def _sum(connection: sqlite3.Connection, table: Table, column: str) -> int | float:
+def _sum(connection: sqlite3.Connection, table: TableInfo, column: str) -> int | float:
     # Unlike sum(), total() cannot overflow.
     total = connection.execute(f"SELECT total({quote(column)}) FROM {table.scan}").fetchone()[0]
     if total is None or not math.isfinite(total):
@@ -119,12 +119,14 @@ def _sum(connection: sqlite3.Connection, table: Table, column: str) -> int | flo
     return int(total) if total.is_integer() else round(float(total), 6)
 
 
-def _watched_key(table: Table, name: str) -> Key:
+def _watched_key(table: TableInfo, name: str) -> Key:
     """A column, or as `column/key` a key inside the JSON that it holds."""
     return (name,) if name in table.columns else parse_key(name) or (name,)
 
 
-def _values(connection: sqlite3.Connection, table: Table, name: str, redactor: TableRedactor) -> list[Value]:
+def _values(
+    connection: sqlite3.Connection, table: TableInfo, name: str, redactor: TableRedactor
+) -> list[Value]:
     column, *inner = key = _watched_key(table, name)
     value, parameters = quote(column), {}
     if inner:

@@ -24,7 +24,7 @@ _SHADOW_SUFFIX = re.compile(
 
 
 @dataclass(frozen=True)
-class Table:
+class TableInfo:
     name: str
     # Generated columns are left out: they follow from the others, and may need a function we lack.
     columns: tuple[str, ...]
@@ -64,7 +64,7 @@ def table_kinds(connection: sqlite3.Connection) -> dict[str, str]:
     return {name: kind(name) for name in roots}
 
 
-def describe(connection: sqlite3.Connection, name: str) -> Table:
+def describe(connection: sqlite3.Connection, name: str) -> TableInfo:
     found = connection.execute(f"PRAGMA table_xinfo({quote(name)})").fetchall()
     if not found:
         raise sqlite3.OperationalError("no such table")
@@ -76,21 +76,21 @@ def describe(connection: sqlite3.Connection, name: str) -> Table:
         connection.execute(f"SELECT {rowid} FROM {quote(name)} LIMIT 0")
     except sqlite3.OperationalError:
         rowid = None
-    return Table(name, columns, tuple(column for _, column in primary_key), rowid)
+    return TableInfo(name, columns, tuple(column for _, column in primary_key), rowid)
 
 
-def is_large(connection: sqlite3.Connection, table: Table) -> bool:
+def is_large(connection: sqlite3.Connection, table: TableInfo) -> bool:
     return _has_more_rows(connection, table, _LARGE_ROWS) or _has_more_bytes(connection, table, _LARGE_BYTES)
 
 
-def require_keepable(connection: sqlite3.Connection, table: Table) -> None:
+def require_keepable(connection: sqlite3.Connection, table: TableInfo) -> None:
     if _has_more_rows(connection, table, limits.TABLE_ROWS):
         raise errors.too_large(f"{limits.TABLE_ROWS:,} rows")
     if _has_more_bytes(connection, table, limits.TABLE_BYTES):
         raise errors.too_large(f"{limits.TABLE_BYTES // 2**20} MB")
 
 
-def require_sound(connection: sqlite3.Connection, table: Table) -> None:
+def require_sound(connection: sqlite3.Connection, table: TableInfo) -> None:
     """Look for damage that reading the rows would miss, as in an index."""
     try:
         (verdict,) = connection.execute(f"PRAGMA quick_check({quote(table.name)})").fetchone()
@@ -103,7 +103,7 @@ def require_sound(connection: sqlite3.Connection, table: Table) -> None:
         raise ReadError(*errors.DAMAGED)
 
 
-def choose_key(connection: sqlite3.Connection, table: Table) -> tuple[str, ...]:
+def choose_key(connection: sqlite3.Connection, table: TableInfo) -> tuple[str, ...]:
     """The columns that name a row."""
     if table.primary_key:
         return table.primary_key
@@ -121,7 +121,7 @@ def choose_key(connection: sqlite3.Connection, table: Table) -> tuple[str, ...]:
 
 
 def read_batches(
-    connection: sqlite3.Connection, table: Table, key: tuple[str, ...]
+    connection: sqlite3.Connection, table: TableInfo, key: tuple[str, ...]
 ) -> Iterator[dict[str, tuple[SqlValue, ...]]]:
     """The rows, some hundreds at a time, as column → its cells. The rowid leads, if it is the key."""
     columns = (table.rowid, *table.columns) if table.rowid and table.rowid in key else table.columns
@@ -134,7 +134,7 @@ def pragma(connection: sqlite3.Connection, name: str) -> int:
     return int(connection.execute(f"PRAGMA {name}").fetchone()[0])
 
 
-def _unique_indexes(connection: sqlite3.Connection, table: Table) -> list[tuple[str, ...]]:
+def _unique_indexes(connection: sqlite3.Connection, table: TableInfo) -> list[tuple[str, ...]]:
     """The columns of each unique index on all rows and plain columns, shortest first."""
     indexes = [
         tuple(column for *_, column in connection.execute(f"PRAGMA index_info({quote(name)})"))
@@ -145,11 +145,11 @@ def _unique_indexes(connection: sqlite3.Connection, table: Table) -> list[tuple[
     return sorted(plain, key=lambda columns: (len(columns), columns))
 
 
-def _has_more_rows(connection: sqlite3.Connection, table: Table, limit: int) -> bool:
+def _has_more_rows(connection: sqlite3.Connection, table: TableInfo, limit: int) -> bool:
     return bool(connection.execute(f"SELECT 1 FROM {table.scan} LIMIT 1 OFFSET {limit}").fetchone())
 
 
-def _has_more_bytes(connection: sqlite3.Connection, table: Table, limit: int) -> bool:
+def _has_more_bytes(connection: sqlite3.Connection, table: TableInfo, limit: int) -> bool:
     if pragma(connection, "page_count") * pragma(connection, "page_size") <= limit:
         return False
     # A BLOB's length is known without loading it. That of a text would stop at a NUL.

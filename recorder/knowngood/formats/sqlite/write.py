@@ -11,7 +11,7 @@ from knowngood.formats.sqlite import errors, keys, statements, tables
 from knowngood.formats.sqlite.cells import Row, same
 from knowngood.formats.sqlite.connect import open_connection, read_consistently, restrain
 from knowngood.formats.sqlite.errors import SQLITE_ERRORS, Deadline, misfit
-from knowngood.formats.sqlite.tables import Table, quote, quote_all
+from knowngood.formats.sqlite.tables import TableInfo, quote, quote_all
 from knowngood.model import limits
 from knowngood.model.errors import KnowngoodError
 
@@ -155,7 +155,7 @@ def _apply(connection: sqlite3.Connection, edits: Sequence[RowEdit]) -> list[str
     ]
 
 
-def _fitting_table(connection: sqlite3.Connection, name: str, columns: set[str]) -> Table:
+def _fitting_table(connection: sqlite3.Connection, name: str, columns: set[str]) -> TableInfo:
     if name not in tables.table_kinds(connection):
         raise misfit(f"the table {name} is gone")
     table = tables.describe(connection, name)
@@ -164,7 +164,7 @@ def _fitting_table(connection: sqlite3.Connection, name: str, columns: set[str])
     return table
 
 
-def _edit_table(connection: sqlite3.Connection, table: Table, edits: Sequence[RowEdit]) -> None:
+def _edit_table(connection: sqlite3.Connection, table: TableInfo, edits: Sequence[RowEdit]) -> None:
     """Deletes, then updates, then inserts, so that a unique value is free before it is taken."""
     address = (table.rowid,) if table.rowid else table.primary_key
     inserts = [edit.new for edit in edits if edit.new and not edit.old]
@@ -193,7 +193,7 @@ def _edit_table(connection: sqlite3.Connection, table: Table, edits: Sequence[Ro
         raise misfit(f"a column of {table.name} would change the type of a value")
 
 
-def _updated(connection: sqlite3.Connection, table: Table, live: Row, new: Row, where: Row) -> bool:
+def _updated(connection: sqlite3.Connection, table: TableInfo, live: Row, new: Row, where: Row) -> bool:
     """False if another row still holds one of the unique values, as when two rows swap them."""
     changes = {column: value for column, value in new.items() if not same(value, live[column])}
     try:
@@ -206,7 +206,7 @@ def _updated(connection: sqlite3.Connection, table: Table, live: Row, new: Row, 
     return True
 
 
-def _matching(connection: sqlite3.Connection, table: Table, key: Sequence[str], row: Row) -> list[Row]:
+def _matching(connection: sqlite3.Connection, table: TableInfo, key: Sequence[str], row: Row) -> list[Row]:
     """The live rows that hold exactly these cells, with their rowids."""
     columns = (table.rowid, *table.columns) if table.rowid else table.columns
     where = {name: row[name] for name in key if name in row} or row
@@ -215,7 +215,7 @@ def _matching(connection: sqlite3.Connection, table: Table, key: Sequence[str], 
     return [live for live in candidates if all(same(value, live[name]) for name, value in row.items())]
 
 
-def _suspend_triggers(connection: sqlite3.Connection, edited: Sequence[Table]) -> list[str]:
+def _suspend_triggers(connection: sqlite3.Connection, edited: Sequence[TableInfo]) -> list[str]:
     """Drop the triggers that would delete the agent's rows or alter restored ones, and return their SQL.
 
     Others, such as those that keep a search index, still fire. The transaction hides the gap.

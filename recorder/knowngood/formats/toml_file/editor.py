@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from typing import Any
 
-from knowngood.formats.editors.request import Request
+from knowngood.formats.editors.request import EditRequest
 from knowngood.formats.quoting import BARE, double_quoted
 from knowngood.formats.splices import Splice
 
 
-def edit(request: Request) -> Iterator[list[Splice]]:
+def edit(request: EditRequest) -> Iterator[list[Splice]]:
     from tomlkit.exceptions import TOMLKitError
 
     node, value = request.node, request.value
@@ -25,7 +25,7 @@ def edit(request: Request) -> Iterator[list[Splice]]:
     yield [_difference(request.text, edited)]
 
 
-def _edited(request: Request) -> str:
+def _edited(request: EditRequest) -> str:
     import tomlkit
 
     document = tomlkit.parse(request.text)

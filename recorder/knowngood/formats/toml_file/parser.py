@@ -6,7 +6,7 @@ import tomllib
 from functools import partial
 
 from knowngood.formats import errors
-from knowngood.formats.layout import Entry, Layout, Node, check_depth, scalar
+from knowngood.formats.layout import Layout, Member, Node, check_depth, scalar
 from knowngood.formats.quoting import BARE, DOUBLE, LITERAL, Quoting
 from knowngood.formats.splices import trimmed
 from knowngood.model import limits
@@ -120,7 +120,7 @@ class _Locator:
         *parents, key = self._keys()
         for parent in parents:
             table = _enter(table, parent)
-        table.add(Entry([key], self._value(table.value[key.text])))
+        table.add(Member([key], self._value(table.value[key.text])))
 
     def _keys(self) -> list[Node]:
         keys = []
@@ -176,6 +176,6 @@ def _enter(table: Node, key: Node) -> Node:
     """The table, or array of tables, that one part of a dotted key names."""
     assert table.entries is not None
     if key.text not in table.entries:
-        table.entries[key.text] = Entry([], _container(key.end, table.value[key.text]))
+        table.entries[key.text] = Member([], _container(key.end, table.value[key.text]))
     table.entries[key.text].keys.append(key)
     return table.entries[key.text].node

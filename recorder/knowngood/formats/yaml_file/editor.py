@@ -9,7 +9,7 @@ import yaml
 
 from knowngood.formats.editors import brackets
 from knowngood.formats.editors.request import (
-    Request,
+    EditRequest,
     after_line,
     at_end,
     indented,
@@ -38,7 +38,7 @@ class _Dumper(yaml.SafeDumper):
 _Dumper.add_representer(str, _Dumper.represent_text)
 
 
-def edit(request: Request) -> Iterator[list[Splice]]:
+def edit(request: EditRequest) -> Iterator[list[Splice]]:
     if request.action == "replace":
         yield from _replace(request)
     elif request.parent and request.parent.flow:
@@ -60,7 +60,7 @@ def _type_in_yaml_1_1(text: str) -> str:
     return str(_Dumper(None).resolve(yaml.ScalarNode, text, (True, False)))  # type: ignore[arg-type, no-untyped-call]
 
 
-def _replace(request: Request) -> Iterator[list[Splice]]:
+def _replace(request: EditRequest) -> Iterator[list[Splice]]:
     text, node, parent, value = request.text, request.node, request.parent, request.value
     if node is None:
         yield [at_end(text, _dump(value))]
@@ -80,14 +80,14 @@ def _replace(request: Request) -> Iterator[list[Splice]]:
     yield [Splice(node.start, node.end, space + json.dumps(value, ensure_ascii=False))]
 
 
-def _after_key(request: Request, is_block: bool) -> Splice:
+def _after_key(request: EditRequest, is_block: bool) -> Splice:
     assert request.parent and request.parent.entries and request.node
     key = request.parent.entries[str(request.path[-1])].keys[0]
     new = indented("\n" + _dump(request.value), margin(request.text, key.start) + "  ")
     return Splice(key.end, request.node.end, ":" + (new if is_block else " " + _dump(request.value)))
 
 
-def _add(request: Request) -> Iterator[list[Splice]]:
+def _add(request: EditRequest) -> Iterator[list[Splice]]:
     assert request.parent
     text, first, name = request.text, request.parent.start, request.path[-1]
     indent = margin(text, first)
@@ -98,7 +98,7 @@ def _add(request: Request) -> Iterator[list[Splice]]:
     yield [Splice(first, first, f"{new}\n{indent}")]
 
 
-def _delete(request: Request) -> list[Splice]:
+def _delete(request: EditRequest) -> list[Splice]:
     assert request.parent
     text, parent, children, position = request.text, request.parent, request.children(), request.position()
     starts = [start for start, _ in children]

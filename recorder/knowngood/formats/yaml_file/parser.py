@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 
 from knowngood.formats import errors
-from knowngood.formats.layout import Entry, Layout, Node, check_depth, scalar, value_of
+from knowngood.formats.layout import Layout, Member, Node, check_depth, scalar, value_of
 from knowngood.formats.quoting import LITERAL
 from knowngood.formats.splices import Span, trimmed
 from knowngood.formats.yaml_file.events import Located, readings
@@ -114,7 +114,7 @@ class _Builder:
         if sources and key.quoting is PLAIN and all(each and each.entries is not None for each in sources):
             merges += filter(None, sources)
         else:
-            parent.add(Entry([key], child))
+            parent.add(Member([key], child))
         return child
 
     def _as_key(self, node: Node) -> Node:
@@ -152,7 +152,7 @@ def _inherit(node: Node, sources: list[Node]) -> None:
     for source in sources:
         assert node.entries is not None and source.entries is not None
         for name, entry in source.entries.items():
-            node.entries.setdefault(name, Entry(entry.keys, entry.node, inherited=True))
+            node.entries.setdefault(name, Member(entry.keys, entry.node, inherited=True))
 
 
 def _check_expanded_depth(root: Node | None) -> None:

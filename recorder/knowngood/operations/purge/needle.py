@@ -13,7 +13,7 @@ from knowngood.model.policy import Format
 from knowngood_filters.model import Key, Value
 from knowngood_filters.secrets.known import SHORTEST, LearnedValues
 from knowngood_filters.secrets.placeholder import PLACEHOLDER_SHAPED, fill
-from knowngood_filters.secrets.redactor import Finding, Place, Redactor
+from knowngood_filters.secrets.redactor import Detection, Place, Redactor
 from knowngood_filters.secrets.spans import Span, merged, without
 from knowngood_filters.secrets.walk import leaves
 from knowngood_filters.strays import as_strays, searchable
@@ -105,9 +105,9 @@ class _Finder(Redactor):
 
     def find_all(
         self, value: Value, *, env: bool = False, places: Sequence[str] = (), key: Key = ()
-    ) -> list[Finding]:
+    ) -> list[Detection]:
         found = ((leaf, self._needle.spans(leaf.text)) for leaf in leaves(value, key))
-        return [Finding(leaf.path, leaf.text, spans, leaf.in_key) for leaf, spans in found if spans]
+        return [Detection(leaf.path, leaf.text, spans, leaf.in_key) for leaf, spans in found if spans]
 
 
 def _spellings(character: str) -> str:

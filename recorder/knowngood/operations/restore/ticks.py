@@ -9,7 +9,7 @@ from knowngood_filters.identity import descend, embedded, item_segments
 from knowngood_filters.model import Key, Value
 from knowngood_filters.noise import terms
 from knowngood_filters.noise.next_tick import tick_after
-from knowngood_filters.noise.schedules import Schedule, schedule_in
+from knowngood_filters.noise.schedules import JobSchedule, schedule_in
 from knowngood_filters.times import DAY, MINUTE, number, parse_time
 
 SERVED = "the job has run since, so its recorded next run would fire it again"
@@ -47,7 +47,9 @@ def _last_run(job: Value) -> float | None:
     return max(filter(None, times), default=None)
 
 
-def _next_runs(value: Value, key: Key, schedule: Schedule | None) -> Iterator[tuple[Key, Value, Schedule]]:
+def _next_runs(
+    value: Value, key: Key, schedule: JobSchedule | None
+) -> Iterator[tuple[Key, Value, JobSchedule]]:
     """The schedule is that of the nearest record around it."""
     value = embedded(value)
     if isinstance(value, list):
