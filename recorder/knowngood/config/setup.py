@@ -52,8 +52,8 @@ def initialise(
     sources = new_sources(known.sources if known else (), folders, profile)
     if not sources and not known:
         raise UsageError("found no agent to record", "Name its folder: knowngood init PATH")
-    name = _name(name, before)
-    branch = branch and branch.replace("{name}", name)
+    known_as = _name(name, before)
+    branch = branch and branch.replace("{name}", known_as)
     if before and before.text.strip():
         after = _with_mirror(replace(before, text=add_tables(before.text, "sources", sources)), url, branch)
     else:
@@ -96,7 +96,7 @@ def mirror_url(mirror: str | None) -> str | None:
 def first_text(sources: Table, url: str, branch: str | None, name: str | None = None) -> str:
     # The store is written down because a timer may not have XDG_STATE_HOME.
     return (
-        template.head(written_path(default_store()), name or host_name())
+        template.head(written_path(default_store()), name or host_name(), is_chosen=bool(name))
         + sections("sources", sources)
         + template.SOURCE_OPTIONS
         + sections("mirrors", _mirror_table(url, branch, ()))

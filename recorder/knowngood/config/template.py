@@ -10,7 +10,7 @@ _HEAD = """\
 store = {store}
 
 # This machine's name in tags. It is fixed when the store is made.
-# name = {name}
+{mark}name = {name}
 """
 
 SOURCE_OPTIONS = """\
@@ -62,5 +62,5 @@ OTHER_OPTIONS = """
 """
 
 
-def head(store: str, name: str) -> str:
-    return _HEAD.format(store=inline(store), name=inline(name))
+def head(store: str, name: str, *, is_chosen: bool) -> str:
+    return _HEAD.format(store=inline(store), name=inline(name), mark="" if is_chosen else "# ")
