@@ -165,7 +165,28 @@ def purge(stage):
         assert LEAKED not in _git(repository, "cat-file", "--batch-all-objects", "--batch")
 
 
-JOBS = {job.__name__: job for job in (init, snapshot, receipt, tag, push, restore, undo, checkpoint, purge)}
+def accept(stage):
+    stage.expect("init", "bot")
+    stage.set_model("large", 2)
+    yield ["accept", "bot/settings.json"], ""
+    stage.expect("accept", "bot/settings.json")
+    assert [each["path"] for each in stage.expect("status")["changes"]] == ["bot/state.db"]
+    assert len((stage.mirror / "record/decisions.jsonl").read_text().splitlines()) == 1
+
+
+def reject(stage):
+    stage.expect("init", "bot")
+    (stage.bot / "notes.md").write_text("Deploys go through staging.\nOne.\nTwo.\nThree.\n")
+    yield ["reject", "bot/notes.md:3", "--why", "wrong", "--yes"], ""
+    stage.expect("reject", "bot/notes.md:3", "--why", "wrong", "--yes")
+    assert (stage.bot / "notes.md").read_text() == "Deploys go through staging.\nOne.\nThree.\n"
+    assert "wrong" in (stage.mirror / "record/decisions.jsonl").read_text()
+
+
+JOBS = {
+    job.__name__: job
+    for job in (init, snapshot, receipt, tag, push, restore, undo, checkpoint, purge, accept, reject)
+}
 
 
 def _git(folder, *arguments):

@@ -39,7 +39,7 @@ def replace_in(path, old, new):
 def checkpoints(home):
     """Oldest first."""
     with open_reader(load_config(home.config)) as reader:
-        return list(Catalog(reader.history, reader.config))[::-1]
+        return list(Catalog(reader.history, reader.machine.config))[::-1]
 
 
 def commit_count(home):

@@ -8,7 +8,7 @@ from in_process import ask
 
 PAGE = Path(__file__).parents[1] / "docs/drift.md"
 SESSION = re.compile(r"```console\n\$ knowngood (.*)\n((?s:.*?))```")
-VARIABLE = re.compile(r"\d+ (?:s|min) ago|\d{4}-\d\d-\d\d \d\d:\d\d|\d+ KB")
+VARIABLE = re.compile(r"\b[0-9a-f]{7}\b|\d+ (?:s|min) ago|\d{4}-\d\d-\d\d \d\d:\d\d|\d+ KB")
 
 
 def config(model, mode, key):

@@ -31,7 +31,7 @@ def test_a_placeholder_never_reaches_a_live_file(home):
     home.write({"config.json": {"maxTokens": 1}})
     [problem] = home.json("restore", "1", "--yes", exit=3)["problems"]
     assert "apiKey" in problem["error"]
-    assert json.loads((home.bot / "config.json").read_text()) == {"maxTokens": 1}
+    assert json.loads((home.bot / "config.json").read_text()) == {"maxTokens": 8192}
 
 
 def test_new_key_files_and_unknown_files_are_never_copied(home):

@@ -8,13 +8,27 @@ from pathlib import Path
 import pytest
 
 SCRIPT = Path(__file__).parent.parent / "benchmarks/kills.py"
-JOBS = ["init", "snapshot", "receipt", "tag", "push", "restore", "undo", "checkpoint", "purge"]
+JOBS = [
+    "init",
+    "snapshot",
+    "receipt",
+    "tag",
+    "push",
+    "restore",
+    "undo",
+    "checkpoint",
+    "purge",
+    "accept",
+    "reject",
+]
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="needs Linux and a C compiler")
 @pytest.mark.parametrize("fault", [[], ["--full-disk"]], ids=["killed", "disk full"])
-def test_the_next_run_needs_no_help(fault):
-    done = subprocess.run([sys.executable, SCRIPT, "--kills", "2", *fault], capture_output=True, text=True)
+@pytest.mark.parametrize("jobs", [JOBS[:6], JOBS[6:]], ids=["recording", "changing"])
+def test_the_next_run_needs_no_help(jobs, fault):
+    command = [sys.executable, SCRIPT, *jobs, "--kills", "2", *fault]
+    done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     rows = [line.strip("| ").split(" | ") for line in done.stdout.splitlines()[2:]]
-    assert [(job, kills, failures) for job, _, kills, failures in rows] == [(job, "2", "0") for job in JOBS]
+    assert [(job, kills, failures) for job, _, kills, failures in rows] == [(job, "2", "0") for job in jobs]

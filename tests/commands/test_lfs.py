@@ -57,7 +57,7 @@ def test_looking_writes_no_object(home):
     record(home, {"notes.md": "hello\n"})
     home.write({"big/model.bin": NOISE})
     with open_reader(load_config(home.config)) as reader:
-        assert [change.new for change in reader.pending.findings.changes] == [figures(NOISE)]
+        assert [change.new for change in reader.unrecorded.changes] == [figures(NOISE)]
     assert not (home.store / "history.git/lfs").exists()
 
 

@@ -13,7 +13,7 @@ from support import COMMAND, brief, git, sql
 
 mcp = pytest.importorskip("mcp")
 
-TOOLS = ["handoff", "status", "diff", "blame", "receipts", "checkpoints"]
+TOOLS = ["handoff", "status", "diff", "blame", "receipts", "decisions", "checkpoints"]
 
 
 def talk(conversation, *arguments):

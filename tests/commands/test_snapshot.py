@@ -180,6 +180,7 @@ def test_a_first_snapshot_reports_each_content_and_its_record_does_not_repeat_it
     home.write({"notes/a.md": "One — two.\n"})
     [reported] = home.snapshot()["changes"]
     assert (reported["aspect"], reported["new"]) == ("first", "One — two.\n")
+    del reported["id"]
     assert json.loads((home.mirror / "record/changes.jsonl").read_text()) == reported | {"new": None}
 
 

@@ -139,7 +139,7 @@ def test_it_stays_one_screen(home, monkeypatch):
             rows = [row.plain for row in status_view(status, options)]
             assert sum(max(-(-cell_len(row) // 80), 1) for row in rows) <= 23
             assert all(cell_len(row) <= 80 or "knowngood " in row for row in rows)
-            assert "Bash(*)" in rows[4]
+            assert "Bash(*)" in next(filter(None, rows[4:]))
             assert any(row.startswith("Revert ") for row in rows)
 
 

@@ -10,9 +10,10 @@ import pytest
 from knowngood.config.load import load_config
 from knowngood.operations.record import take_snapshot
 from knowngood.operations.restore import layout
+from knowngood.operations.snapshot import marks
 from knowngood.operations.snapshot.commit import Cause, commit_note
 from knowngood.operations.verify.verify import verify_mirror, verify_store
-from knowngood.store import marks, tree
+from knowngood.store import tree
 from knowngood.store.store import writing
 from knowngood_mirror.repository import NewCommit
 from knowngood_mirror.rewrite import rewrite

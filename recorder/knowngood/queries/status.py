@@ -106,7 +106,9 @@ def _next_steps(reader: Reader, start: Revision, changes: list[Change]) -> Itera
     if reader.machine is None:
         return [HAND_OFF]
     sides = reader.state(start), reader.state(reader.live)
-    return next_steps(changes, *sides, _lost(reader), is_vouched=reader.known_good is not None)
+    is_good = reader.known_good and reader.known_good.snapshot == start.number
+    since = "good" if is_good else None if start.state or reader.known_good else str(start.number)
+    return next_steps(changes, *sides, _lost(reader), since)
 
 
 def _lost(reader: Reader) -> list[str]:

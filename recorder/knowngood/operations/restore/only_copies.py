@@ -64,7 +64,7 @@ def set_aside(repairs: Collection[Repair], live: Live) -> None:
 
 def displaced_memory(changes: Iterable[Change], live: State) -> set[str]:
     """The lines that these changes show in memory, and that none of those memory files has any more."""
-    memory = [change for change in changes if change.category == "memory"]
+    memory = [change for change in changes if change.category == "memory" and change.aspect != "name"]
     lines = {line for change in memory for line in (*_lines(change.old), *_lines(change.new))}
     for path in {change.path for change in memory}:
         if document := document_of(live, path):

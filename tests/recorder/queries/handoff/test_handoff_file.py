@@ -79,7 +79,7 @@ def test_it_says_what_status_says(home, record, page):
 
 def test_it_stays_within_its_budget(record, page):
     record(settings())
-    notes = {f"skills/{word}{n}/SKILL.md": "規則を守る。" * 500 + word for word in WORDS for n in range(30)}
+    notes = {f"{word}{n}/AGENTS.md": "規則を守る。" * 500 + word for word in WORDS for n in range(30)}
     record(notes | settings("a", ["Bash(*)"]))
     assert 1500 < count_tokens(page()) <= 2000
     shown = section(page(), "Changes")

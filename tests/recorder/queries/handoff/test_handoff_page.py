@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 from knowngood.model.checkpoint import Checkpoint, Claims, CodeCommit, Command, File
+from knowngood.model.decision import Decision
 from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
 from knowngood.queries.handoff.page import WARNING, write_page
 from knowngood.queries.handoff.standing import Standing, Step
@@ -32,7 +33,7 @@ hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=6).ma
 def standing(text, changes=2):
     """Every field that a mirror supplies holds the text."""
     change = Change(text, text, text, "changed", text, f"new{text}", text, "high", text)
-    added = replace(change, kind="added", old=None, new={text: [text]})
+    added = replace(change, kind="added", old=None, new={text: [text]}, risk="medium")
     task = Checkpoint(
         *[text] * 7,
         agent=f"agent{text}",
@@ -51,6 +52,8 @@ def standing(text, changes=2):
         known_good=Mark(1, text, text, text, text),
         since=1,
         changes=[Step(change, 2), *[Step(added, None)] * changes, Step(change, 3, undone=True)],
+        summary={text: {"Model": [text]}},
+        decisions=[Decision("rejected", text, change, 2, text, text, text)],
         receipts=[Receipt(*[text] * 10)],
         policies=[rule, {"path": text, "why": text}],
         problems=[Problem(text, text, text)],
@@ -91,6 +94,12 @@ def test_it_fits_and_counts_what_it_drops(text, budget):
     assert page.tokens <= budget
     assert page.text.count("\n- ") + sum(page.dropped.values()) == whole.text.count("\n- ")
     assert not whole.dropped and "Lines dropped" in page.text
+
+
+def test_no_high_change_is_dropped_for_space():
+    facts = standing("a b")
+    page = write_page(replace(facts, changes=[facts.changes[0]] * 50), 100)
+    assert page.text.count("- high,") == 50
 
 
 def test_the_least_important_goes_first_and_the_warning_never():
