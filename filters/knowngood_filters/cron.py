@@ -7,8 +7,6 @@ from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
 
-from cronsim import CronSim, CronSimError
-
 _NICKNAMES = {
     "@hourly": "0 * * * *",
     "@daily": "0 0 * * *",
@@ -36,6 +34,8 @@ class Cron(NamedTuple):
 
     def ticks(self, after: float, zone: tzinfo | None = None) -> Iterator[float]:
         """The times it fires from `after` on. With no zone, by the local clock."""
+        from cronsim import CronSim
+
         start = datetime.fromtimestamp(math.ceil(after) - 1, zone or _LocalZone())
         # Within an hour that the clocks repeat, cronsim may give a time from its first pass.
         return (tick for time in CronSim(self.line, start) if (tick := time.timestamp()) >= after)
@@ -71,6 +71,8 @@ def _fields(line: str) -> list[str]:
 def _parse(fields: list[str]) -> Cron:
     if len(fields) != 5:
         raise ValueError("a cron line has five fields")
+    from cronsim import CronSim, CronSimError
+
     line = " ".join(fields)
     try:
         parsed = CronSim(line, datetime.fromtimestamp(0, UTC))
