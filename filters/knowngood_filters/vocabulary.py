@@ -8,6 +8,7 @@ literal entries, which are for `in` alone.
 """
 
 import re
+import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
@@ -93,10 +94,12 @@ class Vocabulary:
 
     @cached_property
     def _tables(self) -> dict[str, Any]:
-        import pkgutil
         import tomllib
 
-        return tomllib.loads((pkgutil.get_data(self._package, "words.toml") or b"").decode())
+        # From the package's loader: importing `importlib.resources` takes longer than the parse.
+        package = sys.modules[self._package]
+        loader: Any = package.__loader__
+        return tomllib.loads(loader.get_data(f"{package.__path__[0]}/words.toml").decode())
 
     def __getattr__(self, name: str) -> Terms:
         if name.startswith("_") or name not in self._tables:

@@ -19,7 +19,7 @@ from knowngood.formats.sqlite.schema import parse_schema
 from knowngood.formats.sqlite.write import RowEdit, apply_rows, live_rows
 from knowngood.model import limits
 from knowngood.model.errors import KnowngoodError, ReadError
-from knowngood.model.policy import TableDecision
+from knowngood.model.policy import Policy, TableDecision
 from knowngood_filters.secrets.redactor import Redactor
 
 TOKEN = "gh" + "p_" + "Zq8Lw3Rt6Yp1Mx4Vb7Nc0Kd5Hs2Gf9Ja3Ue6"
@@ -66,8 +66,10 @@ def run(path, script):
 def read(path, policy="track", redactor=None, places=(), cursor=None, **wishes):
     return read_database(
         path,
-        policy=policy,
-        table_policy=lambda table: TableDecision("ignore" if table.derived else policy, "", "", **wishes),
+        policy=Policy(policy),
+        table_policy=lambda table: TableDecision(
+            Policy("ignore" if table.derived else policy), "", "", **wishes
+        ),
         redactor=redactor or Redactor(b"k" * 32),
         places=places,
         cursor=cursor,
