@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
+from knowngood.capture.loaded.assign import Survey, survey_loaded
+from knowngood.capture.loaded.graph import Graph
 from knowngood.capture.naming import Naming, could_be_secret
 from knowngood.capture.placement import place
 from knowngood.capture.read import Captured, capture
@@ -21,9 +23,9 @@ from knowngood.model.errors import ReadError
 from knowngood.model.jsontext import Json
 from knowngood.model.policy import Decision
 from knowngood.model.records import Problem
-from knowngood.model.state import Entry
+from knowngood.model.state import Entry, State, split_path
 from knowngood.model.system.files import is_within, way_to
-from knowngood.model.system.stamps import Stamp, is_settled
+from knowngood.model.system.stamps import Stamp, is_settled, stamp_at
 from knowngood.store.cache import Cached, cached_secrets
 from knowngood.store.hidden import hidden_values
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
@@ -38,6 +40,7 @@ class Observation:
     """What one look at the sources found. Paths read SOURCE/PATH."""
 
     policies: dict[str, Policies]
+    loaded: Survey
     sources: dict[str, Json] = field(default_factory=dict)
     # The paths that are not as the cache has them.
     moved: dict[str, Captured] = field(default_factory=dict)
@@ -67,7 +70,13 @@ def observe(
     also_hidden: Iterable[str] = (),
     keep_scan: bool = False,
 ) -> Observation:
-    observation = Observation({source.name: Policies(source) for source in config.sources})
+    policies = {source.name: Policies(source) for source in config.sources}
+    started_ns = time.time_ns()
+    observation = Observation(policies, survey_loaded(config, policies))
+    stamps = observation.loaded.disk.stamps | {
+        str(path): stamp_at(str(path)) for path in config.discover.awaited
+    }
+    observation.watched = stamps if all(is_settled(each, started_ns) for each in stamps.values()) else None
     hidden = [*hidden_values(config.store), *also_hidden]
     observers = [_SourceObserver(config, each, key, hidden, cache, observation) for each in config.sources]
     known_before = {placeholder for each in cache.values() for placeholder in each.secrets}
@@ -162,7 +171,12 @@ class _SourceObserver:
         known = {path.removeprefix(f"{source.name}/") for path, each in self._cache.items() if each.stamp}
         last_seen = [path.removeprefix(f"{source.name}/") for path in self._cache]
         self._scan = scan = scan_source(
-            source, self._seen.policies[source.name], off_limits, known, last_seen
+            source,
+            self._seen.policies[source.name],
+            off_limits,
+            known,
+            last_seen,
+            self._seen.loaded.named.get(source.name),
         )
         self._failed = dict(scan.unread)
         unchecked = [*(name for name in scan.files if name not in known), *scan.unlisted]
@@ -236,11 +250,34 @@ class _SourceObserver:
             Problem(path_of(name), each.message, each.hint) for name, each in self._failed.items()
         ]
         seen.sources[self._source.name] = self._describe()
+        self._report_references()
         if seen.watched is not None:
             seen.watched = seen.watched | self._scan.watched if self._may_list_real_paths() else None
 
+    def _report_references(self) -> None:
+        loaded = self._seen.loaded
+        for gap in (each for each in self._graph.gaps if each.is_limit):
+            hint = "The rest is not recorded. Mend the reference, or add the path to discover.exclude."
+            self._seen.problems.append(
+                Problem(self._redactor.redact_text(loaded.paths[gap.what]), gap.why, hint)
+            )
+        if self._graph.is_doubtful:
+            self._seen.unread.update(filter(self._may_still_be_loaded, self._cache))
+
+    def _may_still_be_loaded(self, path: str) -> bool:
+        """While a file that names others cannot be read, those that it named keep their last state."""
+        if path in self._seen.cache or self._seen.policies[self._source.name].by_user(split_path(path)[1]):
+            return False
+        return os.path.lexists(os.path.expanduser(State(sources=self._seen.sources).file(path)))
+
+    @property
+    def _graph(self) -> Graph:
+        return self._seen.loaded.graphs.get(self._source.name) or Graph()
+
     def _may_list_real_paths(self) -> bool:
         """Whether the next run can go by their stamps, and none of them holds a secret."""
+        if self._graph.spelt and self._redactor.find("\n".join(self._graph.spelt), place="prose"):
+            return False
         links = (each.entry.link or "" for each in self._captured.values())
         if self._naming.hides_any or any(map(PLACEHOLDER.search, links)):
             return False

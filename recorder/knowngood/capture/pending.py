@@ -3,7 +3,7 @@
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 from knowngood.capture.compare.pair import Findings
 from knowngood.capture.compare.states import compare_states, with_first_content
@@ -12,7 +12,9 @@ from knowngood.capture.observe import Observation, Progress, observe
 from knowngood.capture.read import Captured
 from knowngood.config.model import Config
 from knowngood.config.policy.generic import ORIGIN
+from knowngood.config.policy.resolve import USER
 from knowngood.model import store_layout as layout
+from knowngood.model.outside import NOT_LOADED
 from knowngood.model.policy import Policy
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import CONTENT, INTACT, Entry, State, table_part
@@ -85,14 +87,15 @@ class Pending:
         if self.cached is not None and not self.moved:
             return Findings([], [])
         policies, live = self.observation.policies, self.live
-        step = compare_states(self.seen, live, self.moved, policies, first_content=False)
+        compare = partial(compare_states, policies=policies, first_content=False, widened=self._widened())
+        step = compare(self.seen, live, self.moved)
         skipped_before = self.seen.overlaid
         if not skipped_before:
             return step
 
         rules_changed = self.recorded.sources != live.sources
         paths = {*self.moved, *skipped_before} if rules_changed else self.moved
-        whole = compare_states(self.recorded, live, paths, policies, first_content=False)
+        whole = compare(self.recorded, live, paths)
         # What did not move in this step was judged when it did, unless the rules have changed since.
         stepped = _Keys([*step.changes, *step.receipts])
         renames = [change for change in step.changes if change.aspect == "name"]
@@ -106,6 +109,16 @@ class Pending:
         changes += [change for change in step.changes if self._is_news(change, reported)]
         reported = _Keys(changes)
         return Findings(changes, [receipt for receipt in step.receipts if not reported.holds(receipt)])
+
+    def _widened(self) -> set[str]:
+        """The sources whose references this run is the first to follow, or follows under new settings."""
+        is_first = not self.store.journal.note(notes.FOLLOWED)
+        return {
+            name
+            for name, was in self.recorded.sources.items()
+            if ("discover" in was or is_first)
+            and was.get("discover") != self.live.sources.get(name, was).get("discover")
+        }
 
     def add_changes(self, changes: list[Change]) -> None:
         """Those that no file shows."""
@@ -127,10 +140,12 @@ class Pending:
         """A path that a new rule ignores has not been removed: its policy has changed."""
         if self.seen.entries.get(path) is None or self.seen.entries[path].policy.is_ignored:
             return None
-        for place in way_to(path):
-            if decision := self.observation.ignored.get(place):
-                return Entry(self.seen.entries[path].kind, Policy.IGNORE, decision.why, decision.origin)
-        return None
+        was = self.seen.entries[path]
+        decision = next(filter(None, map(self.observation.ignored.get, way_to(path))), None)
+        if was.loaded_by and not (decision and decision.origin == USER):
+            is_there = os.path.lexists(os.path.expanduser(State(sources=self.observation.sources).file(path)))
+            return Entry(was.kind, Policy.IGNORE, NOT_LOADED, ORIGIN) if is_there else None
+        return Entry(was.kind, Policy.IGNORE, decision.why, decision.origin) if decision else None
 
     def stamps(self) -> dict[str, Stamp] | None:
         watched = self.observation.watched

@@ -7,9 +7,11 @@ from functools import reduce
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-from knowngood.capture.scan import Found
+from knowngood.capture.scan import Found, Named
 from knowngood.config.model import Config
+from knowngood.config.policy.named import HASHED, for_named
 from knowngood.config.policy.resolve import Policies, for_outside
+from knowngood.model.outside import is_outside
 from knowngood.model.policy import Decision, Policy, Syntax, TableDecision, TableFacts, stricter
 from knowngood.model.system.files import is_within
 
@@ -19,8 +21,34 @@ class Placement(NamedTuple):
     homes: tuple[tuple[Policies, str], ...]
     # Where a link leads, if that is in no source.
     outside: Path | None = None
+    # For a file that the agent loads: what named it, and where it really is.
+    named: Named | None = None
+    real: str = ""
 
     def for_file(self, size: int, head: bytes) -> Decision:
+        if not self.named:
+            return self._by_rules(size, head)
+        policies, name = self.homes[0]
+        by_user = policies.by_user(name)
+        if not is_outside(name):
+            decision = self._by_rules(size, head)
+            is_settled = decision.policy.is_comparable or (
+                decision.policy.figures_only and (self.named.is_expected or self.named.role == "settings")
+            )
+            if is_settled or by_user:
+                return decision
+        if by_user and not by_user.policy.stays_local:
+            return by_user
+        is_expected = self.named.is_expected
+        decision = (
+            HASHED
+            if self.named.is_hashed
+            else for_named(self.real, size, head, self.named.role, is_expected=is_expected)
+        )
+        others = (rules.by_user(other) for rules, other in self.homes[1:])
+        return reduce(stricter, filter(None, (by_user, *others)), decision)
+
+    def _by_rules(self, size: int, head: bytes) -> Decision:
         own, *others = [policies.for_file(name, size, head) for policies, name in self.homes]
         if self.outside:
             others.append(for_outside(self.outside, size, head))
@@ -48,10 +76,13 @@ class Placement(NamedTuple):
 
     def syntax(self) -> Syntax | None:
         policies, name = self.homes[0]
-        return policies.syntax(name)
+        return policies.syntax((self.named and self.named.read_as) or name)
 
     def secret_places(self) -> tuple[str, ...]:
-        return tuple(place for policies, name in self.homes for place in policies.secret_places(name))
+        alike = [(self.homes[0][0], self.named.read_as)] if self.named and self.named.read_as else []
+        return tuple(
+            place for policies, name in (*self.homes, *alike) for place in policies.secret_places(name)
+        )
 
 
 def place(
@@ -59,7 +90,7 @@ def place(
 ) -> Placement:
     own = (policies[source], name)
     if not found.via:
-        return Placement((own,))
+        return Placement((own,), None, found.named, found.real)
     roots = [
         (policies[other.name], prefix, os.path.realpath(location))
         for other in config.sources
@@ -71,5 +102,5 @@ def place(
         for rules, prefix, root in roots
         if is_within(path, root)
     ]
-    is_outside = not any(is_within(found.real, root) for _, _, root in roots)
-    return Placement((own, *others), Path(found.real) if is_outside else None)
+    is_in_none = not any(is_within(found.real, root) for _, _, root in roots)
+    return Placement((own, *others), Path(found.real) if is_in_none else None, found.named, found.real)

@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import re
 import stat
 import time
 from contextlib import suppress
@@ -20,10 +21,11 @@ from knowngood.formats.tally import tally
 from knowngood.model import jsontext, limits, words
 from knowngood.model.clock import timestamp
 from knowngood.model.errors import ReadError
+from knowngood.model.outside import VERSION
 from knowngood.model.policy import Policy, Syntax
 from knowngood.model.state import CONTENT, SCHEMA, Entry, Table, table_part
 from knowngood.model.system.stamps import last_written
-from knowngood_filters.model import Document, Value
+from knowngood_filters.model import Document, Role, Value
 from knowngood_filters.secrets.redactor import Redactor
 from knowngood_mirror.repository import blob_id
 
@@ -50,6 +52,39 @@ class Captured:
 
 def capture(name: str, found: Found, placement: Placement, redactor: Redactor, cursor: Value) -> Captured:
     """Raises ReadError or OSError."""
+    named = found.named
+    if named is None:
+        return _capture(name, found, placement, redactor, cursor)
+    if named.read_as == VERSION:
+        captured = _version(found, redactor)
+    else:
+        captured = _capture(name, found, placement, redactor, cursor)
+    role: Role = "runtime" if captured.entry.policy.figures_only and named.is_expected else named.role
+    by = redactor.redact_text(named.loaded_by)
+    return replace(captured, entry=replace(captured.entry, role=role, loaded_by=by, read_as=named.read_as))
+
+
+def _version(found: Found, redactor: Redactor) -> Captured:
+    """From the folder or file that a link leads to, or else from a package's manifest."""
+    in_link = re.findall(r"/v?(\d+\.\d+[\w.+-]*)", found.real) if found.link else []
+    stated = r"""(?m)(?:"version"\s*:|^version\s*=|VersionString</key>)\s*(?:["']|<string>)([\w.+-]{1,60})"""
+    versions = in_link[-1:] or re.findall(stated, _read(found.real, _PIECE_BYTES).decode(errors="replace"))
+    stored = jsontext.dump_document({"version": redactor.redact_text(versions[0]) if versions else None})
+    entry = Entry("file", Policy.TRACK, "the agent's version, and no more of the file", "generic")
+    return _with_parts(replace(entry, format="json", encoding="utf-8"), {CONTENT: stored})
+
+
+def _hashed(entry: Entry, found: Found, redactor: Redactor) -> Captured:
+    if found.status.st_size > limits.HASHED_BYTES:
+        raise ReadError(
+            f"it is over the limit of {words.size(limits.HASHED_BYTES)} for a file that is hashed",
+            "Give it the policy summarize or ignore: knowngood policy set",
+        )
+    with open(_open(found.real), "rb") as file:
+        return _fingerprinted(entry, hashlib.file_digest(file, "sha256").hexdigest(), redactor)
+
+
+def _capture(name: str, found: Found, placement: Placement, redactor: Redactor, cursor: Value) -> Captured:
     link = found.link and redactor.redact_text(found.link)
     real = redactor.redact_text(found.real) if link and len(found.via) > 1 else None
     if stat.S_ISLNK(found.status.st_mode):
@@ -67,6 +102,8 @@ def capture(name: str, found: Found, placement: Placement, redactor: Redactor, c
     mtime = last_written(found.stamp[4:] if link else found.stamp)
     hard_linked = found.status.st_nlink > 1
     entry = Entry("file", *decided, link, mode, owner, mtime, shape=shape, real=real, hard_linked=hard_linked)
+    if shape == "opaque":
+        return _hashed(entry, found, redactor)
     if decision.policy.holds_raw_bytes:
         return _large(entry, name, found.real, head, placement, redactor)
     if is_database(head):

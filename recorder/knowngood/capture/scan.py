@@ -3,7 +3,8 @@
 import errno
 import os
 import stat
-from collections.abc import Collection, Container, Iterator
+import zlib
+from collections.abc import Collection, Container, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -16,8 +17,9 @@ from knowngood.config.policy.resolve import Policies
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
 from knowngood.model.policy import Decision
-from knowngood.model.system.files import is_within, with_tilde
+from knowngood.model.system.files import is_within, way_to, with_tilde
 from knowngood.model.system.stamps import Stamp, stamp_at, stamp_of
+from knowngood_filters.model import Role
 
 # Where a restore keeps what it displaced. It holds real secrets, so no rule and no link can have it read.
 UNDO_FOLDER = ".knowngood-undo"
@@ -33,6 +35,19 @@ _HEAD_BYTES = 64 * 1024
 _LEADS_NOWHERE = (errno.ENOENT, errno.ENOTDIR, errno.ELOOP, errno.ENAMETOOLONG)
 
 
+class Named(NamedTuple):
+    """What is known of a file from the reference that leads to it."""
+
+    # With the links among its folders followed.
+    path: str
+    role: Role
+    loaded_by: str
+    read_as: str | None
+    # Whether the profile gave its name, or it is part of a skill or a plugin.
+    is_expected: bool
+    is_hashed: bool
+
+
 class Found(NamedTuple):
     # With every link resolved.
     real: str
@@ -43,6 +58,7 @@ class Found(NamedTuple):
     link: str | None
     # Its path as it reads after each link that led to it, here or in a folder above.
     via: tuple[str, ...]
+    named: Named | None = None
 
 
 @dataclass
@@ -75,6 +91,7 @@ def scan_source(
     off_limits: tuple[str, ...],
     known: Container[str] = (),
     last_seen: Collection[str] = (),
+    named: Mapping[str, Named] | None = None,
 ) -> Scan:
     """No link may lead into the folders `off_limits`. These same rules did not ignore the `known` files."""
     if lost := _lost(source, last_seen):
@@ -84,6 +101,8 @@ def scan_source(
         scanner.root(str(source.path))
         for place, location in source.places.items():
             scanner.visit(str(location), place, via=(), above=())
+        for name, each in (named or {}).items():
+            scanner.take(name, each)
     except _TooManyFiles:
         hint = "Add a rule that ignores its bulk folders, or name a smaller folder."
         return Scan(unread={"": ReadError(f"it has more than {limits.SOURCE_FILES:,} files", hint)})
@@ -99,13 +118,14 @@ def is_hollow(path: Path) -> bool:
         return False
 
 
-def _is_ours(path: str) -> bool:
+def is_ours(path: str) -> bool:
     return ".knowngood-" in path and not {UNDO_FOLDER, SECRETS_FOLDER, DRAFT}.isdisjoint(path.split("/"))
 
 
 def _lost(source: Source, last_seen: Collection[str]) -> ReadError | None:
     """A folder that held files and now can hold none, or has lost many at once, is as good as missing."""
-    inside = [name for name in last_seen if not any(is_within(name, place) for place in source.places)]
+    places = (*source.places, *source.outside)
+    inside = [name for name in last_seen if not any(is_within(name, place) for place in places)]
     if len(inside) >= _MANY_FILES and is_hollow(source.path):
         hint = "Its last recorded state is kept. Mount or restore it. If this is meant, put any file in it."
         return ReadError(f"{with_tilde(source.path)} is empty", hint)
@@ -143,6 +163,7 @@ class _Scanner:
         self._policies = policies
         self._off_limits = off_limits
         self._known = known
+        self._taken: set[str] = set()
 
     def root(self, path: str) -> None:
         try:
@@ -159,16 +180,38 @@ class _Scanner:
             else:
                 self.visit(path, os.path.basename(path), via=(), above=())
 
+    def take(self, name: str, named: Named) -> None:
+        """A file that the agent loads. Only the user's own rule, or a browser around it, keeps it out."""
+        if name not in self.scan.files:
+            if (decision := self._policies.by_user(name)) and decision.policy.is_ignored:
+                self.scan.ignored[name] = decision
+                return
+            if any(
+                self.scan.ignored.get(step) is PROFILE or step in self.scan.unread for step in way_to(name)
+            ):
+                return
+            self.scan.ignored.pop(name, None)
+            self._taken.add(name)
+            self.visit(named.path, name, via=(), above=(), has_wal=False)
+        if found := self.scan.files.get(name):
+            # With this in its stamp, the file is read again when only the reference has changed.
+            mark = zlib.crc32(ascii(named).encode())
+            self.scan.files[name] = found._replace(named=named, stamp=(*found.stamp, mark))
+
     def visit(
         self, path: str, name: str, *, via: tuple[str, ...], above: tuple[str, ...], has_wal: bool = True
     ) -> None:
-        if _is_ours(name):
+        if is_ours(name):
             return
         try:
             status = os.lstat(path)
             if stat.S_ISDIR(status.st_mode):
                 self._folder(path, name, status, via=via, above=above)
-            elif name not in self._known and (decision := self._policies.ignored(name)):
+            elif (
+                name not in self._known
+                and name not in self._taken
+                and (decision := self._policies.ignored(name))
+            ):
                 self.scan.ignored[name] = decision
             elif stat.S_ISLNK(status.st_mode):
                 self._link(path, name, status, via=(*via, *_stops(path)), above=above)
@@ -218,7 +261,7 @@ class _Scanner:
         self._add(name, Found(real, status, stamp, target, via))
         if any(is_within(real, folder) or is_within(folder, real) for folder in self._off_limits):
             return
-        if _is_ours(real):
+        if is_ours(real):
             return
         try:
             target_status = os.stat(path)

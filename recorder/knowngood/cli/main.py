@@ -19,7 +19,7 @@ from knowngood_mirror.errors import GitError
 COMMANDS_BY_JOB = {
     "Set up": ("init", "demo", "schedule", "policy", "noise", "doctor"),
     "Record": ("snapshot", "watch", "good", "mirror"),
-    "See": ("status", "diff", "log", "show", "blame", "receipts", "report", "fleet"),
+    "See": ("status", "loaded", "diff", "log", "show", "blame", "receipts", "report", "fleet"),
     "Review": ("review", "accept", "reject"),
     "Recover": ("restore", "bisect"),
     "Tasks and handoff": ("run", "checkpoint", "hook", "handoff", "mcp"),

@@ -1,14 +1,17 @@
 """Turns a checked draft into a Config."""
 
 import os
+from dataclasses import replace
 from typing import Any
 
 from knowngood.config.draft import Draft, digest_of
 from knowngood.config.durations import parse_duration
+from knowngood.config.found import discover_from, find_agents
 from knowngood.config.model import (
     Check,
     Checkpoints,
     Config,
+    Discover,
     KnownGood,
     Mirror,
     Notify,
@@ -17,8 +20,11 @@ from knowngood.config.model import (
     Source,
 )
 from knowngood.config.names import safe_name
+from knowngood.config.policy.location import Environment, expand
 from knowngood.config.policy.profile import Profile, load_profile, locate
+from knowngood.model import outside
 from knowngood.model.policy import Table
+from knowngood.model.system.files import with_tilde
 from knowngood_mirror.urls import is_path
 
 _DURATIONS = frozenset({"every", "grace", "journal", "min_gap", "settled", "timeout"})
@@ -26,10 +32,13 @@ _DURATIONS = frozenset({"every", "grace", "journal", "min_gap", "settled", "time
 
 def build_config(draft: Draft) -> Config:
     table, checksum = draft.table, draft.checksum
-    sources = tuple(_source(draft, name, source) for name, source in table["sources"].items())
+    discover = discover_from(draft)
+    named = [_source(draft, name, source, discover) for name, source in table["sources"].items()]
+    found, awaited = find_agents(draft, named, discover)
+    sources = (*named, *(_source(draft, name, source, discover, {}) for name, source in found.items()))
     return Config(
         path=draft.file.path,
-        digest=digest_of(checksum, [(source.path, source.places) for source in sources]),
+        digest=digest_of(checksum, [(source.path, source.places, source.outside) for source in sources]),
         store=draft.store,
         name=table.get("name") or host_name(),
         sources=sources,
@@ -39,6 +48,7 @@ def build_config(draft: Draft) -> Config:
         retention=Retention(**_with_seconds(table.get("retention", {}))),
         notify=_notify(draft, table.get("notify", {})),
         checkpoints=Checkpoints(**table.get("checkpoints", {})),
+        discover=replace(discover, found=tuple(found), awaited=tuple(awaited)),
         files=(draft.file.path, *map(draft.resolve, draft.profiles)),
         checksum=checksum,
     )
@@ -48,16 +58,18 @@ def host_name() -> str:
     return safe_name(os.uname().nodename, "host")
 
 
-def _source(draft: Draft, name: str, table: Table) -> Source:
+def _source(
+    draft: Draft, name: str, table: Table, discover: Discover, environ: Environment = os.environ
+) -> Source:
     chosen = table.get("profile", "generic")
     own = draft.profiles.get(chosen)
     profile = Profile.from_table(own) if isinstance(own, dict) else load_profile(chosen)
-    location = locate(profile, os.environ, draft.resolve(table["path"]) if "path" in table else None)
+    location = locate(profile, environ, draft.resolve(table["path"]) if "path" in table else None)
     places = location.places | {
         inside: draft.resolve(path) for inside, path in table.get("places", {}).items()
     }
     scopes = (draft.table.get("secrets", {}), table.get("secrets", {}))
-    resolved = {
+    resolved: dict[str, Any] = {
         "path": location.path,
         "profile": own or chosen,
         # A place that points into the source takes back one that the profile would put elsewhere.
@@ -66,6 +78,17 @@ def _source(draft: Draft, name: str, table: Table) -> Source:
             kind: [one for scope in scopes for one in scope.get(kind, ())] for kind in ("patterns", "allow")
         },
     }
+    if profile.follows:
+        roots = {
+            outside.HOME: expand("~", os.environ),
+            outside.ROOT: "/",
+            outside.SYSTEM: discover.system_root,
+        }
+        resolved["outside"] = {inside: path for inside, path in roots.items() if path}
+        resolved["discover"] = {
+            "projects": discover.projects,
+            "exclude": list(map(with_tilde, discover.exclude)),
+        }
     return Source.from_description(name, {**table, **resolved})
 
 

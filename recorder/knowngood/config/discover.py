@@ -78,7 +78,9 @@ def _existing(folder: Path) -> Path:
 def _likely_profile(folder: Path) -> str:
     """An agent's folder is known by its name even away from home, and many people keep one in git."""
     for name in builtin_profiles():
-        if any(home.path.endswith(f"/{folder.name}") for home in load_profile(name).whereabouts.homes):
+        # A plain name such as `goose` tells only together with the folder above it.
+        ending = folder.parts[-1:] if folder.name.startswith(".") else folder.parts[-2:]
+        if any(home.path.endswith("/".join(("", *ending))) for home in load_profile(name).whereabouts.homes):
             return name
     return "project" if any(os.path.lexists(folder / mark) for mark in (".git", ".hg", ".jj")) else "generic"
 

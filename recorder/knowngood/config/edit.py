@@ -8,10 +8,11 @@ from typing import Any
 
 from tomlkit.exceptions import TOMLKitError
 
+from knowngood.config.discover import written_path
 from knowngood.config.file import TomlFile
 from knowngood.config.load import config_from, read_config
 from knowngood.config.validation import suggestion
-from knowngood.formats.toml_file.tables import splice
+from knowngood.formats.toml_file.tables import add_tables, splice
 from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.system.files import with_tilde
 
@@ -47,9 +48,13 @@ def set_policy(path: Path, source: str, match: str, policy: str, why: str, table
 
 def _read_rules(path: Path, source: str, kind: str) -> tuple[TomlFile, list[Rule]]:
     file = read_config(path)
-    sources = {one.name: one for one in config_from(file).sources}
+    config = config_from(file)
+    sources = {one.name: one for one in config.sources}
     if source not in sources:
         raise UsageError(f"the config has no source {source}", suggestion(source, sources))
+    if source in config.discover.found:
+        table = {"path": written_path(sources[source].path), "profile": sources[source].profile.name}
+        file = replace(file, text=add_tables(file.text, "sources", {source: table}))
     return file, sources[source].written[kind]
 
 

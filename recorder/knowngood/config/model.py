@@ -14,6 +14,19 @@ _RULE_LISTS = ("rules", "noise", "signal")
 
 
 @dataclass(frozen=True)
+class Discover:
+    """What is recorded without being named in the config."""
+
+    projects: bool = True
+    exclude: tuple[Path, ...] = ()
+    # The folder that holds `etc`, if system-wide settings are read.
+    system_root: Path | None = None
+    # The sources that were found, and the paths at which another agent would show.
+    found: tuple[str, ...] = ()
+    awaited: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
 class Source:
     """One agent's folder, or one file."""
 
@@ -30,17 +43,22 @@ class Source:
     secret_allow: tuple[str, ...] = ()
     # The three lists of rules as the user wrote them.
     written: Table = field(default_factory=dict, compare=False, repr=False)
+    # Where the files that its agent loads from elsewhere are counted from, and how far they are followed.
+    outside: dict[str, Path] = field(default_factory=dict)
+    discover: Table = field(default_factory=dict)
 
     def describe(self) -> dict[str, Any]:
         """All that decides how the source is recorded, as JSON holds it."""
         name = self.profile.name
         is_builtin = name in builtin_profiles() and self.profile is load_profile(name)
+        outside = {inside: str(place) for inside, place in self.outside.items()}
         return {
             "path": str(self.path),
             "places": {inside: str(place) for inside, place in sorted(self.places.items())},
             "profile": name if is_builtin else self.profile.table,
             **{kind: self.written.get(kind, []) for kind in _RULE_LISTS},
             "secrets": {"patterns": list(self.secret_patterns), "allow": list(self.secret_allow)},
+            **({"outside": outside, "discover": self.discover} if outside else {}),
         }
 
     @classmethod
@@ -58,6 +76,8 @@ class Source:
             tuple(secrets.get("patterns", ())),
             tuple(secrets.get("allow", ())),
             {kind: description.get(kind, []) for kind in _RULE_LISTS},
+            {inside: Path(place) for inside, place in description.get("outside", {}).items()},
+            description.get("discover", {}),
         )
 
 
@@ -147,6 +167,7 @@ class Config:
     retention: Retention = Retention()
     notify: Notify = Notify()
     checkpoints: Checkpoints = Checkpoints()
+    discover: Discover = Discover()
     # The config itself, and the user's profiles.
     files: tuple[Path, ...] = ()
     # Covers only what was written, so it is known before anything is checked.

@@ -49,7 +49,8 @@ def initialise(
     path, url = absolute(path), mirror_url(mirror)
     before = read_config(path) if os.path.exists(path) else None
     known = config_from(before) if before and before.parse().get("sources") else None
-    sources = new_sources(known.sources if known else (), folders, profile)
+    written = [each for each in known.sources if each.name not in known.discover.found] if known else []
+    sources = new_sources(written, folders, profile)
     if not sources and not known:
         raise UsageError("found no agent to record", "Name its folder: knowngood init PATH")
     known_as = _name(name, before)

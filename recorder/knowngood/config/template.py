@@ -28,6 +28,12 @@ MIRROR_OPTIONS = """\
 """
 
 OTHER_OPTIONS = """
+# Agents that are installed later, and the projects that agents open, are recorded too.
+[discover]
+agents = true
+# projects = true
+# exclude = ["~/clients"]
+
 # When the timer runs. Instead of every, you can give a crontab line: cron = "0 9 * * 1-5".
 # [schedule]
 # every = "15m"

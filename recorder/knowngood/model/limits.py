@@ -52,3 +52,17 @@ USAGE_LINE_BYTES = 8 * 1024 * 1024
 
 # Separate watches that `watch` keeps, a thread each. One covers a whole tree that holds no ignored folder.
 WATCHES = 256
+
+# References in a row, each in the file that the last one named. Agents stop their imports at five.
+REFERENCES = 16
+
+# Files, and folders, in one skill, plugin or other folder that a reference names.
+LOADED_FILES = 10_000
+
+# How much of a script is searched for the files that it runs, and the largest file that is hashed.
+SCRIPT_BYTES = 256 * 1024
+HASHED_BYTES = 1024 * 1024 * 1024
+
+# How far an opened project is searched for instructions. An idle run pays a stat for each folder.
+PROJECT_DEPTH = 4
+PROJECT_FOLDERS = 100

@@ -14,8 +14,8 @@ SyntaxName = Literal[
 
 Format = Literal["json", "jsonl", "yaml", "toml", "ini", "env", "markdown", "text"]
 
-# What a file's content showed it to be, where that decided its policy.
-Shape = Literal["binary", "transcript"]
+# What a file's content showed it to be, where that decided its policy. An opaque one is hashed whole.
+Shape = Literal["binary", "transcript", "opaque"]
 Verdict = Literal["noise", "activity", "signal", "judge"]
 # A table of a config or profile, already checked against its schema.
 Table = Mapping[str, Any]

@@ -54,6 +54,8 @@ class Change(Record):
     aspect: Aspect = "content"
     local: bool = False
     role: Role | None = None
+    # The address of the key or file that names the path.
+    loaded_by: str | None = None
 
     @property
     def id(self) -> str:

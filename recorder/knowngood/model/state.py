@@ -9,6 +9,7 @@ from msgspec import Meta
 
 from knowngood.model.fields import LinkTarget, Seconds
 from knowngood.model.jsontext import Json
+from knowngood.model.outside import places_of
 from knowngood.model.policy import Format, Policy, Shape
 from knowngood.model.records import Record
 from knowngood.model.system.files import is_within, with_tilde
@@ -77,8 +78,10 @@ class Entry(Record):
     real: LinkTarget | None = field(default=None, compare=False)
     hard_linked: bool = field(default=False, compare=False)
     # Where another file names this one: the role that it gives it, and that file's address.
-    role: Role | None = field(default=None, compare=False)
-    loaded_by: str | None = field(default=None, compare=False)
+    role: Role | None = None
+    loaded_by: str | None = None
+    # The name under which the profile knows what is inside it, where that is not its own.
+    read_as: str | None = None
 
     @property
     def damaged(self) -> bool:
@@ -177,8 +180,8 @@ class State:
         source = self.sources.get(name)
         if source is None:
             return path
-        for place, location in source.get("places", {}).items():
+        for place, location in places_of(source).items():
             if is_within(inside, place):
-                return with_tilde(location + inside[len(place) :])
+                return with_tilde(location.rstrip("/") + inside[len(place) :])
         whole_source = not inside or source.get("is_file")
         return with_tilde(source["path"] if whole_source else f"{source['path']}/{inside}")

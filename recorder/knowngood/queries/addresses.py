@@ -9,8 +9,9 @@ from knowngood.model import words
 from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.jsontext import Json
+from knowngood.model.outside import is_outside, places_of
 from knowngood.model.records import Change, Receipt
-from knowngood.model.state import State
+from knowngood.model.state import State, split_path
 from knowngood.model.system.files import is_within
 from knowngood.queries.reader import Reader, Revision
 from knowngood_filters.identity import descend, embedded, item_segments
@@ -85,12 +86,13 @@ def recorded_paths(file: str, sources: Mapping[str, Json]) -> list[str]:
     paths = []
     for name, source in sources.items():
         own = os.path.basename(source["path"]) if source.get("is_file") else ""
-        for prefix, location in {own: source["path"], **source.get("places", {})}.items():
+        for prefix, location in {own: source["path"], **places_of(source)}.items():
             root = os.path.expanduser(location)
             for path, folder in ((absolute, root), (os.path.realpath(absolute), os.path.realpath(root))):
                 if file and is_within(path, folder):
                     paths.append("/".join(filter(None, (name, prefix, path[len(folder) :].strip("/")))))
-    return list(dict.fromkeys(paths))
+    # A file in a source's own folder is never named from the home folder or the root.
+    return sorted(dict.fromkeys(paths), key=lambda path: is_outside(split_path(path)[1]))
 
 
 def with_item_index(key: Key, value: Value) -> Key:

@@ -67,8 +67,13 @@ def read_decisions(reader: Reader) -> Decisions:
 
 def preview_decisions(config: Config) -> Decisions:
     """Those that a first snapshot would make. It needs no store, and makes none."""
+    return _observed(*first_look(config))
+
+
+def first_look(config: Config) -> tuple[State, Observation]:
+    """The live sources, read whole, with a key that is thrown away."""
     look = observe(config, os.urandom(KEY_BYTES), {}, None)
-    return _observed(State({path: each.entry for path, each in look.moved.items()}, look.sources), look)
+    return State({path: each.entry for path, each in look.moved.items()}, look.sources), look
 
 
 def _observed(state: State, look: Observation) -> Decisions:

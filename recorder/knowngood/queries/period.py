@@ -1,11 +1,14 @@
 """What differs between two revisions of a record."""
 
 from collections.abc import Iterable
+from itertools import groupby
+from operator import itemgetter
 
 from knowngood.capture.compare.pair import Findings
 from knowngood.capture.compare.states import compare_states
 from knowngood.capture.hindsight import redacted_again
 from knowngood.capture.naming import named_as_in
+from knowngood.model.outside import NOW_RECORDED
 from knowngood.model.records import Change, riskiest_first
 from knowngood.model.state import split_path
 from knowngood.model.system.files import is_within
@@ -37,7 +40,7 @@ def changes_between(reader: Reader, start: Revision, end: Revision, only: str | 
     if end < start:
         changes = backward_changes(forwards, compare_states(new, old, paths, policies, keys))
     else:
-        drift = _drift_of_new_sources(reader, earlier, later)
+        drift = [*_drift_of_new_sources(reader, earlier, later), *_newly_covered(reader, earlier, later)]
         drifted = {change.path for change in drift}
         changes = [*drift, *(change for change in forwards.changes if change.path not in drifted)]
     changes += _withheld(reader, earlier, later, keys, changes)
@@ -70,6 +73,24 @@ def _drift_of_new_sources(reader: Reader, start: Revision, end: Revision) -> lis
         if joined and Revision(joined) < end:
             since = changes_between(reader, Revision(joined), end)
             changes += [change for change in since if is_within(change.path, source)]
+    return changes
+
+
+def _newly_covered(reader: Reader, start: Revision, end: Revision) -> list[Change]:
+    """A file that was only "now recorded" on the way is measured from then."""
+    old, new = reader.state(start), reader.state(end)
+    if all(
+        was.get("discover") == new.sources.get(name, was).get("discover") for name, was in old.sources.items()
+    ):
+        return []
+    changes = [each for each in reader.unrecorded_within(start, end).changes if each.why == NOW_RECORDED]
+    recorded = reader.history.index.changes(start.number, end.number)
+    for number, alike in groupby((each for each in recorded if each[1].why == NOW_RECORDED), itemgetter(0)):
+        firsts = {change.path: change for _, change in alike if change.path not in start.accepted}
+        since = changes_between(reader, Revision(number), end) if Revision(number) < end else []
+        drift = [change for change in since if change.path in firsts]
+        drifted = {change.path for change in drift}
+        changes += [*drift, *(change for path, change in firsts.items() if path not in drifted)]
     return changes
 
 

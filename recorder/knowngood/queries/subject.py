@@ -5,6 +5,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from knowngood.model import words
+from knowngood.model.outside import NOW_RECORDED
 from knowngood.model.records import Change, Snapshot, riskiest_first
 from knowngood.model.state import split_path
 from knowngood.model.values import row_counts, secret_news
@@ -43,13 +44,17 @@ def message(snapshot: Snapshot, changes: list[Change]) -> str:
 
 def _phrases(changes: list[Change]) -> list[tuple[str, str]]:
     """Each with its source."""
-    first = Counter(split_path(change.path)[0] for change in changes if change.aspect == "first")
+    first = Counter(
+        (split_path(change.path)[0], NOW_RECORDED if change.why == NOW_RECORDED else "first snapshot")
+        for change in changes
+        if change.aspect == "first"
+    )
     phrases = [
         (split_path(change.path)[0], phrase(change))
         for change in riskiest_first(changes)
         if change.aspect != "first" or change.risk == "high"
     ]
-    phrases += [(source, f"first snapshot, {words.plural(count, 'file')}") for source, count in first.items()]
+    phrases += [(source, f"{how}, {words.plural(count, 'file')}") for (source, how), count in first.items()]
     return list(dict.fromkeys(phrases))
 
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from knowngood.model.system.files import write_atomically
 
 # Raised when redaction finds more than it did, so that every file is read again.
-_RULES = 2
+_RULES = 3
 
 
 class Cached(NamedTuple):

@@ -50,6 +50,8 @@ EPOCH: Note[str | None] = Note("epoch", None)
 UNREAD: Note[list[str] | None] = Note("unread", None)
 # The problems that have been printed once.
 TROUBLES: Note[list[str]] = Note("troubles", [])
+# Whether a run has followed references. The first that does finds files that were there all along.
+FOLLOWED: Note[bool] = Note("followed", False)
 TAGS: Note[Tags] = Note("tags", {})
 MIRRORS: Note[list[Json]] = Note("mirrors", [])
 # When the receipts branch got the commit that it ends in.

@@ -11,11 +11,12 @@ from knowngood.formats import encoding
 from knowngood.formats.strict import script_syntax
 from knowngood.model import limits, words
 from knowngood.model.clock import timestamp
+from knowngood.model.outside import VERSION
 from knowngood.model.policy import Policy, Syntax
 from knowngood.model.records import Aspect, Change, Receipt
 from knowngood.model.state import CONTENT, Entry, State, split_path
 from knowngood_filters.identity import has_more_values
-from knowngood_filters.model import Assessment, Category, Context, Difference, Key, Skip
+from knowngood_filters.model import Assessment, Category, Context, Difference, Key, Skip, Topic
 from knowngood_filters.noise.classify import classify
 from knowngood_filters.pointer import covers, format_key, parse_key
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
@@ -53,18 +54,39 @@ class Pair:
 
     @property
     def context(self) -> Context:
-        name = split_path(self.path)[1]
+        name = self.name
         return Context(
             name,
             old_mtime=self.entries[0].mtime,
             new_mtime=self.entries[-1].mtime,
-            rules=self.policies.key_rules(name) if self.policies else (),
-            topics=self.policies.topics(name) if self.policies else (),
+            rules=self.policies.key_rules(split_path(self.path)[1], name) if self.policies else (),
+            topics=self._topics(),
             database=self.entries[-1].kind == "database",
             code=self.is_code,
             settings=bool(self.policies and self.policies.is_settings(name)),
             role=self.role.role,
             role_is_guessed=self.role.is_guessed,
+        )
+
+    @property
+    def name(self) -> str:
+        """The path inside the source by which the profile knows the file's content."""
+        read_as = (each.read_as for each in reversed(self.entries))
+        return next(filter(None, read_as), split_path(self.path)[1])
+
+    @property
+    def loaded_by(self) -> str | None:
+        return next(filter(None, (each.loaded_by for each in reversed(self.entries))), None)
+
+    def _topics(self) -> tuple[Topic, ...]:
+        """What loads a file knows better what it is than the names of the folders around it."""
+        topics = self.policies.topics(self.name) if self.policies else ()
+        if self.loaded_by and self.role.role == "memory":
+            return (Topic("", "memory"),)
+        return (
+            (*topics, Topic("", "instructions"))
+            if self.loaded_by and self.role.role == "instructions"
+            else topics
         )
 
     @property
@@ -79,14 +101,18 @@ class Pair:
     @property
     def syntax(self) -> Syntax | None:
         """How the agent reads the file, if a profile or the file's first line says."""
-        if named := self.policies and self.policies.syntax(split_path(self.path)[1]):
+        if named := self.policies and self.policies.syntax(self.name):
             return named
         is_text = self.entries[0].format == "text"
         return script_syntax(self.text(self.before if self.old else self.after)) if is_text else None
 
     @property
     def is_code(self) -> bool:
-        return bool((syntax := self.syntax) and syntax.is_code)
+        return self.runs_unasked or bool((syntax := self.syntax) and syntax.is_code)
+
+    @property
+    def runs_unasked(self) -> bool:
+        return self.role == FileRole("code", is_guessed=False)
 
     @property
     def is_transient(self) -> bool:
@@ -131,6 +157,8 @@ class Pair:
         )
 
     def change(self, difference: Difference, assessment: Assessment, aspect: Aspect = "content") -> Change:
+        if aspect in ("content", "link"):
+            assessment = self._by_role(difference, assessment)
         if aspect not in ("first", "policy"):
             assessment = self.guarded(difference, assessment)
         quote = (
@@ -153,7 +181,28 @@ class Pair:
             aspect,
             local=self._names_local_table(difference) if aspect == "policy" else self._is_local(difference),
             role=self.role.role,
+            loaded_by=self.loaded_by,
         )
+
+    def _by_role(self, difference: Difference, assessment: Assessment) -> Assessment:
+        """Where the words of an edit have no say in how much it matters."""
+        happened = (
+            "changed"
+            if difference.line
+            else {"added": "came", "removed": "is gone"}.get(difference.kind, "changed")
+        )
+        if self.name == VERSION:
+            return Assessment("tools", "medium", "the agent's version changed")
+        if assessment.risk == "high":
+            return assessment
+        if self.runs_unasked and self.entries[-1].policy.is_comparable:
+            is_hook = assessment.category == "hooks" or "hook" in (self.loaded_by or "")
+            return Assessment("hooks" if is_hook else "tools", "high", f"code that runs unasked {happened}")
+        if self.entries[-1].shape == "opaque":
+            is_settings = bool(self.entries[-1].read_as)
+            why = f"a file that the agent loads {happened}, and only its hash is kept"
+            return Assessment("other", "high" if is_settings else "medium", why)
+        return assessment
 
     def guarded(self, difference: Difference, assessment: Assessment) -> Assessment:
         """High, if a rule guards the place. A change of the whole file touches each of its keys."""

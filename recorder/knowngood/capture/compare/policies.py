@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from knowngood.capture.compare.pair import Pair
+from knowngood.model.jsontext import Json
 from knowngood.model.records import Change
 from knowngood.model.state import Entry, State, Table
 from knowngood_filters.diff import differences
@@ -22,6 +23,7 @@ def compare_sources(before: State, after: State) -> Iterator[Change]:
         old, new = before.sources.get(name), after.sources.get(name)
         file = (after if new else before).file(name)
         if old and new:
+            old, new = _comparable(old, new), _comparable(new, old)
             for found in differences(Document(old), Document(new)) if old != new else ():
                 key, why = format_key(found.key), "the rules for recording it changed"
                 yield Change(
@@ -35,6 +37,12 @@ def compare_sources(before: State, after: State) -> Iterator[Change]:
             yield Change(
                 name, file, "", kind, old, new, "other", risk, f"the source was {kind}", aspect="rules"
             )
+
+
+def _comparable(description: Json, other: Json) -> Json:
+    """Without what follows from the machine, or what an older release did not write."""
+    left_out = ("outside",) if "discover" in other else ("outside", "discover")
+    return {name: value for name, value in description.items() if name not in left_out}
 
 
 def compare_keys(before: State, after: State) -> Iterator[Change]:

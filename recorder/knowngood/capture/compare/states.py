@@ -16,6 +16,7 @@ from knowngood.config.policy.generic import BULK_DATA
 from knowngood.config.policy.resolve import USER, Policies
 from knowngood.formats.encoding import NOT_TEXT, is_retired
 from knowngood.model import limits, words
+from knowngood.model.outside import NOT_LOADED, NOW_RECORDED, is_outside
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import CONTENT, Entry, State, split_path
 from knowngood.model.system.files import way_to
@@ -32,11 +33,13 @@ def compare_states(
     *,
     itemized: bool = False,
     first_content: bool = True,
+    widened: Collection[str] = (),
 ) -> Findings:
     """Looks at `paths` alone. `insisted` are keys, by path, that no rule may skip.
 
     Unless `itemized`, very many differences in one file or table are one change. Without `first_content`,
-    the paths of a new source are only named, as the record has them.
+    the paths of a new source are only named, as the record has them. In the `widened` sources,
+    more is looked at than before.
     """
     most = math.inf if itemized else limits.DIFFERENCES
     every_pair = (
@@ -51,6 +54,10 @@ def compare_states(
     for pair in pairs:
         if earlier := renamed.get(pair.path):
             findings += [_rename(earlier, pair), *_compare(pair.continuing(earlier))]
+        elif split_path(pair.path)[0] in widened and _is_newly_covered(pair):
+            findings.append(
+                pair.change(Difference((), "added"), Assessment("other", "low", NOW_RECORDED), "first")
+            )
         elif pair.path not in old_names:
             findings += _compare(pair)
     changes = [each for each in findings if isinstance(each, Change)]
@@ -81,6 +88,11 @@ def _compare(pair: Pair) -> Iterable[Finding]:
         if old and new and old.policy != new.policy:
             return [policy_change(pair, old, new)]
         return [pair.withheld()]
+    if old and new and new.why == NOT_LOADED:
+        unloaded = Difference((), "changed", old.policy, new.policy)
+        return [pair.change(unloaded, Assessment("other", "low", NOT_LOADED), "policy")]
+    if old and new and old.why == NOT_LOADED:
+        return _came_or_went(replace(pair, before=pair.before.updated({pair.path: None}, {})), new)
     if old and new:
         return _changed(pair, old, new)
     if new and (split_path(pair.path)[0] not in pair.before.sources or _was_overlooked(pair, new)):
@@ -90,7 +102,18 @@ def _compare(pair: Pair) -> Iterable[Finding]:
 
 def _was_overlooked(pair: Pair, entry: Entry) -> bool:
     """Whether the path was there before, and an earlier release ignored it."""
-    return entry.origin != USER and not pair.before.ignored_by_profile().isdisjoint(way_to(pair.path))
+    is_by_rule = entry.origin != USER and not entry.loaded_by
+    return is_by_rule and not pair.before.ignored_by_profile().isdisjoint(way_to(pair.path))
+
+
+def _is_newly_covered(pair: Pair) -> bool:
+    """Whether only a reference brings the path in, so that it may have been there all along."""
+    if not (pair.new and pair.new.loaded_by and pair.policies):
+        return False
+    if pair.old:
+        return not pair.old.policy.is_comparable and pair.old.policy != pair.new.policy
+    name = split_path(pair.path)[1]
+    return is_outside(name) or pair.policies.passes_over(name)
 
 
 def _first_recorded(pair: Pair, entry: Entry) -> Iterator[Change]:
@@ -159,6 +182,9 @@ def _changed(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:
         return
     if old.policy != new.policy:
         yield policy_change(pair, old, new)
+    if old.policy != new.policy and new.shape == "opaque" and old.loaded_by == new.loaded_by and old.parts:
+        hidden = Assessment(pair.category(), "high", "its text can no longer be compared")
+        yield pair.change(Difference((), "changed"), hidden)
     yield from _bulk_loss(pair, old, new)
     if (old.policy.is_comparable and new.policy.is_comparable) or old.kind == new.kind == "database":
         yield from compare_access(pair, old, new)

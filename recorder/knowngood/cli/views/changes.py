@@ -19,7 +19,9 @@ from knowngood.cli.views.values import NEW, OLD, arrow, word_diff
 from knowngood.model import words
 from knowngood.model.records import Change
 from knowngood.model.state import split_path
+from knowngood.model.system.files import with_tilde
 from knowngood.model.values import as_text, glimpse, masked, outline, secret_news, sides
+from knowngood.queries.review.groups import first_words
 from knowngood_filters.identity import item_name
 from knowngood_filters.model import RISKS, Key, Risk, Value
 from knowngood_filters.pointer import parse_key
@@ -32,6 +34,17 @@ _SHORT_VALUES = 66
 
 def risk_label(risk: Risk) -> Piece:
     return f"{risk:{len(MARGIN)}}", RISK_STYLES[risk]
+
+
+def loaded_by(address: str, path: str) -> Piece:
+    """Without the source's name, where that is the path's own."""
+    file, mark, key = address.removeprefix(f"{split_path(path)[0]}/").partition("#/")
+    return f"loaded by {masked(file + spelt_key(mark[1:] + key))}", "dim"
+
+
+def spelt_key(pointer: str) -> str:
+    """`#/projects/~/shop`: a path in a key is not escaped."""
+    return pointer and "#/" + "/".join(map(with_tilde, parse_key(pointer)))
 
 
 def tally(changes: Sequence[Change]) -> str:
@@ -117,17 +130,17 @@ def _came_or_went(change: Change, width: int) -> list[Piece]:
 
 def changes_in_full(changes: Iterable[Change]) -> Lines:
     """Each in full, after a blank line. The files that a new source began with are one line."""
-    baseline: Counter[str] = Counter()
+    baseline: Counter[tuple[str, str]] = Counter()
     for change in changes:
         if is_baseline(change):
-            baseline[split_path(change.path)[0]] += 1
+            baseline[split_path(change.path)[0], first_words(change)] += 1
         else:
             yield line()
             yield from change_in_full(change)
     if baseline:
         yield line()
-    for source, count in baseline.items():
-        yield line(risk_label("low"), (source, "bold"), f"  {words.plural(count, 'file')} first recorded")
+    for (source, how), count in baseline.items():
+        yield line(risk_label("low"), (source, "bold"), f"  {words.plural(count, 'file')} {how}")
 
 
 def is_baseline(change: Change) -> bool:
@@ -139,6 +152,8 @@ def change_in_full(change: Change) -> Lines:
     place = f"  line {change.line}" if change.line else f"  {masked(change.item)}" if change.item else ""
     yield line(risk_label(change.risk), (change.address, "bold"), (f"{place}  {change.id}", "dim"))
     yield line(MARGIN, (f"{change.category}: {masked(change.why)}", "dim"))
+    if change.loaded_by:
+        yield line(MARGIN, loaded_by(change.loaded_by, change.path))
     if change.aspect != "first" and (change.old is not None or change.new is not None):
         yield from (line(MARGIN, *row) for row in difference_rows(change.kind, *sides(change)))
 

@@ -37,7 +37,7 @@ def _summary(group: Group, width: int) -> list[Piece]:
         return gist(changes[0], width)
     paths = {change.path for change in changes}
     if group.kind == "baseline":
-        return [f"{words.plural(len(paths), 'file')} first recorded"]
+        return [f"{words.plural(len(paths), 'file')} {group.title}"]
     kinds = Counter(change.kind for change in changes)
     counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
     is_named = group.kind != "file" or len(paths) > 1

@@ -4,7 +4,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 
-from knowngood.cli.views.changes import MARGIN, tally
+from knowngood.cli.views.changes import MARGIN, loaded_by, tally
 from knowngood.cli.views.groups import group_table
 from knowngood.cli.views.receipts import skipped
 from knowngood.cli.views.shell import command_line
@@ -80,13 +80,17 @@ def _changed(status: Status) -> Line:
     return _row("Since then", tally(status.changes), (waiting, "dim"))
 
 
+def _loader(group: Group) -> str | None:
+    return group.changes[0].loaded_by if group.kind != "baseline" else None
+
+
 def _changes(groups: list[Group], room: int, width: int, options: Sequence[str]) -> Lines:
     """Rows that are to spare say why the riskiest matter, and then set the list apart."""
     if not groups:
         return
     shown = groups if len(groups) <= room else groups[: max(room - 1, 1)]
     spare = room - len(shown) - (len(shown) < len(groups))
-    blanks = spare - sum(group.risk == "high" for group in shown)
+    blanks = spare - sum((group.risk == "high") + bool(_loader(group)) for group in shown)
     if blanks >= 2:
         yield line()
     for group, row in zip(shown, group_table(shown, width, indent=_INDENT), strict=True):
@@ -95,6 +99,9 @@ def _changes(groups: list[Group], room: int, width: int, options: Sequence[str])
         if spare > 0 and change.risk == "high" and change.why not in row.plain:
             spare -= 1
             yield line(_INDENT, MARGIN, (f"{change.category}: {masked(change.why)}", "dim"))
+        if spare > 0 and (loader := _loader(group)):
+            spare -= 1
+            yield line(_INDENT, MARGIN, loaded_by(loader, change.path))
     if hidden := [change for group in groups[len(shown) :] for change in group.changes]:
         high = sum(change.risk == "high" for change in hidden)
         more = f"and {len(hidden):,} more" + (f", {high:,} of them high" if high else "")

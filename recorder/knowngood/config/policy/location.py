@@ -33,6 +33,8 @@ class Home(NamedTuple):
     beside: tuple[str, ...]
     # Values of its variables that mean "not set".
     unless: tuple[str, ...]
+    # Whether it counts only if it exists, as where each system has its own.
+    if_present: bool
 
 
 class Link(NamedTuple):
@@ -56,7 +58,12 @@ class Whereabouts(NamedTuple):
     def from_table(cls, table: Table) -> Self:
         return cls(
             tuple(
-                Home(home["path"], tuple(home.get("beside", ())), tuple(home.get("unless", ())))
+                Home(
+                    home["path"],
+                    tuple(home.get("beside", ())),
+                    tuple(home.get("unless", ())),
+                    home.get("if_present", False),
+                )
                 for home in table.get("homes", ())
             ),
             tuple(table.get("moved", {}).items()),
@@ -66,7 +73,8 @@ class Whereabouts(NamedTuple):
 
     def locate(self, environ: Environment, path: Path | None = None) -> Location | None:
         for home in self.homes:
-            if folder := expand(home.path, environ, home.unless):
+            folder = expand(home.path, environ, home.unless)
+            if folder and (not home.if_present or os.path.exists(folder)):
                 if path is None or path == folder:
                     return Location(folder, _beside(home, folder) | self._moved(folder, environ))
                 break
@@ -80,7 +88,7 @@ class Whereabouts(NamedTuple):
         """Each folder of the agent that exists, with a label that tells it from the main one."""
         main = self.locate(environ)
         found = {"": main} if main and os.path.exists(main.path) else {}
-        for label, folder in self._others(environ):
+        for label, folder in self.other_folders(environ):
             _add(found, label, folder)
         for label, location in list(found.items()):
             for folder in self._linked(location, environ):
@@ -91,7 +99,7 @@ class Whereabouts(NamedTuple):
         places = ((name, expand(template, environ)) for name, template in self.moved)
         return {name: place for name, place in places if place and not _overlap(place, folder)}
 
-    def _others(self, environ: Environment) -> Iterator[tuple[str, Path]]:
+    def other_folders(self, environ: Environment) -> Iterator[tuple[str, Path]]:
         for template in self.others:
             if pattern := expand(template, environ):
                 prefix, _, suffix = pattern.name.partition("*")

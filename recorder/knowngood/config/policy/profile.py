@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
+from knowngood.config.policy.loads import HOME, Kind, Load
 from knowngood.config.policy.location import Environment, Location, Whereabouts
 from knowngood.model.errors import ConfigError
 from knowngood.model.policy import FileFacts, PathRule
@@ -26,6 +27,10 @@ class Profile:
     nested: tuple[str, ...]
     # The reason for ignoring all that no rule names. Without one, `generic` decides the rest.
     ignore_rest: str | None
+    loads: tuple[Load, ...]
+    kinds: dict[str, Kind]
+    # The built-in agents that load its folder as a project.
+    project_of: tuple[str, ...]
     # The profile as it was written.
     table: dict[str, Any] = field(compare=False, repr=False)
 
@@ -38,8 +43,16 @@ class Profile:
             Whereabouts.from_table(table.get("location", {})),
             tuple(table.get("nested", ())),
             table.get("ignore_rest"),
+            tuple(Load.from_table(load) for load in table.get("loads", ())),
+            {name: Kind.from_table(kind) for name, kind in table.get("kinds", {}).items()},
+            tuple(table.get("project_of", ())),
             table,
         )
+
+    @property
+    def follows(self) -> bool:
+        """Whether it says where to start. Generic's loads only carry on from there."""
+        return bool(self.project_of) or any(HOME in load.within for load in self.loads)
 
 
 @cache

@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Collection
 from functools import cache, cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
+from knowngood.config.model import Source
 from knowngood.config.policy import folders, generic, tables
 from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.policy.layers import Layer
 from knowngood.config.policy.profile import load_profile
+from knowngood.model.outside import is_outside
 from knowngood.model.policy import (
     Decision,
     FileFacts,
@@ -21,10 +23,8 @@ from knowngood.model.policy import (
     TableFacts,
     stricter,
 )
+from knowngood.model.system.files import way_to
 from knowngood_filters.model import KeyRule, Role, Topic
-
-if TYPE_CHECKING:
-    from knowngood.config.model import Source
 
 USER = "config"
 
@@ -71,6 +71,24 @@ class Policies:
         decision = _named_decision(folder, name) or _first(folder.generic, name)
         return decision if decision and decision.policy.is_ignored else None
 
+    def passes_over(self, path: str) -> bool:
+        """Whether a walk leaves the file out, by its name or a folder's."""
+        *above, _ = way_to(path)
+        return any(self.for_folder(folder, ()) for folder in above) or bool(self.ignored(path))
+
+    def is_sealed(self, folder: str) -> bool:
+        return self._folder(folder).sealed
+
+    def by_user(self, path: str) -> Decision | None:
+        """What the config says of a file. Outside the folder, only a rule that says `@` may keep more."""
+        above, _, name = path.rpartition("/")
+        layer = next((each for each in self._folder(above).named if each.origin == USER), None)
+        if layer is None or (number := layer.first_match(name)) is None:
+            return None
+        rule, decision = layer.rules[number], layer.decisions[number]
+        is_meant = not is_outside(path) or any(is_outside(glob.lstrip("/")) for glob in rule.match)
+        return decision if is_meant or rule.policy not in (Policy.TRACK, Policy.LFS) else None
+
     def for_file(self, path: str, size: int, head: bytes) -> Decision:
         above, _, name = path.rpartition("/")
         if generic.is_sidecar(name, head):
@@ -100,11 +118,11 @@ class Policies:
             rules.append((PathRule((), by_name.policy, by_name.why), by_name))
         return tables.decide(table, rules)
 
-    def key_rules(self, path: str) -> tuple[KeyRule, ...]:
+    def key_rules(self, path: str, read_as: str | None = None) -> tuple[KeyRule, ...]:
         users = (*self._source.signal, *self._source.noise)
         return (
             *(rule for number in matching(self._user_keys, path) for rule in users[number].rules),
-            *(rule for facts in self._facts(path) for rule in facts.key_rules),
+            *(rule for facts in self._facts(read_as or path) for rule in facts.key_rules),
         )
 
     def topics(self, path: str) -> tuple[Topic, ...]:
@@ -149,6 +167,8 @@ class Policies:
         return Cursor.at_top(rule.match for rule in (*self._source.signal, *self._source.noise))
 
     def _facts(self, path: str) -> list[FileFacts]:
+        if is_outside(path) and self._source.profile.name != "project":
+            return _of_projects()._facts(path)
         above, _, name = path.rpartition("/")
         return [self._source.profile.files[number] for number in self._facts_in(above).matches(name)]
 
@@ -184,6 +204,12 @@ def for_outside(target: Path, size: int, head: bytes) -> Decision:
             above = layer.decisions[number]
             by_name = stricter(by_name, above) if by_name and above else above
     return generic.for_file(target.name, size, head, by_name)
+
+
+@cache
+def _of_projects() -> Policies:
+    """That profile knows every agent's files by their names, wherever they are."""
+    return Policies(Source.from_description("project", {"path": "/", "profile": "project"}))
 
 
 @cache

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 from knowngood.config.policy import generic
 from knowngood.config.policy.globs import Cursor, matching
+from knowngood.config.policy.named import DATA_SUFFIXES, PROSE_SUFFIXES
 from knowngood.config.policy.profile import load_profile
+from knowngood.model.outside import is_outside
 from knowngood.model.state import Entry
 from knowngood_filters.model import Role
 
-_DATA = (".json", ".jsonc", ".json5", ".yaml", ".yml", ".toml", ".env", ".ini")
-_PROSE = (".md", ".markdown", ".mdc", ".mdx", ".rst", "/license", "/notice")
+_READING = (*PROSE_SUFFIXES, ".rst", ".txt", ".png", ".jpg", ".gif", ".svg", "/license", "/notice", "ignore")
 
 
 class FileRole(NamedTuple):
@@ -20,8 +21,10 @@ class FileRole(NamedTuple):
 
 def role_of(path: str, entry: Entry, by_profile: Role | None) -> FileRole:
     """`path` is inside the source. A reference comes first, so nothing that is loaded is work or runtime."""
-    if known := entry.role or by_profile:
-        return FileRole(_beside_code(path) if known == "code" else known, is_guessed=False)
+    if entry.role and (entry.role == "code" or is_outside(path) or by_profile in (None, "work", "runtime", "code")):
+        return FileRole(entry.role, is_guessed=False)
+    if by_profile:
+        return FileRole(beside_code(path) if by_profile == "code" else by_profile, is_guessed=False)
     if entry.policy == "ignore" or (entry.kind == "file" and entry.policy == "summarize"):
         return FileRole("runtime", is_guessed=False)
     return FileRole(guess_role(path), is_guessed=True)
@@ -35,10 +38,12 @@ def guess_role(path: str) -> Role:
     return next(filter(None, (files[number].role for number in matching(_names(), path.lower()))), "settings")
 
 
-def _beside_code(path: str) -> Role:
+def beside_code(path: str) -> Role:
     """A folder of code also holds its manifests and its prose."""
     name = f"/{path.lower()}"
-    return "settings" if name.endswith(_DATA) else "instructions" if name.endswith(_PROSE) else "code"
+    return (
+        "settings" if name.endswith(DATA_SUFFIXES) else "instructions" if name.endswith(_READING) else "code"
+    )
 
 
 @cache

@@ -12,6 +12,7 @@ from knowngood.capture.scan import SECRETS_FOLDER, is_hollow
 from knowngood.config.model import Config
 from knowngood.formats import encoding, formats
 from knowngood.model.errors import KnowngoodError
+from knowngood.model.outside import NOT_LOADED
 from knowngood.model.records import Problem
 from knowngood.model.state import State, split_path
 from knowngood.model.system.files import is_within
@@ -59,7 +60,7 @@ def look_at(config: Config, store: Store, displaced: Iterable[Path] = ()) -> Liv
     entries = {
         path: entry
         for path, entry in state.entries.items()
-        if split_path(path)[0] not in gone or path in look.files
+        if (split_path(path)[0] not in gone or path in look.files) and entry.why != NOT_LOADED
     }
     key_files = [
         Path(look.files[path].real)

@@ -14,6 +14,7 @@ from knowngood.capture.read import HEAD_BYTES
 from knowngood.formats.sqlite.connect import MAGIC
 from knowngood.formats.sqlite.errors import is_damage
 from knowngood.model.errors import KnowngoodError
+from knowngood.model.outside import NOT_LOADED, VERSION, is_system
 from knowngood.model.records import Change, Receipt, Snapshot
 from knowngood.model.state import Entry, State, split_path
 from knowngood.model.system.files import is_within, way_to
@@ -32,7 +33,7 @@ from knowngood.operations.restore.scope import Scope
 from knowngood.operations.restore.secrets import Secrets
 from knowngood.operations.restore.steps import Put, Step, is_written_in_place
 from knowngood.operations.restore.targets import Targets
-from knowngood.operations.restore.unrecorded import NOT_LOOKED_AT, Unrecorded, is_ignored
+from knowngood.operations.restore.unrecorded import NOT_LOOKED_AT, SYSTEM_FILE, UNSEEN, Unrecorded
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.baseline import with_accepted
 from knowngood_filters.pointer import overlap
@@ -242,12 +243,17 @@ class Planner:
 
     def _untouchable(self, path: str, was: Entry | None, now: Entry | None) -> str | None:
         source, name = split_path(path)
-        if was is None:
-            return NOT_LOOKED_AT if self._unrecorded.was_passed_over(path) else None
+        if is_system(name) or any(each and each.read_as == VERSION for each in (was, now)):
+            return SYSTEM_FILE
+        if was is None or was.why == NOT_LOADED:
+            return NOT_LOOKED_AT if was or self._unrecorded.was_passed_over(path) else None
+        if was.loaded_by and self._is_unseen(path):
+            return UNSEEN
         if not is_held(was) or (now and (now.kind == "database" or now.link != was.link)):
             return None
         policies = self._live.look.policies[source]
-        if is_ignored(policies, name):
+        by_user = policies.by_user(name)
+        if by_user and by_user.policy.is_ignored if was.loaded_by else policies.passes_over(name):
             return why_not("ignore")
         if now is None or now.policy.holds_content:
             return None
@@ -255,8 +261,14 @@ class Planner:
         data = MAGIC if was.kind == "database" else self.recorded.read(path) or b""
         is_binary = now.policy.hashes_only or now.shape == "binary"
         is_spoilt = is_binary or was.kind == "database" or self._is_empty(path)
-        would_keep = policies.for_file(name, len(data), data[:HEAD_BYTES]).policy.holds_content
+        would_keep = (was.loaded_by and not by_user) or policies.for_file(
+            name, len(data), data[:HEAD_BYTES]
+        ).policy.holds_content
         return None if is_spoilt and would_keep else why_not(now.policy)
+
+    def _is_unseen(self, path: str) -> bool:
+        """Whether something stands there that the scan had no reason to look at."""
+        return path not in self._live.look.files and os.path.lexists(self.targets.place(path))
 
     def _is_empty(self, path: str) -> bool:
         found = self._live.look.files.get(path)

@@ -17,6 +17,7 @@ from knowngood.operations.restore.scope import Scope, parse_scope, was_just_rest
 from knowngood.operations.restore.snapshots import snapshot_after, snapshot_before, stopped_restoring_last
 from knowngood.operations.restore.steps import changed_since_plan
 from knowngood.operations.restore.undo_log import UndoLog, copy_for, last_log
+from knowngood.operations.restore.unrecorded import UNSEEN
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.revisions import resolve
 from knowngood.store.store import Store, reading, writing
@@ -53,8 +54,11 @@ def restore_in(config: Config, store: Store, request: Request, agreed: Plan | No
     scope = _scope(request, snapshot, live)
     _apply(Planner(live, snapshot, request, scope, log.gone), _stale(live), agreed, log, result)
 
-    # What lies behind a link can be seen only now that the link is back.
-    if behind := tuple(Address(repair.path) for repair in result.repairs if repair.relinks):
+    # What lies behind a link or a reference can be seen only now that this is back.
+    unseen = [repair for repair in result.repairs if UNSEEN in repair.kept and not request.spans]
+    result.repairs = [repair for repair in result.repairs if repair not in unseen]
+    linked = (repair for repair in result.repairs if repair.relinks)
+    if behind := tuple(Address(repair.path) for repair in (*linked, *unseen)):
         again = _look(config, store, log)
         again.secrets.update(live.secrets)
         _apply(Planner(again, snapshot, request, Scope(behind), log.gone), set(), None, log, result)

@@ -6,6 +6,7 @@ from pathlib import Path
 from knowngood.capture.observe import real_location
 from knowngood.config.model import Config, Source
 from knowngood.model.errors import KnowngoodError
+from knowngood.model.outside import is_outside, is_system
 from knowngood.model.state import State, split_path
 from knowngood.model.system.files import is_within, with_tilde
 from knowngood.operations.restore.secrets import Secrets
@@ -58,6 +59,11 @@ class Targets:
         if any(part in ("", ".", "..") or "\0" in part for part in inside.split("/")):
             raise KnowngoodError("its path is not one that a source can have", "Run `knowngood verify`.")
         source = self._sources[name]
+        if is_outside(inside):
+            place, *below = inside.split("/")
+            if is_system(inside) or place not in source.outside or not below:
+                raise KnowngoodError("its place is not one that knowngood writes", "Use `restore --to DIR`.")
+            return Path(os.path.realpath(source.outside[place])), below
         for place, location in source.places.items():
             if is_within(inside, place):
                 below = inside[len(place) :].split("/")[1:]

@@ -4,19 +4,26 @@ import os
 from functools import cached_property
 from pathlib import Path
 
+from knowngood.capture.compare.content_of import document_of
 from knowngood.config.policy.resolve import Policies
 from knowngood.model import jsontext
 from knowngood.model.address import Address
 from knowngood.model.clock import epoch
+from knowngood.model.outside import is_outside
 from knowngood.model.records import Purge, Snapshot
-from knowngood.model.state import State, split_path
+from knowngood.model.state import Entry, State, split_path
 from knowngood.model.system.files import is_within, way_to
 from knowngood.operations.restore.live import Live
 from knowngood.queries.reader import Revision
 from knowngood.store import tree
+from knowngood_filters.identity import ABSENT, descend
+from knowngood_filters.model import Document
+from knowngood_filters.pointer import parse_key
 from knowngood_filters.secrets.placeholder import fingerprint, key_id
 
 NOT_LOOKED_AT = "the snapshot did not look at it"
+UNSEEN = "nothing loads it now, so it was not looked at"
+SYSTEM_FILE = "a system file or the agent's version, which knowngood never writes"
 PURGED = "it may have been there already, and was purged from the snapshot; address it to remove it"
 
 
@@ -26,14 +33,38 @@ class Unrecorded:
 
     def was_passed_over(self, path: str) -> bool:
         source, name = split_path(path)
+        entry = self._live.state.entries.get(path)
+        if entry and entry.loaded_by and (is_outside(name) or self._policies[source].passes_over(name)):
+            is_unread = any(is_within(path, each) for each in self._unread)
+            return is_unread or not self._was_followed(path, entry) or self._is_older(path)
         then, now = (state.sources[source].get("places", {}) for state in (self._recorded, self._live.state))
         return (
             any(is_within(path, each) for each in self._unread)
-            or is_ignored(self._policies[source], name)
+            or self._policies[source].passes_over(name)
             or not self._recorded.ignored_by_profile().isdisjoint(way_to(path))
             or any(is_within(name, place) for place in now.keys() - then.keys())
             or self._is_older(path)
         )
+
+    def _was_followed(self, path: str, entry: Entry) -> bool:
+        """Whether the reference that leads to it was followed then too. Code elsewhere may be anybody's."""
+        source, name = split_path(path)
+        then, now = (state.sources[source].get("discover") for state in (self._recorded, self._live.state))
+        if then != now or (entry.role == "code" and is_outside(name)):
+            return False
+        file, _, pointer = (entry.loaded_by or "").partition("#")
+        if "/" not in file:  # the profile names it
+            return True
+        key = parse_key(pointer)
+        was, is_now = (
+            descend((document_of(state, file) or Document(ABSENT)).value, key)
+            for state in (self._recorded, self._live.state)
+        )
+        if key and key[-1].startswith("/"):  # an opened project
+            return was is not ABSENT or any(
+                each.loaded_by == entry.loaded_by for each in self._recorded.entries.values()
+            )
+        return bool(key) and was is not ABSENT and was == is_now
 
     def was_purged(self, address: Address) -> bool:
         """`address` is a path, or a table in one."""
@@ -70,8 +101,3 @@ class Unrecorded:
     def _purges(self) -> list[Purge]:
         purges = map(Purge.from_json, jsontext.load_lines(self._live.reader.history.read(tree.PURGES) or b""))
         return [purge for purge in purges if purge.kind == "path" and purge.time >= self._snapshot.time]
-
-
-def is_ignored(policies: Policies, name: str) -> bool:
-    folders = (str(folder) for folder in Path(name).parents if folder.name)
-    return bool(policies.ignored(name) or any(policies.for_folder(folder, ()) for folder in folders))

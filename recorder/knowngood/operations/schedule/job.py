@@ -62,6 +62,8 @@ def _search_path(config: Config) -> str:
 
 
 def _locating_variables(config: Config) -> dict[str, str]:
-    locations = repr([source.profile.table.get("location") for source in config.sources])
+    locations = repr(
+        [source.profile.table.get(part) for source in config.sources for part in ("location", "loads")]
+    )
     names = sorted({*_FOLDER_VARIABLES, *VARIABLE.findall(locations)})
     return {name: os.environ[name] for name in names if os.environ.get(name)}

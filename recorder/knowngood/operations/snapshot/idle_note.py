@@ -64,5 +64,7 @@ def _next_due(config: Config, store: Store) -> float:
 
 
 def _variables(config: Config) -> set[str]:
-    locations = repr([source.profile.table.get("location") for source in config.sources])
+    locations = repr(
+        [source.profile.table.get(part) for source in config.sources for part in ("location", "loads")]
+    )
     return {"HOME", *VARIABLE.findall(locations)}

@@ -2,6 +2,7 @@
 
 from knowngood.capture.observe import general_redactor
 from knowngood.capture.pending import Pending, renew_epoch
+from knowngood.config.found import remember_found
 from knowngood.config.model import Config
 from knowngood.model import words
 from knowngood.model.records import Problem
@@ -26,6 +27,10 @@ def commit_or_receipt(config: Config, store: Store, pending: Pending, cause: Cau
             journal.set_seen(pending.after, pending.moved, pending.live, pending.recorded.entries)
             renew_epoch(store)
     pending.save_cache()
+    remember_found(config)
+    if not journal.note(notes.FOLLOWED):
+        with journal.transaction():
+            journal.set_note(notes.FOLLOWED, True)
     _note_problems(store, pending.observation.problems)
     return "recorded" if changes else "skipped" if receipts else "unchanged"
 

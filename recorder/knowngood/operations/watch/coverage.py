@@ -2,9 +2,11 @@
 
 import os
 from dataclasses import dataclass, field
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 
+from knowngood.capture.loaded.assign import Survey, survey_loaded
 from knowngood.capture.scan import scan_source
 from knowngood.config.model import Config, Source
 from knowngood.config.policy.resolve import Policies
@@ -27,6 +29,10 @@ class Coverage:
     mixed: set[str] = field(default_factory=set)
     # Single paths that matter, there or not: the config, each source and place, and links' targets.
     named: set[str] = field(default_factory=set)
+    # By folder, globs for the names that an agent would load there.
+    awaited: dict[str, set[str]] = field(default_factory=dict)
+    # The files that name others.
+    referrers: set[str] = field(default_factory=set)
 
     def watches(self) -> list[Watch]:
         """As few as cover it all, the shallowest first."""
@@ -36,11 +42,12 @@ class Coverage:
         recursive |= {
             folder: False for path in self.named if (folder := os.path.dirname(path)) not in self.walked
         }
+        recursive |= {folder: False for folder in self.awaited if folder not in self.walked}
         folders = sorted(recursive, key=lambda folder: (folder.count("/"), folder))
         return [Watch(folder, recursive[folder], inode) for folder in folders if (inode := _inode(folder))]
 
     def matters(self, path: str, *, is_folder: bool) -> bool:
-        if path in self.named or path in self.walked:
+        if path in self.named or path in self.walked or self.leads_on(path):
             return True
         if is_folder and any(os.path.dirname(named) == path for named in self.named):
             return True  # its watch ends with it
@@ -52,8 +59,23 @@ class Coverage:
             for policies, prefix in self.walked.get(folder, ())
         )
 
-    def add_source(self, source: Source, off_limits: tuple[str, ...]) -> None:
-        policies = Policies(source)
+    def leads_on(self, path: str) -> bool:
+        """Whether a write to it may change what is loaded."""
+        folder, name = os.path.split(path)
+        is_new = path not in self.named and any(
+            fnmatchcase(name, glob) for glob in self.awaited.get(folder, ())
+        )
+        return is_new or path in self.referrers
+
+    def add_loaded(self, loaded: Survey) -> None:
+        for folder, globs in loaded.disk.awaited.items():
+            self.awaited.setdefault(os.path.realpath(folder), set()).update(globs)
+        for graph in loaded.graphs.values():
+            self.referrers.update(map(os.path.realpath, graph.referrers))
+            for path in (*graph.files, *graph.referrers):
+                self.add_path(Path(path))
+
+    def add_source(self, source: Source, policies: Policies, off_limits: tuple[str, ...]) -> None:
         scan = scan_source(source, policies, off_limits)
         for name, folder in scan.folders.items():
             self.walked.setdefault(folder, []).append((policies, f"{name}/" if name else ""))
@@ -82,8 +104,12 @@ def survey(config: Config) -> Coverage:
     coverage = Coverage()
     own_folders = (config.store, *(mirror.folder for mirror in config.mirrors))
     off_limits = tuple(os.path.realpath(folder) for folder in own_folders if folder)
+    policies = {source.name: Policies(source) for source in config.sources}
     for source in config.sources:
-        coverage.add_source(source, off_limits)
+        coverage.add_source(source, policies[source.name], off_limits)
+    coverage.add_loaded(survey_loaded(config, policies))
+    for path in config.discover.awaited:
+        coverage.add_path(path)
     coverage.add_path(config.path)
     return coverage
 

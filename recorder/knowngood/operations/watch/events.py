@@ -98,5 +98,7 @@ class FileEvents(events.FileSystemEventHandler):
                 return
             path = _DATABASE_LOG.sub("", path)
         if self._coverage.matters(path, is_folder=event.is_directory):
-            reshapes = event.is_directory or (not is_write and os.path.islink(path))
+            reshapes = (
+                event.is_directory or (not is_write and os.path.islink(path)) or self._coverage.leads_on(path)
+            )
             self._tell(Touch(path, gone, reshapes))

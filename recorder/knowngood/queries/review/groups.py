@@ -10,6 +10,7 @@ from typing import Literal, NamedTuple, TypeVar
 from knowngood.model import words
 from knowngood.model.address import Address
 from knowngood.model.jsontext import Json
+from knowngood.model.outside import NOW_RECORDED
 from knowngood.model.records import ID_LENGTH, Change, riskiest_first
 from knowngood.model.state import split_path
 from knowngood_filters.model import RISKS, Risk
@@ -124,7 +125,7 @@ def _group(changes: list[Change]) -> Group:
 def _unit(change: Change) -> _Unit:
     source, inside = split_path(change.path)
     if change.aspect == "first":
-        return _Unit("baseline", source, "first recorded", source)
+        return _Unit("baseline", source, first_words(change), source)
     if found := _PLUGIN.fullmatch(change.path):
         return _Unit("plugin", f"{found[1]}/{found[2]}", f"plugin {found[2].rpartition('/')[2]}", found[1])
     if found := _SKILL.fullmatch(change.path):
@@ -145,6 +146,11 @@ def _unit(change: Change) -> _Unit:
     if "/" not in inside:
         return _Unit("file", change.path, inside, change.path)
     return _Unit("file", change.path, inside.rpartition("/")[2], f"{source}/{inside.partition('/')[0]}")
+
+
+def first_words(change: Change) -> str:
+    """How a file came to be recorded for the first time."""
+    return NOW_RECORDED if change.why == NOW_RECORDED else "first recorded"
 
 
 def _by(changes: Iterable[Change], name: Callable[[Change], _Key]) -> dict[_Key, list[Change]]:

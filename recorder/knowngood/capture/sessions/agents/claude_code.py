@@ -18,7 +18,9 @@ _DECIDERS: dict[str, Decider] = {"user": "user", "mode": "mode", "config": "conf
 def from_hook(stage: str, payload: Json, call: Call) -> Call | None:
     if stage != "after":
         return call
-    if payload["hook_event_name"] == "PostToolUse":
+    if payload["hook_event_name"] == "PermissionDenied":
+        outcome = Call(status="denied", by="mode")
+    elif payload["hook_event_name"] == "PostToolUse":
         outcome = _success(table(payload.get("tool_response")))
     else:
         outcome = _failure(text(payload.get("error")), interrupted=bool(payload.get("is_interrupt")))
@@ -51,7 +53,7 @@ def _result(line: Json, block: Json) -> Call:
 
 def _success(response: Json) -> Call:
     """It also calls it a success when a command goes on in the background, or `grep` exits 1."""
-    unsure = ("interrupted", "backgroundTaskId", "returnCodeInterpretation")
+    unsure = ("interrupted", "backgroundTaskId", "taskId", "returnCodeInterpretation")
     return Call(status="unknown" if any(map(response.get, unsure)) else "passed")
 
 

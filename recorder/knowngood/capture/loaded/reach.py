@@ -1,0 +1,62 @@
+"""Where a search for loaded files may go."""
+
+import os
+from functools import cache
+
+from knowngood.capture.loaded.disk import Reach
+from knowngood.capture.scan import is_ours
+from knowngood.config.model import Config, Source
+from knowngood.config.policy.generic import ORIGIN
+from knowngood.config.policy.named import PROSE_SUFFIXES, SCRIPT_SUFFIXES
+from knowngood.config.policy.resolve import Policies
+from knowngood.model import limits
+from knowngood.model.system.files import is_within
+
+_NO_FILES = ("/proc", "/sys", "/dev")
+
+
+@cache
+def _rules(profile: str) -> Policies:
+    return Policies(Source.from_description(profile, {"path": "/", "profile": profile}))
+
+
+@cache
+def _is_projects_own(folder: str) -> bool:
+    return os.path.basename(folder).startswith(".") or bool(_rules("project").for_folder(folder, ()))
+
+
+def is_clutter(path: str) -> bool:
+    """Whether a file in a skill or a plugin is a cache or an editor's. Code may be called anything."""
+    is_kept = path.endswith((*SCRIPT_SUFFIXES, *PROSE_SUFFIXES)) and not os.path.basename(path).startswith(
+        "."
+    )
+    return not is_kept and bool(_rules(ORIGIN).ignored(path))
+
+
+IN_PROJECT = Reach(limits.PROJECT_DEPTH, limits.PROJECT_FOLDERS, _is_projects_own, follows_links=False)
+WHOLE = Reach(limits.NESTING, limits.LOADED_FILES, _rules(ORIGIN).is_sealed, follows_links=True)
+
+
+class Fence:
+    def __init__(self, config: Config) -> None:
+        own = (config.store, *(mirror.folder for mirror in config.mirrors))
+        self._closed = {
+            **dict.fromkeys(_NO_FILES, "it is no ordinary file"),
+            **{os.path.realpath(each): "the config excludes it" for each in config.discover.exclude},
+            **{os.path.realpath(each): "it is knowngood's own" for each in own if each},
+        }
+        self._folders: dict[str, str] = {}
+
+    def real(self, path: str) -> str:
+        """With the links among its folders followed."""
+        folder, name = os.path.split(path)
+        if folder not in self._folders:
+            self._folders[folder] = os.path.realpath(folder)
+        return os.path.join(self._folders[folder], name)
+
+    def why_closed(self, path: str) -> str | None:
+        real = self.real(path)
+        ends = (real, os.path.realpath(real)) if os.path.islink(real) else (real,)
+        if any(map(is_ours, ends)):
+            return "it is knowngood's own"
+        return next((why for top, why in self._closed.items() for end in ends if is_within(end, top)), None)

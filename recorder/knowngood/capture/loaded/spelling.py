@@ -1,0 +1,44 @@
+"""From a path as a file spells it to one on the disk."""
+
+import glob
+import os
+import re
+from collections.abc import Mapping
+from urllib.parse import unquote
+
+from knowngood.capture.loaded.content import Mention
+
+_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+|/)(?::?-([^}]*))?\}|\$(\w+)|\{env:(\w+)\}")
+_LONGEST = 4096
+
+
+def expanded(text: str, variables: Mapping[str, str]) -> str | None:
+    """With `~` and variables filled in. None if one is unknown: a timer does not have the agent's."""
+    known = {"/": "/", "pathSeparator": "/", **variables}
+
+    def value(found: re.Match[str]) -> str:
+        return known.get(found[1] or found[3] or found[4]) or found[2] or "$"
+
+    text = unquote(text.removeprefix("file://")) if text.startswith("file://") else text
+    path = _VARIABLE.sub(value, _VARIABLE.sub(value, text))
+    if path == "~" or path.startswith("~/"):
+        path = variables["HOME"] + path[1:]
+    is_sound = "$" not in path and len(path) < _LONGEST and path.isprintable()
+    return path if is_sound else None
+
+
+def fields_of(mention: Mention, *, escaped: bool) -> dict[str, str]:
+    """What a `path` may hold in braces."""
+    fields = {"value": mention.value, **(mention.groups or {})}
+    return {name: glob.escape(text) if escaped else text for name, text in fields.items()}
+
+
+def newest(paths: list[str]) -> list[str]:
+    """The folder of the live version: `local`, else the highest. A release is above its pre-releases."""
+
+    def rank(path: str) -> tuple[bool, list[int], bool, str]:
+        name = os.path.basename(path)
+        release, _, early = name.partition("-")
+        return name == "local", [int(each) for each in re.findall(r"[0-9]+", release)], not early, early
+
+    return sorted(filter(os.path.isdir, paths), key=rank)[-1:]
