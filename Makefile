@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench docs
+.PHONY: demo test lint bench docs conformance
 
 demo: $(VENV)/installed
 	@$(BIN)/knowngood demo
@@ -22,6 +22,9 @@ docs: $(VENV)/installed
 
 bench: $(VENV)/installed
 	$(BIN)/python benchmarks/speed.py $(PARTS)
+
+conformance: $(VENV)/installed
+	$(BIN)/python conformance/run.py $(VENV)/agents $(AGENTS)
 
 $(VENV)/installed: pyproject.toml
 	$(PYTHON) -m venv $(VENV)

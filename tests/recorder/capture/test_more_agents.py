@@ -65,9 +65,7 @@ HOMES = {
             ".local/share/goose/projects.json": {"projects": {"1": {"path": "{home}/shop"}}},
             ".config/goose/secrets.yaml": "KEY: Wren Ashby\n",
         },
-        {
-            ".config/goose/config.yaml": "GOOSE_MODE: auto\n" + EXTENSION
-        },
+        {".config/goose/config.yaml": "GOOSE_MODE: auto\n" + EXTENSION},
     ),
     "cline": (
         {

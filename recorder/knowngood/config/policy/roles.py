@@ -21,7 +21,9 @@ class FileRole(NamedTuple):
 
 def role_of(path: str, entry: Entry, by_profile: Role | None) -> FileRole:
     """`path` is inside the source. A reference comes first, so nothing that is loaded is work or runtime."""
-    if entry.role and (entry.role == "code" or is_outside(path) or by_profile in (None, "work", "runtime", "code")):
+    if entry.role and (
+        entry.role == "code" or is_outside(path) or by_profile in (None, "work", "runtime", "code")
+    ):
         return FileRole(entry.role, is_guessed=False)
     if by_profile:
         return FileRole(beside_code(path) if by_profile == "code" else by_profile, is_guessed=False)
