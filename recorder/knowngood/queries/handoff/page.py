@@ -259,9 +259,7 @@ def _confirmation(standing: Standing) -> Iterator[Line]:
     if not standing.read_at:
         pull = "In a clone, `git pull` first. A recorder that has nothing to record still commits"
         yield Line(f"{pull} its receipts to the `-receipts` branch, once a day.", _USEFUL)
-        yield Line(
-            "Hosts that share a remote have a branch each: `git branch -r`.", _BACKGROUND, is_filler=True
-        )
+        yield Line("Hosts that share a remote have a branch each: `git branch -r`.", _BACKGROUND)
     if standing.tasks.real:
         resume = quote(f"knowngood checkpoint resume {standing.tasks.real.short_id}")
         yield Line(f"{resume} names the files that moved since the last task, and its stale checks.", _USEFUL)
