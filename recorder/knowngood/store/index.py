@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
@@ -134,7 +135,9 @@ class Index(IndexFile):
             ) JOIN receipts ON receipts.rowid IN (first, last) ORDER BY first, receipts.rowid
         """
         rows = self._db.execute(query, (after, until))
-        return merge_receipts(Receipt.from_json(json.loads(body) | {"count": count}) for body, count in rows)
+        return merge_receipts(
+            replace(Receipt.from_json(json.loads(body)), count=count) for body, count in rows
+        )
 
     @outliving_damage
     def _rows(self, query: str, *values: object, period: tuple[int, int] = (0, NEWEST)) -> list[Any]:

@@ -101,7 +101,7 @@ def _folded(changes: list[Change]) -> Iterator[Group]:
     for own in _by((each for each in riskier if each.risk == "high"), _unit).values():
         yield from _apart(own)
     yield from _folded([each for each in riskier if each.risk != "high"])
-    yield from [_group(rest)] if rest else []
+    yield from [_group(rest)] if len(_by(rest, _unit)) >= _MANY else _folded(rest)
 
 
 def _apart(changes: list[Change]) -> Iterator[Group]:
