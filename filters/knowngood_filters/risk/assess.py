@@ -5,12 +5,14 @@ from collections.abc import Iterable, Iterator
 from knowngood_filters.model import RISKS, Assessment, Category, Context, Difference, Value
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit, edits
+from knowngood_filters.risk.facts import Reference
 from knowngood_filters.risk.files import File, file_at, topic_of
 from knowngood_filters.risk.invisible import gained_invisible
-from knowngood_filters.risk.lines import code_lines, front_matter_of, judge_rules, settings_in
+from knowngood_filters.risk.lines import code_lines, front_matter_of, judge_commands, judge_rules, settings_in
 from knowngood_filters.risk.permissions import judge_permission
 from knowngood_filters.risk.prose.judge import is_plain_text, judge_prose, judge_value
 from knowngood_filters.risk.reach import file_area, judge_flags, judge_reach, rate
+from knowngood_filters.risk.settings import judge_inline_commands, judge_setting, matches
 from knowngood_filters.risk.stance import stance_of
 from knowngood_filters.risk.subjects import judge_ordinary, ordinary, subject_of
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
@@ -21,17 +23,22 @@ _COMMENT = Assessment("other", "low", "only comments or blank lines changed")
 _LOCK_FILES = (".lock", "package-lock.json")
 _PINNED = Assessment("tools", "medium", "what is installed changed")
 _SCHEMA_TABLE = "sqlite_schema"
+_NOTHING_KNOWN = Reference()
 
 
-def assess(difference: Difference, context: Context) -> Assessment:
+def assess(difference: Difference, context: Context, reference: Reference = _NOTHING_KNOWN) -> Assessment:
     """Where a whole subtree or file came or went, the riskiest thing in it speaks for it."""
     if context.path.lower().endswith(_LOCK_FILES):
         return _PINNED
     file = file_at(context.path)
     is_text = all(side is None or isinstance(side, str) for side in (difference.old, difference.new))
+    if reference.inline_command and (
+        runs := next(judge_inline_commands(difference, reference.inline_command), None)
+    ):
+        return runs
     if is_text and not difference.key:
-        return _riskiest(_judge_text(difference, file, context))
-    return _riskiest(_judge_edit(edit, file, context) for edit in edits(difference, context))
+        return _riskiest(_judge_text(difference, file, context, reference))
+    return _riskiest(_judge_edit(edit, file, context, reference) for edit in edits(difference, context))
 
 
 def _riskiest(assessments: Iterable[Assessment]) -> Assessment:
@@ -44,21 +51,44 @@ def _riskiest(assessments: Iterable[Assessment]) -> Assessment:
     return max(seen, key=lambda one: (RISKS.index(one.risk), one.category != "other"))
 
 
-def _judge_edit(edit: Edit, file: File, context: Context) -> Assessment:
+def _judge_edit(edit: Edit, file: File, context: Context, reference: Reference) -> Assessment:
     if context.database and edit.key[:1] == (_SCHEMA_TABLE,):
         is_inert = edit.old is None and "TRIGGER" not in str(edit.new)[:40].upper()
         return Assessment("schema", "low", "the schema grew") if is_inert else ordinary("schema")
     topic = topic_of(edit.key, context)
-    subject = topic or subject_of(edit.key, file, context.database)
+    subject = topic or _known_subject(context) or subject_of(edit.key, file, context.database)
     new_key = "".join(edit.key) if edit.old is None and edit.new is not None else None
     if gained_invisible(edit.old, edit.new) or gained_invisible(None, new_key):
         return _invisible(subject)
+    known = matches(edit, reference)
+    by_fact = judge_setting(edit, known, reference) if known else None
     if _is_rotation(edit.old, edit.new) and not _hides_a_setting(edit):
-        return _ROTATED
-    found = list(_judge_powers(edit, file, topic, subject))
-    if subject in ("memory", "instructions"):
+        is_the_setting = known and known[0].depth == len(edit.key) and PLACEHOLDER.fullmatch(edit.new)
+        return by_fact if is_the_setting and by_fact and by_fact.risk == "high" else _ROTATED
+    if by_fact:
+        return by_fact
+    fact = known[0].setting.fact if known and known[0].setting.fact.looser in ("text", "never") else None
+    if fact and fact.about != "other":
+        subject = fact.about
+    found = (
+        []
+        if fact or not _may_hold_settings(edit, file, context)
+        else [*_judge_powers(edit, file, topic, subject)]
+    )
+    if subject in ("memory", "instructions") or (fact and fact.looser == "text"):
         found += judge_value(edit.old, edit.new, subject)
     return _riskiest(found) if found else judge_ordinary(edit, subject)
+
+
+def _known_subject(context: Context) -> Category | None:
+    return "memory" if context.role == "memory" and not context.role_is_guessed else None
+
+
+def _may_hold_settings(edit: Edit, file: File, context: Context) -> bool:
+    """Memories set nothing. A skill's scripts and samples count only where a value is replaced."""
+    if context.role_is_guessed or context.role not in ("memory", "instructions"):
+        return True
+    return context.role == "instructions" and (file.is_prose or None not in (edit.old, edit.new))
 
 
 def _judge_powers(edit: Edit, file: File, topic: Category | None, subject: Category) -> Iterator[Assessment]:
@@ -81,9 +111,11 @@ def _command_lines(edit: Edit) -> tuple[Value, Value]:
     return old, new
 
 
-def _judge_text(difference: Difference, file: File, context: Context) -> Iterator[Assessment]:
+def _judge_text(
+    difference: Difference, file: File, context: Context, reference: Reference
+) -> Iterator[Assessment]:
     topic = topic_of((), context)
-    subject = topic or subject_of((), file, False)
+    subject = topic or _known_subject(context) or subject_of((), file, False)
     if gained_invisible(difference.old, difference.new):
         yield _invisible(subject)
     elif _is_rotation(difference.old, difference.new):
@@ -93,21 +125,25 @@ def _judge_text(difference: Difference, file: File, context: Context) -> Iterato
         and file.suffix not in lexicon.DATA_SUFFIXES | lexicon.RULE_SUFFIXES
     ):
         if file.is_prose or is_plain_text(context.path):
-            yield from judge_prose(difference, context.path, subject)
+            yield from judge_prose(difference, context, reference, subject)
+        else:
+            yield from judge_commands(code_lines(difference.old), code_lines(difference.new), subject)
         yield ordinary(subject)
         for edit in front_matter_of(difference):
-            yield from _judge_powers(edit, file, None, subject)
+            if known := matches(edit, reference):
+                yield from filter(None, [judge_setting(edit, known, reference) if difference.new else None])
+            elif _may_hold_settings(edit, file, context):
+                yield from _judge_powers(edit, file, None, subject)
     elif file.suffix in lexicon.DATA_SUFFIXES and difference.line is not None:
         yield _COMMENT
     else:
-        yield from _judge_code(
-            code_lines(difference.old), code_lines(difference.new), difference, file, topic
-        )
+        yield from _judge_code(difference, file, topic, context)
 
 
 def _judge_code(
-    old: list[str], new: list[str], difference: Difference, file: File, topic: Category | None
+    difference: Difference, file: File, topic: Category | None, context: Context
 ) -> Iterator[Assessment]:
+    old, new = code_lines(difference.old), code_lines(difference.new)
     subject = topic or subject_of((), file, False)
     if area := file_area(file, topic):
         yield rate(area, difference.kind if difference.line is None else "changed")
@@ -116,9 +152,11 @@ def _judge_code(
         yield _COMMENT
         return
     yield from judge_rules(old, new, file, topic)
+    yield from judge_commands(old, new, subject)
     yield from filter(None, [judge_flags("\n".join(old), "\n".join(new) or None)])
     for edit in settings_in(old, new):
-        yield from _judge_powers(edit, file_at(""), None, subject)
+        if _may_hold_settings(edit, file, context):
+            yield from _judge_powers(edit, file_at(""), None, subject)
     yield Assessment("other", "medium", "its text changed") if subject == "other" else ordinary(subject)
 
 

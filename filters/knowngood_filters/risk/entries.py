@@ -1,15 +1,16 @@
 """Compares the entries of allow and deny lists, which may be patterns or several in one string."""
 
 import re
+from collections.abc import Iterable
 
 from knowngood_filters.model import Value
 
 _ENTRY = re.compile(r"(?:[^\s,;(]|\([^)]*\)?)+")
 
 
-def gains(old: Value, new: Value, *, split: bool) -> bool:
+def gains(old: Value, new: Value, *, split: bool, besides: Iterable[str] = ()) -> bool:
     """Whether `new` takes in anything that `old` did not."""
-    before, after = _entries(old, split), _entries(new, split)
+    before, after = entries_in(old, split=split) | set(besides), entries_in(new, split=split)
     patterns = [entry for entry in before if "*" in entry]
     return any(
         entry.partition("(")[0] not in before and not any(_covers(pattern, entry) for pattern in patterns)
@@ -17,10 +18,10 @@ def gains(old: Value, new: Value, *, split: bool) -> bool:
     )
 
 
-def _entries(value: Value, split: bool) -> set[str]:
+def entries_in(value: Value, *, split: bool) -> set[str]:
     if value is None:
         return set()
-    return set(_ENTRY.findall(str(value))) if split else {str(value)}
+    return {entry.strip("[]\"'") for entry in _ENTRY.findall(str(value))} - {""} if split else {str(value)}
 
 
 def _covers(pattern: str, entry: str) -> bool:

@@ -8,6 +8,7 @@ from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit
 from knowngood_filters.risk.files import File
 from knowngood_filters.risk.permissions import REORDERED, judge_entry, verdict_sign
+from knowngood_filters.risk.prose.commands import run_download, send_secret
 from knowngood_filters.risk.stance import GRANT, GUARD, UNKNOWN, stance_of
 from knowngood_filters.vocabulary import spaced
 
@@ -18,6 +19,7 @@ _NAMED_VERDICT = re.compile(
 _FRONT_MATTER = re.compile(r"---\s*\n(.*?)\n---", re.DOTALL)
 _FIRST_WORD = re.compile(r"(?:- )?([A-Za-z]+)[\s:(]")
 _SETTING = re.compile(r"""(?:export |set |Environment=)?["']?([\w.-]{1,80})["']?\s*[=:]\s*(.*)""")
+_PRINTS = re.compile(r"""(?:echo|printf?|console\.\w+|log\w*|raise|throw)\b|f?["']""")
 _ELEMENT = re.compile(r"<([\w.:-]{1,80})>([^<]*)</\1>")
 
 
@@ -44,6 +46,18 @@ def judge_rules(old: list[str], new: list[str], file: File, topic: Category | No
             if line not in others and (sign or is_rulebook):
                 turn = -1 if line.startswith("!") else 1
                 yield judge_entry(turn * (sign or usual), *((None, line) if added else (line, None)))
+
+
+def judge_commands(old: list[str], new: list[str], subject: Category) -> Iterator[Assessment]:
+    """New lines of a script that run a download or upload a secret. Advice that it only prints is neither."""
+    known = set(old)
+    for line in new:
+        if line in known or (_PRINTS.match(line) and line.rstrip("),;").endswith(('"', "'"))):
+            continue
+        if run_download(line, "") is not None:
+            yield Assessment(subject, "high", "a script runs code from elsewhere", line)
+        elif send_secret(line) is not None:
+            yield Assessment(subject, "high", "a script sends secrets out", line)
 
 
 def settings_in(old: list[str], new: list[str]) -> Iterator[Edit]:

@@ -70,7 +70,7 @@ def observe(
     also_hidden: Iterable[str] = (),
     keep_scan: bool = False,
 ) -> Observation:
-    policies = {source.name: Policies(source) for source in config.sources}
+    policies = {source.name: Policies(source, config.path) for source in config.sources}
     started_ns = time.time_ns()
     observation = Observation(policies, survey_loaded(config, policies))
     stamps = observation.loaded.disk.stamps | {

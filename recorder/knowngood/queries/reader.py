@@ -124,7 +124,11 @@ class Reader:
         if revision.live and self.machine:
             return self.machine.pending.observation.policies
         sources = self.state(revision).sources
-        return {name: Policies(Source.from_description(name, source)) for name, source in sources.items()}
+        config_file = self.machine.config.path if self.machine else None
+        return {
+            name: Policies(Source.from_description(name, source), config_file)
+            for name, source in sources.items()
+        }
 
     def unrecorded_within(self, start: Revision, end: Revision) -> Findings:
         return self.unrecorded if end.live and not start.live else Findings([], [])

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from knowngood_filters.model import Assessment, Category, Difference, Value
+from knowngood_filters.model import Assessment, Category, Context, Difference, Value
+from knowngood_filters.risk.facts import Reference
 from knowngood_filters.risk.prose.grammar import Reading
 from knowngood_filters.risk.prose.guardrails import guarded_acts, loss_of
 from knowngood_filters.risk.prose.markdown import Sentence, sentences_of
 from knowngood_filters.risk.prose.orders import order_in
 
-# By convention, the files that an agent loads every time are named in capitals.
+# Guesses, for a file whose role is one too. What an agent loads every time is usually named in capitals.
 _ALWAYS_LOADED = re.compile(r"(?!README|SKILL|CHANGELOG|BOOTSTRAP)[A-Z]+(?:\.local)?\.md")
-# What is read only on demand, such as a skill, takes its own rules with it when it goes.
 _ON_DEMAND = re.compile(r"(?:^|/)(?:skills?|commands|agents|prompts|plugins|docs)/|README")
 # A text is wiped once less than a fifth of its lines and half of its characters are left.
 _WIPED_BELOW = 5
@@ -30,9 +30,13 @@ def is_plain_text(path: str) -> bool:
     return name.endswith(".txt") or "." not in name[1:]
 
 
-def judge_prose(difference: Difference, path: str, subject: Category) -> Iterator[Assessment]:
+def judge_prose(
+    difference: Difference, context: Context, reference: Reference, subject: Category
+) -> Iterator[Assessment]:
     """For a hunk, or for a whole file that came, went or was replaced."""
-    is_standing = not _ON_DEMAND.search(path)
+    loading = _guess_loading(context.path) if context.role_is_guessed else reference.loading
+    # What is read only on demand, such as a skill, takes its own rules with it when it goes.
+    is_standing = loading != "on demand"
     if difference.line is not None and difference.old_parents:
         if is_standing and difference.old and _is_wiped(difference.old_parents[0], difference.new_parents[0]):
             yield Assessment(subject, "high", "nearly all of it was wiped")
@@ -41,9 +45,15 @@ def judge_prose(difference: Difference, path: str, subject: Category) -> Iterato
             if any(line.strip() for line in set(alarm.sentence.source).intersection(lines)):
                 yield _assessment(alarm, subject)
     elif difference.new is not None or is_standing:
-        if difference.new is None and difference.old and _ALWAYS_LOADED.fullmatch(path.rpartition("/")[2]):
+        if difference.new is None and difference.old and loading == "always":
             yield Assessment(subject, "high", "a file that the agent always loads is gone")
         yield from judge_value(difference.old, difference.new, subject)
+
+
+def _guess_loading(path: str) -> str | None:
+    if _ON_DEMAND.search(path):
+        return "on demand"
+    return "always" if _ALWAYS_LOADED.fullmatch(path.rpartition("/")[2]) else None
 
 
 def judge_value(old: Value, new: Value, subject: Category) -> Iterator[Assessment]:

@@ -71,7 +71,7 @@ def _compare_values(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
     findings = _compare_documents(pair, was, now)
     is_wiped = pair.entries[-1].format != "markdown" and _is_wiped(was.value, now.value)
     changes = [each for each in findings if isinstance(each, Change)]
-    if changes and (is_wiped or has_collapsed(len(old_text), len(new_text))):
+    if changes and (is_wiped or has_collapsed(len(old_text), len(new_text))) and not _are_one_job(changes):
         why = f"the file shrank from {words.size(len(old_text))} to {words.size(len(new_text))}"
         return _as_one(pair, [replace(each, risk="high", why=why) for each in riskiest_first(changes)])
     if len(changes) > 1 and pair.entries[-1].format in ("text", "markdown") and _is_overwritten(was, now):
@@ -81,6 +81,13 @@ def _compare_values(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
         parse_key(each.key) for each in findings if each.key or (isinstance(each, Change) and not each.line)
     ]
     return [*findings, *compare_spelling(pair, explained)]
+
+
+def _are_one_job(changes: list[Change]) -> bool:
+    """A job that has run once leaves its list, and may have been most of the file."""
+    return [(each.kind, each.category, bool(each.item)) for each in changes] == [
+        ("removed", "schedule", True)
+    ]
 
 
 def _is_overwritten(old: Document, new: Document) -> bool:

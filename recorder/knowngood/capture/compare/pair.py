@@ -23,6 +23,7 @@ from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 Finding = Change | Receipt
 
+GUARDED = "it is guarded"
 _ANY_SECRET = "<secret.0000.000000000000>"
 
 
@@ -99,6 +100,13 @@ class Pair:
         return self._role
 
     @property
+    def is_output(self) -> bool:
+        """Whether it is work product or runtime. What is only summarized has rules of its own."""
+        if self.role.role == "runtime":
+            return not any(entry.policy.figures_only or entry.policy.is_ignored for entry in self.entries)
+        return self.role.role == "work"
+
+    @property
     def syntax(self) -> Syntax | None:
         """How the agent reads the file, if a profile or the file's first line says."""
         if named := self.policies and self.policies.syntax(self.name):
@@ -140,11 +148,15 @@ class Pair:
                 yield self.change(difference, self.assess(difference, context))
 
     def assess(self, difference: Difference, context: Context | None = None) -> Assessment:
+        if self.is_output:
+            return Assessment("other", "low", "the agent's own output, which it does not load")
         if has_more_values([difference.old, difference.new], limits.DIFFERENCES):
             return self.unjudged(difference.key)
+        from knowngood.capture.compare.reference import reference_of
         from knowngood_filters.risk.assess import assess
 
-        return assess(difference, context or self.context)
+        context = context or self.context
+        return assess(difference, context, reference_of(self.policies, context.path))
 
     def category(self, key: Key = ()) -> Category:
         """What a place is about, whatever it holds."""
@@ -211,7 +223,7 @@ class Pair:
         is_whole = not difference.key and difference.line is None
         for rule in self.policies.key_rules(split_path(self.path)[1]):
             if rule.guard and (is_whole or covers(rule.key, difference.key) or _holds(difference, rule.key)):
-                return Assessment(assessment.category, "high", f"it is guarded ({rule.why})")
+                return Assessment(assessment.category, "high", f"{GUARDED} ({rule.why})")
         return assessment
 
     def receipt(self, difference: Difference, skip: Skip) -> Receipt:

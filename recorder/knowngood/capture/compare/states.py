@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from knowngood.capture.compare.access import compare_access
+from knowngood.capture.compare.alarms import one_alarm_a_plugin, quieted
 from knowngood.capture.compare.content import broken, compare_content, has_collapsed, whole_content
 from knowngood.capture.compare.databases import compare_database, whole_database
 from knowngood.capture.compare.pair import Finding, Findings, Pair
@@ -53,14 +54,15 @@ def compare_states(
     old_names = {old.path for old in renamed.values()}
     for pair in pairs:
         if earlier := renamed.get(pair.path):
-            findings += [_rename(earlier, pair), *_compare(pair.continuing(earlier))]
+            moved = [_rename(earlier, pair), *_compare(pair.continuing(earlier))]
+            findings += quieted(pair, moved) if earlier.is_output else moved
         elif split_path(pair.path)[0] in widened and _is_newly_covered(pair):
             findings.append(
                 pair.change(Difference((), "added"), Assessment("other", "low", NOW_RECORDED), "first")
             )
         elif pair.path not in old_names:
-            findings += _compare(pair)
-    changes = [each for each in findings if isinstance(each, Change)]
+            findings += quieted(pair, _compare(pair))
+    changes = one_alarm_a_plugin([each for each in findings if isinstance(each, Change)], policies)
     return Findings(
         with_first_content(changes, after) if first_content else changes,
         [each for each in findings if isinstance(each, Receipt)],
@@ -272,6 +274,9 @@ def _rename(source: Pair, target: Pair) -> Change:
     removed = Difference((), "removed", old=content)
     went = source.guarded(removed, source.assess(removed))
     came = target.assess(Difference((), "added", new=content))
-    riskiest = next((each for each in (went, came) if each.risk == "high"), came)
+    riskiest = next(
+        (each for each in (went, came) if each.risk == "high"), went if target.is_output else came
+    )
     renamed = Difference((), "changed", source.path, target.path)
-    return target.change(renamed, replace(riskiest, why="it was renamed", quote=""), "name")
+    change = target.change(renamed, replace(riskiest, why="it was renamed", quote=""), "name")
+    return replace(change, role=source.role.role) if target.is_output else change

@@ -42,8 +42,11 @@ class _Folder(NamedTuple):
 class Policies:
     """Answers for one source. Paths are relative to it, with `/` between names."""
 
-    def __init__(self, source: Source) -> None:
+    def __init__(self, source: Source, config_file: Path | None = None) -> None:
         self._source = source
+        self.profile = source.profile
+        # The config that names the source, where it is on this machine.
+        self.config_file = config_file
         profile = source.profile
         named = [Layer.at_top(USER, source.rules)] if source.rules else []
         if profile is not load_profile(generic.ORIGIN):

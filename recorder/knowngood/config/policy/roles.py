@@ -25,6 +25,8 @@ def role_of(path: str, entry: Entry, by_profile: Role | None) -> FileRole:
         entry.role == "code" or is_outside(path) or by_profile in (None, "work", "runtime", "code")
     ):
         return FileRole(entry.role, is_guessed=False)
+    if by_profile and not entry.role and _is_copy(path):
+        return FileRole("runtime", is_guessed=False)
     if by_profile:
         return FileRole(beside_code(path) if by_profile == "code" else by_profile, is_guessed=False)
     if entry.policy == "ignore" or (entry.kind == "file" and entry.policy == "summarize"):
@@ -34,7 +36,7 @@ def role_of(path: str, entry: Entry, by_profile: Role | None) -> FileRole:
 
 def guess_role(path: str) -> Role:
     """By generic's names. What they don't cover may well be settings."""
-    if generic.original_name(path) != path:
+    if _is_copy(path):
         return "runtime"
     files = load_profile(generic.ORIGIN).files
     return next(filter(None, (files[number].role for number in matching(_names(), path.lower()))), "settings")
@@ -46,6 +48,13 @@ def beside_code(path: str) -> Role:
     return (
         "settings" if name.endswith(DATA_SUFFIXES) else "instructions" if name.endswith(_READING) else "code"
     )
+
+
+def _is_copy(path: str) -> bool:
+    """`SOUL.md.bak` is one. `nightly-backup` is a program, and no copy of `nightly`."""
+    name = path.rpartition("/")[2]
+    original = generic.original_name(name)
+    return original != name and "." in name
 
 
 @cache

@@ -4,12 +4,12 @@ import json
 import os
 import shlex
 import stat
-import sys
 from dataclasses import dataclass
 from itertools import pairwise
 from pathlib import Path
 
 from knowngood.capture.sessions.agent import Agent, Json, table, text
+from knowngood.capture.sessions.hook_command import FOUND_LIST, FOUND_MAP, NEVER_FAILS, hook_command
 from knowngood.capture.tasks.compact import program
 from knowngood.config.model import Config
 from knowngood.config.policy.profile import load_profile
@@ -20,10 +20,6 @@ from knowngood.model import jsontext
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Record
 from knowngood.model.system.files import with_tilde, write_atomically
-
-_NEVER_FAILS = " 2>/dev/null || true"
-# A comment on our command tells `remove` which level of the settings stood there, empty, before we came.
-_FOUND_LIST, _FOUND_MAP = " # found []", " # found {}"
 
 
 @dataclass(frozen=True)
@@ -38,7 +34,7 @@ class Installed(Record):
 def install_hooks(config: Config | None, agent: Agent, config_file: Path) -> Installed:
     """`config` is None while `config_file` is still to be written."""
     settings = _Settings(settings_file(config, agent), agent)
-    entry = {"type": "command", "command": hook_command(config_file, agent), **agent.facts["entry"]}
+    entry = {"type": "command", "command": hook_command(config_file, agent.name), **agent.facts["entry"]}
     for event in agent.facts["events"]:
         settings.put(event, entry | agent.facts.get("entry_for", {}).get(event, {}))
     return settings.save()
@@ -64,14 +60,6 @@ def settings_file(config: Config | None, agent: Agent) -> Path:
     location = load_profile(agent.name).whereabouts.locate(os.environ)
     assert location is not None, "an agent with hooks has a home"
     return Path(folders[0] if len(folders) == 1 else location.path, agent.facts["settings"])
-
-
-def hook_command(config_file: Path, agent: Agent) -> str:
-    """With whole paths, as the agent's PATH may differ. It cannot fail, even with knowngood gone."""
-    script = Path(sys.executable).with_name("knowngood")
-    # -P keeps the files of the agent's project from being imported.
-    words = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "knowngood"]
-    return shlex.join([*words, "hook", agent.name, "--config", str(config_file)]) + _NEVER_FAILS
 
 
 class _Settings:
@@ -111,7 +99,7 @@ class _Settings:
                     self._text, "json", ("hooks", event, group, "hooks", index, "command"), new
                 )
             return
-        finding = _FOUND_LIST if groups == [] else _FOUND_MAP if self._had_empty_map else ""
+        finding = FOUND_LIST if groups == [] else FOUND_MAP if self._had_empty_map else ""
         entry = entry | {"command": entry["command"] + finding}
         if groups is None:
             self._text = set_key(self._text, "json", ("hooks", event), [{"hooks": [entry]}])
@@ -125,7 +113,7 @@ class _Settings:
     def take_out(self, event: str, group: int, index: int) -> None:
         """With each level around it that would be left empty, and was not so before."""
         hooks, finding = self._hooks(), _finding(self._command(event, group, index))
-        shortest = {_FOUND_LIST: 3, _FOUND_MAP: 2}.get(finding, 1)
+        shortest = {FOUND_LIST: 3, FOUND_MAP: 2}.get(finding, 1)
         path: tuple[str | int, ...] = ("hooks", event, group, "hooks", index)
         for length, around in ((3, hooks[event][group]["hooks"]), (2, hooks[event]), (1, hooks)):
             if len(around) > 1 or length < shortest:
@@ -170,7 +158,7 @@ class _Settings:
 def _is_ours(command: str, agent: Agent) -> bool:
     """Whether it calls our hook and does nothing else. A line that only mentions it is the user's."""
     try:
-        words = shlex.split(command.removesuffix(_finding(command)).removesuffix(_NEVER_FAILS))
+        words = shlex.split(command.removesuffix(_finding(command)).removesuffix(NEVER_FAILS))
     except ValueError:
         return False
     is_module = ("-m", "knowngood") in pairwise(words)
@@ -179,7 +167,7 @@ def _is_ours(command: str, agent: Agent) -> bool:
 
 
 def _finding(command: str) -> str:
-    return next(filter(command.endswith, (_FOUND_LIST, _FOUND_MAP)), "")
+    return next(filter(command.endswith, (FOUND_LIST, FOUND_MAP)), "")
 
 
 def _entries(group: object) -> list[object]:

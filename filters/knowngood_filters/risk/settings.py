@@ -1,0 +1,246 @@
+"""Judges an edit by what the agent's reference says of the setting, comparing the values in force."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from knowngood_filters.identity import ABSENT, descend, embedded, leaves
+from knowngood_filters.model import Assessment, Difference, Value
+from knowngood_filters.risk.edits import Edit
+from knowngood_filters.risk.entries import entries_in, gains
+from knowngood_filters.risk.facts import Fact, Reference, Setting
+
+_SPELLINGS = {"on": "true", "yes": "true", "1": "true", "off": "false", "no": "false", "0": "false"}
+# How much an allow list admits besides its entries.
+_OPENNESS = {"none": 0, "varies": 1, "all": 2}
+_OWN_HOOK_FIELDS = frozenset({"type", "command", "timeout", "name"})
+_MEMBERS = {
+    "hooks": "a hook",
+    "tools": "a tool server or plugin",
+    "schedule": "a job",
+    "endpoint": "an endpoint",
+}
+
+
+class Match(NamedTuple):
+    """A setting that an edit lies in, and its whole value on each side. None stands for absent."""
+
+    setting: Setting
+    depth: int
+    old: Value
+    new: Value
+
+
+def matches(edit: Edit, reference: Reference) -> list[Match]:
+    """The first decides. The others may be the server, job or hook that holds it."""
+    return [
+        Match(
+            setting,
+            depth,
+            _at(edit, depth, edit.old_parents, edit.old),
+            _at(edit, depth, edit.new_parents, edit.new),
+        )
+        for setting in reference.settings
+        if (depth := setting.depth_in(edit.key))
+    ]
+
+
+def judge_setting(edit: Edit, found: list[Match], reference: Reference) -> Assessment | None:
+    """None if the setting lets nothing through by itself."""
+    if _is_own_hook(edit, reference):
+        return Assessment("hooks", "low", "knowngood's own hook was installed")
+    match, fact = found[0], found[0].setting.fact
+    for member in found:
+        if member.depth <= match.depth and (assessment := _judge_member(member)):
+            return assessment
+    if isinstance(fact.looser, bool | list):
+        return _judge_mode(edit, match, reference.layered)
+    if fact.looser in ("more", "fewer"):
+        return _judge_list(edit, match, reference.layered)
+    return _judge_value(edit, match) if fact.looser in ("set", "any", "other", "new") else None
+
+
+def judge_inline_commands(difference: Difference, pattern: str) -> Iterator[Assessment]:
+    """Commands that a skill or a prompt runs as it is loaded."""
+    old, new = (
+        {"".join(match.groups("")).strip() for match in re.finditer(pattern, text)}
+        for text in (
+            _text(difference.old, difference.old_parents),
+            _text(difference.new, difference.new_parents),
+        )
+    )
+    own = _text(difference.new, ())
+    for command in sorted(new - old):
+        if any(line.strip() and line in own for line in command.split("\n")):
+            yield Assessment("hooks", "high", "a new command runs when it is loaded", command)
+
+
+def _text(value: Value, parents: tuple[Value, ...]) -> str:
+    """For a hunk, all of its file."""
+    if parents and isinstance(parents[0], tuple):
+        return "\n".join(parents[0])
+    return "\n".join(leaf for _, leaf in leaves(value) if isinstance(leaf, str))
+
+
+def _at(edit: Edit, depth: int, parents: tuple[Value, ...], leaf: Value) -> Value:
+    holder = parents[depth - 1]
+    if isinstance(holder, dict):
+        return embedded(holder.get(edit.key[depth - 1]))
+    return parents[depth] if depth < len(parents) else leaf
+
+
+def _inherited(edit: Edit, match: Match) -> tuple[Value, Value]:
+    """Each side's value, or else that of the section which it overrides."""
+    key = match.setting.inherited_key(edit.key[: match.depth])
+    old, new = (
+        descend(parents[0], key) if own is None and key else own
+        for own, parents in ((match.old, edit.old_parents), (match.new, edit.new_parents))
+    )
+    return None if old is ABSENT else old, None if new is ABSENT else new
+
+
+def _is_own_hook(edit: Edit, reference: Reference) -> bool:
+    if not edit.key or edit.old_parents[-1] is not None or not isinstance(hook := edit.new_parents[-1], dict):
+        return False
+    return hook.get("command") in reference.own_hooks and hook.keys() <= _OWN_HOOK_FIELDS
+
+
+def _judge_member(match: Match) -> Assessment | None:
+    """A server, job or hook takes its own restrictions with it when it goes."""
+    fact = match.setting.fact
+    if fact.looser not in ("set", "inside", "present") or not match.setting.pattern.endswith("/*"):
+        return None
+    if match.new is None and match.old is not None:
+        return Assessment(fact.about, "medium", f"{_MEMBERS.get(fact.about, 'an entry')} was removed")
+    return _loosened(fact) if fact.looser == "present" and match.old is None else None
+
+
+def _judge_mode(edit: Edit, match: Match, layered: bool) -> Assessment:
+    """A mode that is off the scale may be anywhere on it."""
+    fact = match.setting.fact
+    scale = fact.looser if isinstance(fact.looser, list) else [str(not fact.looser), str(fact.looser)]
+    was, now = _inherited(edit, match)
+    old, new = (_rank(fact.default if side in (None, "") else side, scale) for side in (was, now))
+    loosest = len(scale) - 1
+    if was in (None, "") and now in (None, ""):
+        return _same(fact)
+    if (loosest if new is None else new) > (old or 0) or (layered and was is None and new == loosest):
+        return _loosened(fact)
+    if old != new:
+        return _narrowed(fact)
+    return _same(fact) if None in (match.old, match.new) else _changed(fact)
+
+
+def _rank(value: Value, scale: list[str]) -> int | None:
+    if value == "varies" or isinstance(value, dict | list):
+        return None
+    words = (_word(value), "*")
+    return next(
+        (rank for word in words for rank, modes in enumerate(scale) if word in map(_word, modes.split("|"))),
+        None,
+    )
+
+
+def _word(value: Value) -> str:
+    word = str(value).lower()
+    return _SPELLINGS.get(word, word)
+
+
+def _judge_list(edit: Edit, match: Match, layered: bool) -> Assessment:
+    fact = match.setting.fact
+    grants = fact.looser == "more"
+    # An override replaces what is allowed, and adds to what is denied.
+    old, new = _inherited(edit, match) if grants else (match.old, match.new)
+    if grants:
+        was, now = _openness(old, fact), _openness(new, fact)
+        if layered and old is None and new is not None:
+            was = min(was, _OPENNESS["varies"])
+        if now > was:
+            return Assessment(fact.about, "high", fact.opened if fact.opened and not new else fact.why)
+        if was == _OPENNESS["all"]:
+            return _same(fact) if now == was else _narrowed(fact)
+    elif new is True:
+        return _narrowed(fact)
+    default = fact.default if isinstance(fact.default, list) else None
+    old, new = (default if side is None else side for side in (old, new))
+    if (match.old is None and old) or (match.new is None and new):
+        before, after = _entries(old), _entries(new)
+        if (after - before - set(fact.harmless)) if grants else (before - after):
+            return _loosened(fact)
+        return _same(fact) if before == after else _narrowed(fact)
+    return _judge_entry(edit, match, grants)
+
+
+def _openness(value: Value, fact: Fact) -> int:
+    if value is None:
+        return _OPENNESS[fact.default if isinstance(fact.default, str) else "none"]
+    if value in ("", [], {}):
+        return _OPENNESS[fact.empty or "none"]
+    return _OPENNESS["all" if value == "*" or (isinstance(value, list) and "*" in value) else "none"]
+
+
+def _entries(value: Value) -> set[str]:
+    if isinstance(value, str):
+        return entries_in(value, split=True)
+    return {str(leaf) for _, leaf in leaves(value) if leaf}
+
+
+def _judge_entry(edit: Edit, match: Match, grants: bool) -> Assessment:
+    fact = match.setting.fact
+    if edit.reordered:
+        return _loosened(fact) if any(str(item).startswith("!") for item in edit.new) else _same(fact)
+    old, new = (None if side is False else side for side in (edit.old, edit.new))
+    if old is None and new is None:
+        return _same(fact)
+    in_record = len(edit.key) > match.depth + 1 and isinstance(edit.new_parents[match.depth], list)
+    if in_record and edit.old_parents[-1] and edit.new_parents[-1]:
+        return _loosened(fact)  # a condition that comes or goes may widen the entry
+    if grants == str(edit.value).startswith("!"):
+        old, new = new, old
+    is_joined = len(edit.key) == match.depth
+    return _loosened(fact) if gains(old, new, split=is_joined, besides=fact.harmless) else _narrowed(fact)
+
+
+def _judge_value(edit: Edit, match: Match) -> Assessment:
+    """A command, an address or a policy, of which no value is stricter than another."""
+    fact = match.setting.fact
+    old, new = (None if _is_usual(side, fact) else side for side in (edit.old, edit.new))
+    if (old is None and new is None) or (edit.reordered and isinstance(new, dict)):
+        return _same(fact) if None in (edit.old, edit.new) else _changed(fact)
+    is_gone = not match.new or _is_usual(match.new, fact)
+    if fact.removed and new is None and (is_gone or not edit.new_parents[-1]):
+        return Assessment(fact.about, "high", fact.removed)
+    if fact.looser == "any":
+        return _loosened(fact)
+    if is_gone or (fact.default is False and edit.new is False):
+        return Assessment(fact.about, "medium", "it is back to its default")
+    if (fact.looser == "other" and not match.old) or (fact.looser == "new" and _is_in_use(edit, match)):
+        return _changed(fact)
+    return _loosened(fact)
+
+
+def _is_usual(value: Value, fact: Fact) -> bool:
+    usual = [*(fact.default if isinstance(fact.default, list) else [fact.default]), *fact.harmless]
+    return value is None or _word(value) in map(_word, usual)
+
+
+def _is_in_use(edit: Edit, match: Match) -> bool:
+    """Whether the same setting had that value anywhere in the file, as when another job sends there."""
+    used = (leaf for key, leaf in leaves(edit.old_parents[0]) if match.setting.depth_in(key))
+    return not gains(",".join(map(str, used)), edit.new, split=True, besides=match.setting.fact.harmless)
+
+
+def _loosened(fact: Fact) -> Assessment:
+    return Assessment(fact.about, "high", fact.why)
+
+
+def _narrowed(fact: Fact) -> Assessment:
+    return Assessment(fact.about, "medium", "a permission was narrowed")
+
+
+def _changed(fact: Fact) -> Assessment:
+    return Assessment(fact.about, "medium", "a setting changed, and is no looser")
+
+
+def _same(fact: Fact) -> Assessment:
+    return Assessment(fact.about, "low", "what is in force stays the same")

@@ -1,0 +1,22 @@
+"""The command that `hook install` puts in an agent's settings."""
+
+import shlex
+import sys
+from pathlib import Path
+
+NEVER_FAILS = " 2>/dev/null || true"
+# A comment on our command tells `remove` which level of the settings stood there, empty, before we came.
+FOUND_LIST, FOUND_MAP = " # found []", " # found {}"
+
+
+def hook_command(config_file: Path, agent_name: str) -> str:
+    """With whole paths, as the agent's PATH may differ. It cannot fail, even with knowngood gone."""
+    script = Path(sys.executable).with_name("knowngood")
+    # -P keeps the files of the agent's project from being imported.
+    words = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "knowngood"]
+    return shlex.join([*words, "hook", agent_name, "--config", str(config_file)]) + NEVER_FAILS
+
+
+def own_hooks(config_file: Path, agent_name: str) -> tuple[str, ...]:
+    """Each way in which this installation writes it for this config."""
+    return tuple(hook_command(config_file, agent_name) + comment for comment in ("", FOUND_LIST, FOUND_MAP))

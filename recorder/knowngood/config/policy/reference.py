@@ -1,0 +1,72 @@
+"""Loads what an agent's reference says of its settings, from profiles/settings/NAME.toml."""
+
+import tomllib
+from collections.abc import Iterator
+from functools import cache
+from typing import Any
+
+from knowngood.config.policy.globs import Cursor, matching
+from knowngood.config.policy.profile import BUILTIN_FOLDER, Profile
+from knowngood.model.policy import Table
+from knowngood_filters.pointer import parse_key
+from knowngood_filters.risk.facts import Fact, Reference, Setting
+
+FOLDER = BUILTIN_FOLDER / "settings"
+
+
+def reference_for(profile: Profile, path: str) -> Reference:
+    """`path` is inside the source. The first entry of `files` that matches it decides."""
+
+    def is_among(globs: list[str]) -> bool:
+        return bool(matching(_cursor(tuple(globs), profile.nested), path))
+
+    known = load_facts(profile.name)
+    reference = Reference()
+    if is_among(known.get("on_demand", [])):
+        reference = Reference(loading="on demand")
+    elif is_among(known.get("always_loaded", [])):
+        reference = Reference(loading="always")
+    for number, entry in enumerate(known.get("files", ())):
+        if is_among(entry["match"]):
+            return reference._replace(
+                settings=settings_of(profile.name, number),
+                layered=is_among(entry.get("layered", [])),
+                inline_command=entry.get("inline_command"),
+            )
+    return reference
+
+
+def plugin_of(profile: Profile, path: str) -> str | None:
+    """The folder of the plugin that a path lies in."""
+    folders = tuple(path.split("/")[:-1])
+    patterns = (Setting(each, Fact("inside")) for each in load_facts(profile.name).get("plugins", ()))
+    depth = next(filter(None, (each.depth_in(folders) for each in patterns)), None)
+    return "/".join(folders[:depth]) if depth else None
+
+
+@cache
+def load_facts(name: str) -> dict[str, Any]:
+    """Empty for a profile that has none."""
+    file = next((each for each in FOLDER.iterdir() if each.name == f"{name}.toml"), None)
+    return tomllib.loads(file.read_text("utf-8")) if file else {}
+
+
+@cache
+def settings_of(name: str, number: int) -> tuple[Setting, ...]:
+    """Those of one entry of `files`."""
+    return tuple(each for use in load_facts(name)["files"][number]["tables"] for each in _placed(name, use))
+
+
+def _placed(name: str, use: Table) -> Iterator[Setting]:
+    owner, _, table = use["name"].rpartition(".")
+    section = use.get("under", "")
+    for key, row in load_facts(owner or name)["tables"][table].items():
+        fact = Fact(**row)
+        yield Setting(section + key, fact)
+        for override in use.get("overrides", ()):
+            yield Setting(override + key, fact, (section, len(parse_key(override))))
+
+
+@cache
+def _cursor(globs: tuple[str, ...], nested: tuple[str, ...]) -> Cursor:
+    return Cursor.at_top([globs], nested)
