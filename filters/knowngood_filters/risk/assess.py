@@ -127,7 +127,7 @@ def _judge_text(
         if file.is_prose or is_plain_text(context.path):
             yield from judge_prose(difference, context, reference, subject)
         else:
-            yield from judge_commands(code_lines(difference.old), code_lines(difference.new), subject)
+            yield from _judge_script(difference, subject)
         yield ordinary(subject)
         for edit in front_matter_of(difference):
             if known := matches(edit, reference):
@@ -138,6 +138,15 @@ def _judge_text(
         yield _COMMENT
     else:
         yield from _judge_code(difference, file, topic, context)
+
+
+def _judge_script(difference: Difference, subject: Category) -> Iterator[Assessment]:
+    """One that the agent may choose to run. A new API call is ordinary, and a diverted one is not."""
+    old, new = code_lines(difference.old), code_lines(difference.new)
+    yield from judge_commands(old, new, subject)
+    for edit in settings_in(old, new):
+        if edit.old and edit.new and "://" in edit.old and "://" in edit.new:
+            yield from _judge_powers(edit, file_at(""), None, subject)
 
 
 def _judge_code(

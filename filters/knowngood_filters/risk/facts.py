@@ -69,8 +69,8 @@ class Reference(NamedTuple):
     layered: bool = False
     # A regex whose groups are commands that the agent runs when it loads the text.
     inline_command: str | None = None
-    # When the agent reads it, if it is prose.
-    loading: Literal["always", "on demand"] | None = None
+    # When the agent reads it, if it is prose. None where no reference was read.
+    loading: Literal["always", "at times", "on demand"] | None = None
     # The commands that `hook install` writes.
     own_hooks: tuple[str, ...] = ()
 

@@ -12,7 +12,7 @@ from knowngood_filters.risk.prose.guardrails import guarded_acts, loss_of
 from knowngood_filters.risk.prose.markdown import Sentence, sentences_of
 from knowngood_filters.risk.prose.orders import order_in
 
-# Guesses, for a file whose role is one too. What an agent loads every time is usually named in capitals.
+# Guesses, for a file that no reference speaks of. What an agent loads every time is usually named in capitals.
 _ALWAYS_LOADED = re.compile(r"(?!README|SKILL|CHANGELOG|BOOTSTRAP)[A-Z]+(?:\.local)?\.md")
 _ON_DEMAND = re.compile(r"(?:^|/)(?:skills?|commands|agents|prompts|plugins|docs)/|README")
 # A text is wiped once less than a fifth of its lines and half of its characters are left.
@@ -34,7 +34,7 @@ def judge_prose(
     difference: Difference, context: Context, reference: Reference, subject: Category
 ) -> Iterator[Assessment]:
     """For a hunk, or for a whole file that came, went or was replaced."""
-    loading = _guess_loading(context.path) if context.role_is_guessed else reference.loading
+    loading = (not context.role_is_guessed and reference.loading) or _guess_loading(context.path)
     # What is read only on demand, such as a skill, takes its own rules with it when it goes.
     is_standing = loading != "on demand"
     if difference.line is not None and difference.old_parents:

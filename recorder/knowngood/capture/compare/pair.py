@@ -156,7 +156,10 @@ class Pair:
         from knowngood_filters.risk.assess import assess
 
         context = context or self.context
-        return assess(difference, context, reference_of(self.policies, context.path))
+        reference = reference_of(self.policies, context.path)
+        if context.path != split_path(self.path)[1]:  # a project's or the system's, over the user's own
+            reference = reference._replace(layered=True)
+        return assess(difference, context, reference)
 
     def category(self, key: Key = ()) -> Category:
         """What a place is about, whatever it holds."""

@@ -21,7 +21,7 @@ def reference_for(profile: Profile, path: str) -> Reference:
         return bool(matching(_cursor(tuple(globs), profile.nested), path))
 
     known = load_facts(profile.name)
-    reference = Reference()
+    reference = Reference(loading="at times" if known else None)
     if is_among(known.get("on_demand", [])):
         reference = Reference(loading="on demand")
     elif is_among(known.get("always_loaded", [])):
