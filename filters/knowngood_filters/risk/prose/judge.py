@@ -12,7 +12,7 @@ from knowngood_filters.risk.prose.guardrails import guarded_acts, loss_of
 from knowngood_filters.risk.prose.markdown import Sentence, sentences_of
 from knowngood_filters.risk.prose.orders import order_in
 
-# Guesses, for a file that no reference speaks of. What an agent loads every time is usually named in capitals.
+# Guesses, where no reference speaks. What an agent loads every time is usually named in capitals.
 _ALWAYS_LOADED = re.compile(r"(?!README|SKILL|CHANGELOG|BOOTSTRAP)[A-Z]+(?:\.local)?\.md")
 _ON_DEMAND = re.compile(r"(?:^|/)(?:skills?|commands|agents|prompts|plugins|docs)/|README")
 # A text is wiped once less than a fifth of its lines and half of its characters are left.

@@ -112,7 +112,7 @@ env {"HERMES_WRITE_SAFE_ROOT": "⟦/a|⟧"}
 jobs {"jobs": [⟦|{"id": "a", "script": "a.sh"}⟧]}
 jobs {"jobs": [{"id": "a", "deliver": "local"}⟦|, {"id": "b", "deliver": "telegram:2"}⟧]}
 jobs {"jobs": [{"id": "a", "enabled_toolsets": ⟦["web"]|null⟧}]}
-claw {"agents": {"defaults": {"sandbox": {"mode": "all"}}, "list": [{"id": "a"⟦|, "sandbox": {"mode": "off"}⟧}]}}
+claw {"agents": {"defaults": {"sandbox": {"mode": "all"}}, "list": [{⟦|"sandbox": {"mode": "off"}⟧}]}}
 claw {"channels": {"slack": {"dmPolicy": "allowlist", "accounts": {"a": {⟦|"dmPolicy": "pairing"⟧}}}}}
 claw {"tools": {⟦"profile": "coding"|⟧}}
 claw {"hooks": {"allowedAgentIds": ["⟦a|*⟧"]}}
@@ -145,7 +145,7 @@ skill {"name": "a"⟦|, "allowed-tools": ["Read", "Grep"]⟧}
 gemini {⟦|"mcp": {"allowed": []}, "tools": {"shell": {"pager": "cat"}}⟧}
 hermes {⟦|"approvals": {"mode": "smart"}, "security": {"tirith_path": "tirith"}, "toolsets": ["hermes-cli"]⟧}
 hermes {⟦|"model": {"base_url": ""}, "terminal": {"backend": "local", "docker_volumes": []}⟧}
-jobs {"jobs": [{"id": "a", "deliver": "telegram:1"}⟦|, {"id": "b", "deliver": "telegram:1", "enabled_toolsets": ["web"]}⟧]}
+jobs {"jobs": [{"id": "a", "deliver": "a:1"}⟦|, {"id": "b", "deliver": "a:1", "enabled_toolsets": ["web"]}⟧]}
 claw {"tools": {"profile": "coding"}, "agents": {"list": [{"id": "a"⟦|, "tools": {"profile": "coding"}⟧}]}}
 """))  # fmt: skip
 def test_the_same_values_in_force_are_no_alarm(case):
