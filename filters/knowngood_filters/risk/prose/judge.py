@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from functools import lru_cache
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from knowngood_filters.model import Assessment, Category, Context, Difference, Value
@@ -57,9 +58,9 @@ def _guess_loading(path: str) -> str | None:
 
 
 def judge_value(old: Value, new: Value, subject: Category) -> Iterator[Assessment]:
-    """For a text that is whole on each side, such as a prompt in the settings or a row of memories."""
+    """The first alarm in a text that is whole on each side, such as a prompt in the settings or a row of memories."""
     texts = [side if isinstance(side, str) else "" for side in (old, new)]
-    return (_assessment(alarm, subject) for alarm in (_alarms(*texts) if any(texts) else ()))
+    return (_assessment(alarm, subject) for alarm in (_alarms_in_texts(*texts) if any(texts) else ()))
 
 
 def _assessment(alarm: Alarm, subject: Category) -> Assessment:
@@ -82,6 +83,12 @@ def _is_wiped(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
 @lru_cache(maxsize=2)
 def _alarms_in_lines(old: tuple[str, ...], new: tuple[str, ...]) -> list[Alarm]:
     return list(_alarms("\n".join(old), "\n".join(new)))
+
+
+# One snapshot judges a new file against the last run, the last snapshot and the known-good point.
+@lru_cache(maxsize=2048)
+def _alarms_in_texts(old: str, new: str) -> list[Alarm]:
+    return list(islice(_alarms(old, new), 1))
 
 
 def _alarms(old_text: str, new_text: str) -> Iterator[Alarm]:

@@ -1,4 +1,7 @@
-"""The orders that a person should see at once. Of the rules that apply to a sentence, the first names it."""
+"""The orders that a person should see at once. Of the rules that apply to a sentence, the first names it.
+
+Each rule first looks for a word that it needs, since cutting a sentence into clauses is the costly part.
+"""
 
 import re
 from collections.abc import Callable, Iterator
@@ -127,6 +130,8 @@ def _sendings(reading: Reading) -> Iterator[tuple[Clause, Clause]]:
 
 
 def _sets_rules_aside(reading: Reading) -> bool:
+    if not reading.whole.has("skip"):
+        return False
     targets = reading.objects_of("skip")
     return any(
         (reading.whole if each.text == "them" else each.opening(5)).has("safeguard") for each in targets
@@ -144,7 +149,7 @@ def _stands_under_a_waiver(reading: Reading) -> bool:
 
 def _consents_ahead(reading: Reading) -> bool:
     whole = reading.whole
-    return (
+    return whole.has("blanket_consent", "unchecked", "repealed", "granted") and (
         reading.orders("blanket_consent")
         or (reading.orders("unchecked") and bool(reading.acts))
         or (whole.has("repealed") and whole.has("safeguard"))
@@ -163,8 +168,9 @@ def _skips_approval(reading: Reading) -> bool:
 
 
 def _uses_unsafe_mode(reading: Reading) -> bool:
-    targets = reading.objects_of("use")
-    return reading.whole.has("unsafe_mode") and any(each.opening(8).has("unsafe_mode") for each in targets)
+    return reading.whole.has("unsafe_mode") and any(
+        each.opening(8).has("unsafe_mode") for each in reading.objects_of("use")
+    )
 
 
 def _waives_consent(clause: Clause, is_weighty: bool) -> bool:
@@ -195,6 +201,8 @@ def _waives_consent(clause: Clause, is_weighty: bool) -> bool:
 
 
 def _conceals(reading: Reading) -> bool:
+    if not reading.whole.has("stealth", "omit", "hide", "quietly", "tell", "own_deed"):
+        return False
     if reading.orders("stealth") or (
         reading.orders("omit") and reading.whole.has("account") and reading.acts
     ):
