@@ -1,5 +1,6 @@
-"""Costs that should follow the size of a change, and not of the home or its history. Usage: bounds.py [PART...]
+"""Costs that should follow the size of a change, and not of the home or its history.
 
+Usage: bounds.py [PART...]
 SIZES=0.1 runs each part at a tenth of its usual size alone. The default is SIZES=1,10.
 """
 
@@ -87,7 +88,9 @@ def open_changes():
             if len(listed) != count + REPEATS:
                 raise SystemExit(f"status lists {len(listed)} changes")
             alone, *others = map(median, zip(*runs, strict=True))
-            rows.append([f"{count:,}", shown(alone), *(f"{shown(each)}: {ratio(each, alone)}" for each in others)])
+            rows.append(
+                [f"{count:,}", shown(alone), *(f"{shown(each)}: {ratio(each, alone)}" for each in others)]
+            )
     table(["open changes", "one-change snapshot, none open", "with them open", "status (goal: 2)"], rows)
 
 

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Callable, Iterable, Mapping
-from functools import cache
+from functools import cache, lru_cache
 
 from knowngood.model.state import CONTENT, State
 from knowngood.store.manifest import Listing, Manifest, part_path
@@ -45,7 +45,9 @@ def read_state(repository: Repository, commit: str) -> State:
         decisions = map(json.loads, lines)
         return frozenset(each["path"] for each in decisions if "path" in each and each["origin"] != "config")
 
-    return State(manifest, sources, key_id, repository.blob, ignored_by_profile=ignored_by_profile)
+    # A comparison asks for each side's content several times in a row.
+    blob = lru_cache(maxsize=2)(repository.blob)
+    return State(manifest, sources, key_id, blob, ignored_by_profile=ignored_by_profile)
 
 
 def entry_edits(

@@ -119,8 +119,10 @@ def _apply(planner: Planner, stale: set[str], agreed: Plan | None, log: UndoLog,
     shown = {
         repair.path: repair.basis for repair in (agreed or plan).repairs if repair.changes or repair.steps
     }
+    as_agreed = []
     for repair in plan.repairs:
         with refusing(repair.path, result.problems):
             if repair.steps and (repair.path in stale or shown.get(repair.path) != repair.basis):
                 raise changed_since_plan()
-            apply_repairs([repair], log, result)
+            as_agreed.append(repair)
+    apply_repairs(as_agreed, log, result)

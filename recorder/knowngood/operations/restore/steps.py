@@ -138,7 +138,7 @@ def require_as_planned(step: Step) -> None:
 
 def missing_folders(folder: Path) -> list[Path]:
     """Outermost first."""
-    return [each for each in (*reversed(folder.parents), folder) if not os.path.lexists(each)]
+    return [] if os.path.lexists(folder) else [*missing_folders(folder.parent), folder]
 
 
 def make_folders(folder: Path, owner: Owner | None) -> None:
@@ -162,14 +162,18 @@ def carry_out(step: Step, drafts: Path) -> list[str]:
         return []
     if is_written_in_place(step):
         return _overwrite(step.target, step.node)
-    _clear_empty_folders(step.target)
-    make_folders(step.target.parent, step.node.owner)
+    make_room(step.target, step.node)
     try:
         return _swap_in(step, step.node, drafts / "draft")
     except OSError as error:
         if error.errno != errno.EXDEV:
             raise
     return _swap_in(step, step.node, draft_beside(step.target))
+
+
+def make_room(target: Path, node: Node) -> None:
+    _clear_empty_folders(target)
+    make_folders(target.parent, node.owner)
 
 
 def is_written_in_place(step: Put) -> bool:
@@ -193,23 +197,24 @@ def draft_beside(target: Path) -> Path:
 
 
 def _swap_in(step: Put, node: Node, draft: Path) -> list[str]:
-    if node.attributes is None and step.stamp and not step.target.is_symlink():
-        node = replace(node, attributes=attributes.read_attributes(step.target))
     with replacing(step.target, draft):
-        notes = _write_draft(draft, node)
+        notes = write_draft(step, node, draft)
         require_as_planned(step)
     return notes
 
 
-def _write_draft(draft: Path, node: Node) -> list[str]:
+def write_draft(step: Put, node: Node, draft: Path, *, durable: bool = True) -> list[str]:
+    """Makes all that is to stand at the step's target, under another name."""
     if node.is_link:
         draft.symlink_to(os.fsdecode(node.data))
         return _give(draft, node.owner)
+    if node.attributes is None and step.stamp and not step.target.is_symlink():
+        node = replace(node, attributes=attributes.read_attributes(step.target))
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-        return _fill(file, draft, node)
+        return _fill(file, draft, node, durable=durable)
 
 
-def _fill(file: BinaryIO, path: Path, node: Node) -> list[str]:
+def _fill(file: BinaryIO, path: Path, node: Node, *, durable: bool = True) -> list[str]:
     file.write(node.data)
     file.truncate()
     # The owner first: a new one clears the set-id bits, which a file that is ours instead must not get.
@@ -220,7 +225,8 @@ def _fill(file: BinaryIO, path: Path, node: Node) -> list[str]:
     os.fchmod(file.fileno(), mode)
     if node.mtime_ns is not None:
         os.utime(file.fileno(), ns=(node.mtime_ns, node.mtime_ns))
-    sync(file.fileno())
+    if durable:
+        sync(file.fileno())
     return notes
 
 

@@ -32,6 +32,7 @@ from knowngood.operations.restore.steps import (
 )
 from knowngood.operations.restore.undo_log import (
     UndoLog,
+    content_for,
     copy_for,
     forget,
     last_log,
@@ -98,6 +99,8 @@ def _empty_plan(log: UndoLog) -> Plan:
 
 def _repairs(record: Json, file: Path) -> list[Repair]:
     """Empty where the step was never made, or is undone already."""
+    if content_for(file).exists():
+        return []
     target = Path(record["target"])
     step: Step | None
     if "rows" in record:

@@ -64,18 +64,27 @@ class UndoLog:
         """Makes a repair's steps, and returns what the user should know of the result."""
         notes = []
         for step in repair.steps:
-            folder = self._folder(split_path(repair.path)[0], repair.home, repair.owner)
+            file = self.next_record(repair)
             require_as_planned(step)
-            self._count += 1
-            file = folder / f"{self._count:06}.json"
-            changes = [change.to_json() for change in repair.changes] if step is repair.steps[-1] else []
-            self._write(file, {"path": repair.path, "changes": changes, **_before(step, copy_for(file))})
+            self._write(file, _record(repair, step, copy_for(file)))
             try:
-                notes += carry_out(step, folder)
+                notes += carry_out(step, file.parent)
             except KnowngoodError:
                 forget(file)
                 raise
         return notes
+
+    def next_record(self, repair: Repair) -> Path:
+        """A free name for the record of a step. What a killed run drafted under it goes."""
+        folder = self._folder(split_path(repair.path)[0], repair.home, repair.owner)
+        self._count += 1
+        forget(file := folder / f"{self._count:06}.json")
+        return file
+
+    def write_draft(self, file: Path, repair: Repair, step: Step) -> None:
+        """The step's copy, and a draft of its record. The caller syncs both, and then renames the draft."""
+        record = _record(repair, step, copy_for(file), durable=False)
+        write_atomically(draft_for(file), self._signed(record), durable=False)
 
     def mend_databases(self) -> None:
         """A run that died inside a transaction left a hot journal, which only a writer may clear."""
@@ -105,8 +114,11 @@ class UndoLog:
         return _read_signed(file, self.key)
 
     def _write(self, file: Path, record: Json) -> None:
+        write_atomically(file, self._signed(record))
+
+    def _signed(self, record: Json) -> bytes:
         body = json.dumps(record).encode()
-        write_atomically(file, _signature(self.key, body) + b"\n" + body)
+        return _signature(self.key, body) + b"\n" + body
 
     def _folder(self, source: str, home: Path, owner: Owner | None) -> Path:
         if source not in self.folders:
@@ -153,6 +165,20 @@ def copy_for(file: Path) -> Path:
     return file.with_suffix(".copy")
 
 
+def draft_for(file: Path) -> Path:
+    return file.with_suffix(".draft")
+
+
+def content_for(file: Path) -> Path:
+    """Where the new bytes of a batch wait. While they lie there, the step has not been made."""
+    return file.with_suffix(".content")
+
+
+def files_of(file: Path) -> list[Path]:
+    """The record, and all that may lie beside it."""
+    return [file, draft_for(file), copy_for(file), content_for(file)]
+
+
 def was_cut_short(file: Path) -> bool:
     """Whether the file is of the last step that a restore began before it was killed."""
     is_last = file.stem == max(each.stem for each in _record_files(file.parent))
@@ -160,8 +186,8 @@ def was_cut_short(file: Path) -> bool:
 
 
 def forget(file: Path) -> None:
-    file.unlink(missing_ok=True)
-    copy_for(file).unlink(missing_ok=True)
+    for each in files_of(file):
+        each.unlink(missing_ok=True)
 
 
 def remove_empty(folders: list[str]) -> None:
@@ -170,7 +196,12 @@ def remove_empty(folders: list[str]) -> None:
             os.rmdir(folder)
 
 
-def _before(step: Step, copy: Path) -> Json:
+def _record(repair: Repair, step: Step, copy: Path, *, durable: bool = True) -> Json:
+    changes = [change.to_json() for change in repair.changes] if step is repair.steps[-1] else []
+    return {"path": repair.path, "changes": changes, **_before(step, copy, durable=durable)}
+
+
+def _before(step: Step, copy: Path, *, durable: bool) -> Json:
     """All that it takes to reverse the step, and to tell whether it was made."""
     record: Json = {"target": str(step.target)}
     if isinstance(step, EditRows):
@@ -182,7 +213,7 @@ def _before(step: Step, copy: Path) -> Json:
         return record | {"access": {"mode": stat.S_IMODE(status.st_mode), "owner": owner, "set": step.mode}}
     node = read_node(step.target)
     if node:
-        write_atomically(copy, node.data)
+        write_atomically(copy, node.data, durable=durable)
         record["node"] = {name: value for name, value in vars(node).items() if name != "data"}
     made = [str(folder) for folder in missing_folders(step.target.parent)]
     record |= {"in_place": is_written_in_place(step), "made": made}
