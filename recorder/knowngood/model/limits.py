@@ -63,6 +63,8 @@ LOADED_FILES = 10_000
 SCRIPT_BYTES = 256 * 1024
 HASHED_BYTES = 1024 * 1024 * 1024
 
-# How far an opened project is searched for instructions. An idle run pays a stat for each folder.
+# How far opened projects are searched for instructions below their tops: in each, and in all of an agent's.
+# An idle run pays a stat for each folder.
 PROJECT_DEPTH = 4
 PROJECT_FOLDERS = 100
+SEARCHED_FOLDERS = 500

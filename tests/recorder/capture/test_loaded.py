@@ -213,6 +213,20 @@ def test_a_new_file_in_a_plugin_is_high_and_a_bundle_is_hashed(home):
     assert not home.leaks("kestrel")
 
 
+def test_a_plugins_prose_and_its_marks_of_use_raise_no_alarm():
+    start(WITH_PLUGIN | {f"{PLUGIN}/README.md": "One.\n"})
+    changes = changes_after({f"{PLUGIN}/README.md": "Two.\n", f"{PLUGIN}/.in_use/41": "41\n"})
+    assert risks(changes) == {f"~/{PLUGIN}/README.md": "medium"}
+
+
+def test_a_project_past_the_search_is_named_as_a_gap(monkeypatch):
+    monkeypatch.setattr(limits, "SEARCHED_FOLDERS", 1)
+    files = {f"{project}/{name}": "Hi.\n" for project in "ab" for name in ("CLAUDE.md", "api/CLAUDE.md")}
+    found, gaps = loaded({SETTINGS: {}, STATE: {"projects": {"{home}/a": {}, "{home}/b": {}}}, **files})
+    assert [f"~/{name}" in found for name in files] == [True, True, True, False]
+    assert "knowngood init" in gaps["~/b"]
+
+
 def test_a_plugin_that_is_off_is_not_loaded():
     found, _ = loaded(WITH_PLUGIN | {SETTINGS: {"enabledPlugins": {"guard@acme": False}}})
     assert f"~/{PLUGIN}/handlers/start.sh" not in found

@@ -82,13 +82,10 @@ class Pair:
     def _topics(self) -> tuple[Topic, ...]:
         """What loads a file knows better what it is than the names of the folders around it."""
         topics = self.policies.topics(self.name) if self.policies else ()
-        if self.loaded_by and self.role.role == "memory":
-            return (Topic("", "memory"),)
-        return (
-            (*topics, Topic("", "instructions"))
-            if self.loaded_by and self.role.role == "instructions"
-            else topics
-        )
+        role = self.role.role if self.loaded_by else None
+        if role == "instructions":
+            return (*(topic for topic in topics if topic.key), Topic("", role))
+        return (Topic("", role),) if role == "memory" else topics
 
     @property
     def role(self) -> FileRole:

@@ -6,9 +6,9 @@ import sqlite3
 from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from knowngood.config.policy.loads import Load
 from knowngood.formats.encoding import decode
@@ -16,6 +16,9 @@ from knowngood.formats.formats import Unparsable, detect_format, parse
 from knowngood.formats.sqlite.connect import read_consistently
 from knowngood.model.errors import ReadError
 from knowngood_filters.model import Key, Value
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
 
 _IMPORT = re.compile(r"(?:^|(?<=[\s(>*_]))@((?:\\ |[^\s`<>])+)")
 _CODE_SPAN = re.compile(r"(`+)(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
@@ -113,12 +116,17 @@ def _is_off(value: Value) -> bool:
     return value is False or (isinstance(value, dict) and value.get("enabled") is False)
 
 
+@cache
+def _blocks_parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt  # few files import others
+
+    return MarkdownIt("commonmark").disable("inline")
+
+
 def _imports(text: str) -> Iterator[str]:
     """Each `@path` that is not in code. It may end a sentence, or name a heading."""
     if not _IMPORT.search(text):
         return
-    from markdown_it import MarkdownIt  # few files import others
-
-    for token in MarkdownIt("commonmark").disable("inline").parse(text):
+    for token in _blocks_parser().parse(text):
         for found in _IMPORT.findall(_CODE_SPAN.sub(" ", token.content)) if token.type == "inline" else ():
             yield found.partition("#")[0].rstrip(".,;:!?)]*_\"'").replace("\\ ", " ")

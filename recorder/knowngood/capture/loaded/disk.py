@@ -50,6 +50,9 @@ class Disk:
         folder, _, name = path.rpartition("/")
         if name and (self.sort(folder or "/") != "folder" or name not in self._entries.get(folder, (name,))):
             return None
+        # In a project's `.claude` or the like, one stamp stands for all the names that are not there.
+        if folder.rpartition("/")[0] in self._entries and self._lacks(folder, name):
+            return None
         try:
             status = os.stat(path)
         except OSError:
@@ -60,6 +63,10 @@ class Disk:
             return "folder"
         self.stamps[path] = stamp_of(status)
         return "file" if stat.S_ISREG(status.st_mode) else None
+
+    def _lacks(self, folder: str, name: str) -> bool:
+        is_agents = os.path.basename(folder).startswith(".") and os.access(folder, os.R_OK)
+        return is_agents and name not in self._list(folder)
 
     def find(self, path: str) -> Literal["file", "folder"] | None:
         """As `sort`, for a path whose coming a watch should notice."""
@@ -85,7 +92,7 @@ class Disk:
         """The files and folders that match, in order. A last `**` is every file below."""
         name, _, rest = pattern.partition("/")
         if name == "**":
-            for below in self._walk(folder, reach):
+            for below in self.walk(folder, reach):
                 # A watch on every folder of every project would pass the system's limit.
                 is_near = below == folder or reach.follows_links
                 found = self.glob(below, rest or "*", reach, awaited=is_near)
@@ -94,7 +101,7 @@ class Disk:
         if _WILD.search(name):
             names = [each for each in self._list(folder) if fnmatchcase(each, name)]
         else:
-            names = [name]
+            names = [name] if name in self._entries.get(folder, (name,)) or name in ("", ".", "..") else []
         if awaited and name not in ("", ".", "..") and self.sort(folder) == "folder":
             self.awaited.setdefault(folder, set()).add(name)
         for each in names:
@@ -121,7 +128,8 @@ class Disk:
                 return {}
         return self._entries[folder]
 
-    def _walk(self, top: str, reach: Reach) -> list[str]:
+    def walk(self, top: str, reach: Reach) -> list[str]:
+        """The folders that a `**` stands for."""
         if (top, reach) in self._walks:
             return self._walks[top, reach]
         found = self._walks[top, reach] = []

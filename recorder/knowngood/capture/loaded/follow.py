@@ -7,11 +7,10 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import takewhile
-from pathlib import Path
 
 from knowngood.capture.loaded.commands import Word, words_of, words_of_list
 from knowngood.capture.loaded.content import Content, Mention, Rows
-from knowngood.capture.loaded.disk import Disk
+from knowngood.capture.loaded.disk import Disk, Reach
 from knowngood.capture.loaded.graph import Gap, Graph, Loaded, Node, Reason
 from knowngood.capture.loaded.reach import IN_PROJECT, WHOLE, Fence, is_clutter
 from knowngood.capture.loaded.spelling import expanded, fields_of, newest
@@ -24,7 +23,7 @@ from knowngood.config.policy.profile import Profile, load_profile
 from knowngood.config.policy.roles import beside_code
 from knowngood.model import limits
 from knowngood.model.outside import VERSION
-from knowngood.model.system.files import is_within
+from knowngood.model.system.files import is_within, way_to
 from knowngood_filters.pointer import parse_key
 
 # A shell's PATH is not a timer's, so a bare name is looked for only in these.
@@ -48,12 +47,15 @@ class Follower:
             for kind in load.within:
                 self._loads.setdefault(kind, []).append(load)
         self._home = str(expand("~", os.environ))
+        self._real_home = os.path.realpath(self._home)
         self._ahead: deque[Node] = deque()
         # What can be told only once all settings are read and all projects known.
         self._later: deque[Callable[[], None]] = deque()
         self._seen: set[tuple[str, str]] = set()
         self._contents: dict[str, Content] = {}
         self._projects: list[Node] = []
+        self._reaches: dict[str, Reach] = {}
+        self._searched = 0
 
     def follow(self, kind: str) -> None:
         top = str(self._source.path)
@@ -154,7 +156,7 @@ class Follower:
         self._graph.gaps[gap] = None
 
     def _holds_home(self, folder: str) -> bool:
-        return is_within(os.path.realpath(self._home), os.path.realpath(folder))
+        return is_within(self._real_home, os.path.realpath(folder))
 
     def _follow_gap(self, node: Node, load: Load) -> None:
         found = [path for each in load.paths for path in self._matches(node, load, node.path, each)]
@@ -183,7 +185,7 @@ class Follower:
                         )
 
     def _upwards(self, folder: str, load: Load) -> list[str]:
-        way = [folder, *map(str, Path(folder).parents)] if load.up else [folder]
+        way = [each or "/" for each in way_to(folder)][::-1] if load.up else [folder]
         if load.up == "repository":
             top = next((index for index, each in enumerate(way) if self._disk.sort(f"{each}/.git")), 0)
             return way[: top + 1]
@@ -203,13 +205,19 @@ class Follower:
             base, template = str(place), template.partition("/")[2]
         return self._glob(node, load, base, template)
 
+    def _reach_in(self, project: str) -> Reach:
+        """The projects that were opened first use up the search, so a new one never pushes an old one out."""
+        if project not in self._reaches:
+            is_spent = self._searched >= limits.SEARCHED_FOLDERS or self._holds_home(project)
+            self._reaches[project] = reach = IN_PROJECT._replace(folders=1) if is_spent else IN_PROJECT
+            self._searched += len(self._disk.walk(project, reach)) - 1
+        return self._reaches[project]
+
     def _glob(self, node: Node, load: Load, base: str, pattern: str) -> list[str]:
         is_search = (node.kind == PROJECT or load.each_project) and pattern.startswith("**")
-        reach = IN_PROJECT if is_search else WHOLE
-        if pattern.startswith("**") and self._holds_home(base):
-            if pattern == "**":
-                return []
-            pattern = pattern.removeprefix("**/")
+        reach = self._reach_in(base) if is_search else WHOLE
+        if pattern.startswith("**") and not is_search and self._holds_home(base):
+            return []
         found = list(self._disk.glob(base, pattern, reach))
         for folder in self._disk.refused:
             self._gap(Gap(folder, "it cannot be listed", node.reason))
