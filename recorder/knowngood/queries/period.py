@@ -36,7 +36,10 @@ def changes_between(reader: Reader, start: Revision, end: Revision, only: str | 
         reader.policies(later),
     )
 
-    forwards = compare_states(old, new, paths, policies, keys)
+    def recorded(path: str) -> list[Change]:
+        return [change for _, change in reader.history.index.changes(earlier.number, later.number, path)]
+
+    forwards = compare_states(old, new, paths, policies, keys, recorded=recorded)
     if end < start:
         changes = backward_changes(forwards, compare_states(new, old, paths, policies, keys))
     else:

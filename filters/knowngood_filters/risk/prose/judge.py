@@ -58,7 +58,7 @@ def _guess_loading(path: str) -> str | None:
 
 
 def judge_value(old: Value, new: Value, subject: Category) -> Iterator[Assessment]:
-    """The first alarm in a text that is whole on each side, such as a prompt in the settings or a row of memories."""
+    """The first alarm in a text that is whole on each side, such as a prompt or a row of memories."""
     texts = [side if isinstance(side, str) else "" for side in (old, new)]
     return (_assessment(alarm, subject) for alarm in (_alarms_in_texts(*texts) if any(texts) else ()))
 

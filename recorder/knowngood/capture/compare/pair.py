@@ -1,7 +1,7 @@
 """One path in two states, and the changes and receipts that speak of it."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -22,6 +22,8 @@ from knowngood_filters.pointer import covers, format_key, parse_key
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 Finding = Change | Receipt
+# The recorded changes of a path.
+Recorded = Callable[[str], Iterable[Change]]
 
 GUARDED = "it is guarded"
 _ANY_SECRET = "<secret.0000.000000000000>"
@@ -42,6 +44,7 @@ class Pair:
     insisted: Collection[str] = ()
     # How many differences are told apart.
     most: float = math.inf
+    recorded: Recorded | None = None
     old: Entry | None = field(init=False)
     new: Entry | None = field(init=False)
     _role: FileRole | None = field(init=False, default=None)

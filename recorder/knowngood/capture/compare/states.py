@@ -8,7 +8,7 @@ from knowngood.capture.compare.access import compare_access
 from knowngood.capture.compare.alarms import one_alarm_a_plugin, quieted
 from knowngood.capture.compare.content import broken, compare_content, has_collapsed, whole_content
 from knowngood.capture.compare.databases import compare_database, whole_database
-from knowngood.capture.compare.pair import Finding, Findings, Pair
+from knowngood.capture.compare.pair import Finding, Findings, Pair, Recorded
 from knowngood.capture.compare.policies import compare_keys, compare_sources, policy_change
 from knowngood.capture.compare.readability import compare_readability, obstacles_in
 from knowngood.capture.compare.renames import find_renames
@@ -35,16 +35,17 @@ def compare_states(
     itemized: bool = False,
     first_content: bool = True,
     widened: Collection[str] = (),
+    recorded: Recorded | None = None,
 ) -> Findings:
     """Looks at `paths` alone. `insisted` are keys, by path, that no rule may skip.
 
     Unless `itemized`, very many differences in one file or table are one change. Without `first_content`,
     the paths of a new source are only named, as the record has them. In the `widened` sources,
-    more is looked at than before.
+    more is looked at than before. `recorded` gives a path's changes on the way, to save work.
     """
     most = math.inf if itemized else limits.DIFFERENCES
     every_pair = (
-        Pair(path, before, after, policies.get(source), (insisted or {}).get(path, ()), most)
+        Pair(path, before, after, policies.get(source), (insisted or {}).get(path, ()), most, recorded)
         for path in sorted(set(paths))
         if (source := split_path(path)[0]) in after.sources
     )
@@ -154,11 +155,22 @@ def _came_or_went(pair: Pair, entry: Entry) -> Iterator[Finding]:
         yield from list(compare_database(pair)) or [pair.receipt(Difference((), "added"), skip)]
     elif pair.new:
         added = Difference((), "added", new=_whole(pair, pair.after))
-        assessment = _born_broken(pair, entry) or pair.assess(added)
+        assessment = _born_broken(pair, entry) or _as_recorded(pair, added) or pair.assess(added)
         yield pair.change(added, assessment, "link" if entry.kind == "link" else "content")
     else:
         removed = Difference((), "removed", old=_whole(pair, pair.before))
         yield pair.change(removed, pair.assess(removed), "link" if entry.kind == "link" else "content")
+
+
+def _as_recorded(pair: Pair, added: Difference) -> Assessment | None:
+    """The verdict on a text that came before and raised no alarm. Rereading it for each handoff is slow."""
+    if not pair.recorded or pair.role.role not in ("instructions", "memory"):
+        return None
+    for change in pair.recorded(pair.path):
+        is_same = (change.kind, change.key, change.line, change.role) == ("added", "", None, pair.role.role)
+        if is_same and change.new == added.new and change.why == f"{change.role} changed":
+            return Assessment(change.category, change.risk, change.why)
+    return None
 
 
 def _is_routine(pair: Pair, entry: Entry) -> bool:
