@@ -382,3 +382,24 @@ def test_a_new_machine_gets_the_files_outside_back(home, tmp_path):
     done = new.run("restore", "good", "--yes")
     assert done.returncode == 0, done.stdout + done.stderr
     assert (tmp_path / "bin/guard.sh").read_text() == SCRIPT
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+def test_references_are_read_however_the_file_was_saved(home, encoding):
+    lay(GUARDED | {".claude/CLAUDE.md": "@~/a.md\n", "a.md": "Hi.\n"})
+    for file in (home.path / SETTINGS, home.path / ".claude/CLAUDE.md"):
+        file.write_text(file.read_text(), encoding, newline="\r\n")
+    assert {"~/bin/guard.sh", "~/a.md"} <= loaded()[0].keys()
+
+
+@pytest.mark.parametrize(
+    "value", [None, 7, [[]], {"a": 1}, "", "\0", "{x}", "[", "a/" * 3000, "x" * 300, "\ud800"]
+)
+def test_a_reference_that_is_no_path_leads_nowhere(value):
+    settings = {**hook(value), "autoMemoryDirectory": value, "enabledPlugins": {str(value): True}}
+    found, _ = loaded({SETTINGS: settings, STATE: {"projects": {str(value): {}}, "mcpServers": value}})
+    assert found.keys() == {f"~/{SETTINGS}", f"~/{STATE}"}
+
+
+def test_a_very_long_way_to_a_script_is_no_crash():
+    assert len(loaded({SETTINGS: hook("/a" * 1500 + ".sh"), ".claude/CLAUDE.md": "@" + "/a" * 1500})[0]) == 2

@@ -11,6 +11,7 @@ from typing import Literal, NamedTuple
 from knowngood.config.policy import folders
 from knowngood.config.policy.browsers import MARKS, browser_entries
 from knowngood.formats.sqlite.connect import is_database
+from knowngood.model import limits
 from knowngood.model.system.files import is_within
 from knowngood.model.system.stamps import Stamp, stamp_at, stamp_of
 
@@ -47,6 +48,8 @@ class Disk:
         return self._sorts[path]
 
     def _look_at(self, path: str) -> Literal["file", "folder"] | None:
+        if path.count("/") > limits.NESTING:
+            return None
         folder, _, name = path.rpartition("/")
         if name and (self.sort(folder or "/") != "folder" or name not in self._entries.get(folder, (name,))):
             return None
