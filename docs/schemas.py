@@ -10,7 +10,7 @@ import msgspec
 from knowngood.config.validation import SCHEMAS
 from knowngood.model import checkpoint, fields
 from knowngood.model.policy import Policy
-from knowngood.model.state import Table
+from knowngood.model.state import DatabaseEntry, FileEntry, Table
 from knowngood.store.shapes import SHAPES, Figures
 from knowngood_filters.model import Category, Risk
 
@@ -50,7 +50,17 @@ def definitions(names):
 
 
 def record():
-    schemas = definitions({**dict(SHAPES.values()), Table: "table", Figures: "figures", Policy: "policy"})
+    parts = {
+        FileEntry: "file",
+        DatabaseEntry: "database",
+        Table: "table",
+        Figures: "figures",
+        Policy: "policy",
+    }
+    schemas = definitions(dict(SHAPES.values()) | parts)
+    for kind in ("file", "database"):
+        entry = schemas["entry"]
+        entry["properties"] |= schemas.pop(kind)["properties"] | entry["properties"]
     for name in ("entry", "table"):
         schemas[name]["properties"]["figures"] = {"$ref": "#/$defs/figures"}
     schemas["change"]["properties"]["id"] = {
@@ -63,9 +73,7 @@ def record():
                 member |= {"$ref": f"#/$defs/{name}"}
                 for keyword in limits:
                     del member[keyword]
-    verdict = schemas["verdict"]
-    verdict["required"].remove("change")
-    verdict |= verdict["properties"].pop("change")
+    schemas["verdict"]["$ref"] = "#/$defs/change"
     return {
         "$schema": DRAFT,
         "title": "The files of a knowngood record",

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from in_process import answer, ask, record
-from knowngood.model.state import CONTENT, Entry, State
+from knowngood.model.policy import Policy
+from knowngood.model.state import CONTENT, BareEntry, FileEntry, State
 from knowngood.operations.restore.layout import lay_out
 from support import COMMAND
 
@@ -80,10 +81,10 @@ def test_a_mirror_is_restored_only_to_a_folder(drifted):
 
 
 def test_no_recorded_path_or_link_leaves_the_folder(tmp_path):
-    file = Entry("file", "track", "", "", mode="6777", format="text", parts={CONTENT: "blob"})
+    file = FileEntry(Policy.TRACK, "", "", mode="6777", format="text", parts={CONTENT: "blob"})
     bad = ["bot/../../up", f"{tmp_path}/absolute", "../up", "bot/.git/config", "bot/planted/x"]
     entries = dict.fromkeys([*bad, "bot/link/x"], file) | {
-        "bot/link": Entry("link", "track", "", "", "../..")
+        "bot/link": BareEntry(Policy.TRACK, "", "", "../..", kind="link")
     }
     (tmp_path / "out/bot").mkdir(parents=True)
     (tmp_path / "out/bot/planted").symlink_to(tmp_path)

@@ -23,7 +23,7 @@ from knowngood.model.errors import ReadError
 from knowngood.model.jsontext import Json
 from knowngood.model.policy import Decision
 from knowngood.model.records import Problem
-from knowngood.model.state import Entry, State, split_path
+from knowngood.model.state import Entry, State, split_path, tables_of
 from knowngood.model.system.files import is_within, way_to
 from knowngood.model.system.stamps import Stamp, is_settled, stamp_at
 from knowngood.store.cache import Cached, cached_secrets
@@ -325,7 +325,7 @@ class _SourceObserver:
 
 def _digest(entry: Entry) -> bytes:
     """Of all but its mtime."""
-    members = vars(entry) | {"mtime": 0, "policy": str(entry.policy), "tables": ascii(entry.tables)}
+    members = vars(entry) | {"mtime": 0, "policy": str(entry.policy), "tables": ascii(tables_of(entry))}
     # Version 2 is the last whose bytes depend on the value alone.
     return hashlib.sha1(marshal.dumps([*members.values()], 2)).digest()
 

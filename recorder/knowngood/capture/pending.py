@@ -17,7 +17,7 @@ from knowngood.model import store_layout as layout
 from knowngood.model.outside import NOT_LOADED
 from knowngood.model.policy import Policy
 from knowngood.model.records import Change, Receipt
-from knowngood.model.state import CONTENT, INTACT, Entry, State, table_part
+from knowngood.model.state import CONTENT, INTACT, Entry, State, name_only, table_part, tables_of
 from knowngood.model.system.files import way_to
 from knowngood.model.system.stamps import Stamp, stamp_at
 from knowngood.store import notes
@@ -144,8 +144,8 @@ class Pending:
         decision = next(filter(None, map(self.observation.ignored.get, way_to(path))), None)
         if was.loaded_by and not (decision and decision.origin == USER):
             is_there = os.path.lexists(os.path.expanduser(State(sources=self.observation.sources).file(path)))
-            return Entry(was.kind, Policy.IGNORE, NOT_LOADED, ORIGIN) if is_there else None
-        return Entry(was.kind, Policy.IGNORE, decision.why, decision.origin) if decision else None
+            return name_only(was, Policy.IGNORE, NOT_LOADED, ORIGIN) if is_there else None
+        return name_only(was, Policy.IGNORE, decision.why, decision.origin) if decision else None
 
     def stamps(self) -> dict[str, Stamp] | None:
         watched = self.observation.watched
@@ -189,19 +189,22 @@ def _carry_over(previous: Entry | None, captured: Captured) -> Entry:
     entry = captured.entry
     if previous is None:
         return entry
+    if entry.kind == "database":
+        unread = {
+            name: table for name, table in tables_of(previous).items() if name in captured.unread_tables
+        }
+        rows = {part: previous.parts[part] for part in map(table_part, unread) if part in previous.parts}
+        return replace(entry, parts=entry.parts | rows, tables=entry.tables | unread)
+    if entry.kind != "file" or previous.kind != "file":
+        return entry
     if entry.empty and entry.origin == ORIGIN and previous.shape == "transcript":
         # Just rotated, a log has no shape to be known by.
         return replace(previous, mtime=entry.mtime, figures={"bytes": 0, "lines": 0})
-    parts, tables = dict(entry.parts), dict(entry.tables)
-    for table in captured.unread_tables.keys() & previous.tables.keys():
-        tables[table] = previous.tables[table]
-        if table_part(table) in previous.parts:
-            parts[table_part(table)] = previous.parts[table_part(table)]
     same_reading = (previous.policy, previous.format) == (entry.policy, entry.format)
     intact = previous.parts.get(INTACT if previous.damaged else CONTENT)
     if intact and entry.damaged and same_reading and entry.format not in ("text", "markdown"):
-        parts[INTACT] = intact
-    return replace(entry, parts=parts, tables=tables)
+        return replace(entry, parts=entry.parts | {INTACT: intact})
+    return entry
 
 
 class _Keys:

@@ -21,9 +21,19 @@ from knowngood.formats.tally import tally
 from knowngood.model import jsontext, limits, words
 from knowngood.model.clock import timestamp
 from knowngood.model.errors import ReadError
+from knowngood.model.jsontext import Json
 from knowngood.model.outside import VERSION
 from knowngood.model.policy import Policy, Syntax
-from knowngood.model.state import CONTENT, SCHEMA, Entry, Table, table_part
+from knowngood.model.state import (
+    CONTENT,
+    SCHEMA,
+    BareEntry,
+    DatabaseEntry,
+    Entry,
+    FileEntry,
+    Table,
+    table_part,
+)
 from knowngood.model.system.stamps import last_written
 from knowngood_filters.model import Document, Role, Value
 from knowngood_filters.secrets.redactor import Redactor
@@ -70,11 +80,11 @@ def _version(found: Found, redactor: Redactor) -> Captured:
     stated = r"""(?m)(?:"version"\s*:|^version\s*=|VersionString</key>)\s*(?:["']|<string>)([\w.+-]{1,60})"""
     versions = in_link[-1:] or re.findall(stated, _read(found.real, _PIECE_BYTES).decode(errors="replace"))
     stored = jsontext.dump_document({"version": redactor.redact_text(versions[0]) if versions else None})
-    entry = Entry("file", Policy.TRACK, "the agent's version, and no more of the file", "generic")
+    entry = FileEntry(Policy.TRACK, "the agent's version, and no more of the file", "generic")
     return _with_parts(replace(entry, format="json", encoding="utf-8"), {CONTENT: stored})
 
 
-def _hashed(entry: Entry, found: Found, redactor: Redactor) -> Captured:
+def _hashed(entry: FileEntry, found: Found, redactor: Redactor) -> Captured:
     if found.status.st_size > limits.HASHED_BYTES:
         raise ReadError(
             f"it is over the limit of {words.size(limits.HASHED_BYTES)} for a file that is hashed",
@@ -90,24 +100,31 @@ def _capture(name: str, found: Found, placement: Placement, redactor: Redactor, 
     if stat.S_ISLNK(found.status.st_mode):
         return Captured(replace(_bare_link(link, placement), real=real))
     if not stat.S_ISREG(found.status.st_mode):
-        return Captured(Entry("special", Policy.IGNORE, "a socket, pipe or device", "generic"))
+        return Captured(BareEntry(Policy.IGNORE, "a socket, pipe or device", "generic", kind="special"))
 
     head = _read(found.real, HEAD_BYTES)
     decision = placement.for_file(found.status.st_size, head)
     decided, shape = (decision.policy, decision.why, decision.origin), decision.shape
     if not decision.policy.is_read:
-        return Captured(_bare_link(link, placement) if link else Entry("file", *decided, shape=shape))
+        return Captured(_bare_link(link, placement) if link else FileEntry(*decided, shape=shape))
 
-    mode, owner = f"{stat.S_IMODE(found.status.st_mode):04o}", f"{found.status.st_uid}:{found.status.st_gid}"
-    mtime = last_written(found.stamp[4:] if link else found.stamp)
-    hard_linked = found.status.st_nlink > 1
-    entry = Entry("file", *decided, link, mode, owner, mtime, shape=shape, real=real, hard_linked=hard_linked)
+    facts: Json = {
+        "link": link,
+        "real": real,
+        "shape": shape,
+        "mode": f"{stat.S_IMODE(found.status.st_mode):04o}",
+        "owner": f"{found.status.st_uid}:{found.status.st_gid}",
+        "mtime": last_written(found.stamp[4:] if link else found.stamp),
+        "hard_linked": found.status.st_nlink > 1,
+    }
+    entry = FileEntry(*decided, **facts)
     if shape == "opaque":
         return _hashed(entry, found, redactor)
     if decision.policy.holds_raw_bytes:
         return _large(entry, name, found.real, head, placement, redactor)
     if is_database(head):
-        return _database(replace(entry, wal=is_in_wal_mode(head)), found, placement, redactor, cursor)
+        database = DatabaseEntry(*decided, **facts, wal=is_in_wal_mode(head))
+        return _database(database, found, placement, redactor, cursor)
     if decision.policy.figures_only:
         counted = tally(Path(found.real), cursor, decision.usage)
         figures = counted.figures | {"written": timestamp(entry.mtime)}
@@ -125,7 +142,7 @@ def _capture(name: str, found: Found, placement: Placement, redactor: Redactor, 
 
 def _bare_link(target: str | None, placement: Placement) -> Entry:
     decision = placement.for_link()
-    return Entry("link", decision.policy, decision.why, decision.origin, target)
+    return BareEntry(decision.policy, decision.why, decision.origin, target, kind="link")
 
 
 def _read(path: str, count: int) -> bytes:
@@ -160,7 +177,7 @@ def _whole(path: str, head: bytes | None = None) -> bytes:
     return _read(path, limits.FILE_BYTES + HEAD_BYTES)
 
 
-def _file(entry: Entry, name: str, data: bytes, placement: Placement, redactor: Redactor) -> Captured:
+def _file(entry: FileEntry, name: str, data: bytes, placement: Placement, redactor: Redactor) -> Captured:
     decoded = encoding.decode(data)
     if decoded is None:
         if len(data) <= _SEARCHED_BYTES:
@@ -195,7 +212,7 @@ def _note_secrets(name: str, text: str, redactor: Redactor) -> None:
 
 
 def _key_file(
-    entry: Entry, data: bytes, text: str, file_format: formats.Format, redactor: Redactor
+    entry: FileEntry, data: bytes, text: str, file_format: formats.Format, redactor: Redactor
 ) -> Captured:
     document = Document() if entry.broken else formats.parse(text, file_format)
     has_keys = isinstance(document.value, dict | list) and document.value and file_format != "markdown"
@@ -220,7 +237,7 @@ def _with_obstacles(captured: Captured, decoded: encoding.Decoded, syntax: Synta
 
 
 def _large(
-    entry: Entry, name: str, path: str, head: bytes, placement: Placement, redactor: Redactor
+    entry: FileEntry, name: str, path: str, head: bytes, placement: Placement, redactor: Redactor
 ) -> Captured:
     from knowngood.capture.large import large_database, large_file, require_keepable
 
@@ -235,13 +252,13 @@ def _large(
     return replace(_with_parts(entry, {CONTENT: large.pointer}), large=large)
 
 
-def _fingerprinted(entry: Entry, value: Value, redactor: Redactor) -> Captured:
+def _fingerprinted(entry: FileEntry, value: Value, redactor: Redactor) -> Captured:
     stored = jsontext.dump_document(redactor.fingerprint_value(value))
     return _with_parts(replace(entry, format="json", encoding="utf-8"), {CONTENT: stored})
 
 
 def _database(
-    entry: Entry, found: Found, placement: Placement, redactor: Redactor, cursor: Value
+    entry: DatabaseEntry, found: Found, placement: Placement, redactor: Redactor, cursor: Value
 ) -> Captured:
     reading = read_database(
         Path(found.real),
@@ -258,7 +275,7 @@ def _database(
         tables[name] = Table(decision.policy, decision.why, decision.origin, list(table.key), table.figures)
         if table.rows is not None:
             parts[table_part(name)] = table.rows
-    captured = _with_parts(replace(entry, kind="database", traces=reading.traces, tables=tables), parts)
+    captured = _with_parts(replace(entry, traces=reading.traces, tables=tables), parts)
     return replace(captured, cursor=reading.cursor, unread_tables=dict(reading.problems))
 
 

@@ -1,23 +1,22 @@
 """What a person decided about a change."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
 from knowngood.model.fields import Number, Time
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Change, Record
+from knowngood.model.records import Change, Record, change_from_json
 
 Verdict = Literal["accepted", "rejected"]
 
 
 @dataclass(frozen=True)
-class Decision(Record):
-    """A line of record/decisions.jsonl."""
+class Ruling(Record):
+    """What a line of record/decisions.jsonl holds beside the members of its change."""
 
     verdict: Verdict
     # The id that the change had. The change itself may have lost its values since: see `whole`.
     id: str
-    change: Change
     # The snapshot that holds the state with the change in it.
     snapshot: Number
     time: Time
@@ -26,6 +25,11 @@ class Decision(Record):
     # Whether its path was accepted just as that snapshot has it.
     whole: bool = False
 
+
+@dataclass(frozen=True)
+class Decision(Ruling):
+    change: Change = field(kw_only=True)
+
     def to_json(self) -> Json:
         """Flat, so that all which reads or purges changes can take it for one."""
         own = {name: value for name, value in vars(self).items() if name not in ("change", "why")}
@@ -33,7 +37,9 @@ class Decision(Record):
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        return super().from_json(data | {"change": Change.from_json(data), "why": data.get("reason", "")})
+        return cls(
+            **vars(Ruling.from_json(data | {"why": data.get("reason", "")})), change=change_from_json(data)
+        )
 
     def without_values(self) -> Self:
         is_rename = self.change.aspect == "name"

@@ -5,7 +5,7 @@ import json
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, get_args
 
 import msgspec
 from msgspec import Meta
@@ -17,7 +17,7 @@ from knowngood_filters.model import RISKS, Category, Kind, Risk, Role, SkipClass
 
 _OPPOSITE: dict[Kind, Kind] = {"added": "removed", "removed": "added", "changed": "changed"}
 
-# What about a path changed. All but `content` have an empty key, or one into the source's rules.
+# What about a path changed. It is the tag of a `Change`.
 Aspect = Literal["content", "first", "name", "mode", "owner", "link", "policy", "rules", "key", "check"]
 
 
@@ -37,7 +37,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Change(Record):
+class BaseChange(Record):
     """A meaningful difference."""
 
     path: RecordedPath
@@ -70,8 +70,7 @@ class Change(Record):
 
     @property
     def paths(self) -> tuple[str, ...]:
-        """A rename has two."""
-        return (self.path, self.old) if self.aspect == "name" and self.old else (self.path,)
+        return (self.path,)
 
     @property
     def is_work_product(self) -> bool:
@@ -92,6 +91,77 @@ class Change(Record):
 
     def reaches(self, risk: Risk) -> bool:
         return RISKS.index(self.risk) >= RISKS.index(risk)
+
+
+@dataclass(frozen=True)
+class Edit(BaseChange):
+    """Of content: `old` and `new` are the values at `key`, the lines at `line`, or else all of the path."""
+
+    aspect: Literal["content"] = "content"
+
+
+@dataclass(frozen=True)
+class FirstRecord(BaseChange):
+    """A path that is recorded from now on, and may have been there all along."""
+
+    aspect: Literal["first"] = "first"
+
+
+@dataclass(frozen=True)
+class Rename(BaseChange):
+    """`old` is the path that it had. A mirror has none for a `local` path."""
+
+    old: RecordedPath | None
+    aspect: Literal["name"] = "name"
+
+    @property
+    def old_path(self) -> str:
+        return self.old or self.path
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        return (self.path, self.old) if self.old else (self.path,)
+
+
+@dataclass(frozen=True)
+class EntryChange(BaseChange):
+    """`old` and `new` are the values of the entry's member that `aspect` names. `key` may name a table."""
+
+    aspect: Literal["mode", "owner", "link", "policy"] = "mode"
+
+
+@dataclass(frozen=True)
+class SetupChange(BaseChange):
+    """Of knowngood itself: a source's rules, into which `key` points, or the fingerprint key."""
+
+    aspect: Literal["rules", "key"] = "rules"
+
+
+@dataclass(frozen=True)
+class CheckFlip(BaseChange):
+    """The check that `key` names began to fail or to pass."""
+
+    aspect: Literal["check"] = "check"
+
+
+Change = Edit | FirstRecord | Rename | EntryChange | SetupChange | CheckFlip
+_BY_ASPECT: dict[str, type[Change]] = {
+    aspect: kind for kind in get_args(Change) for aspect in get_args(kind.__annotations__["aspect"])
+}
+
+
+def change_from_json(data: Json) -> Change:
+    return _BY_ASPECT.get(str(data.get("aspect")), Edit).from_json(data)
+
+
+def new_change(*members: Value, **named: Value) -> Change:
+    """A change of the type that `aspect` names."""
+    return _BY_ASPECT[named["aspect"]](*members, **named)
+
+
+def recast(change: Change, **members: Value) -> Change:
+    """Like `replace`, where the aspect may be among the members."""
+    return new_change(**vars(change) | members)
 
 
 @dataclass(frozen=True)

@@ -42,10 +42,10 @@ class Table(Record):
 
 
 @dataclass(frozen=True)
-class Entry(Record):
+class BaseEntry(Record):
     """One path of a source: a line of the manifest."""
 
-    kind: Literal["file", "database", "link", "special"]
+    kind: Literal["file", "database", "link", "special"] = field(kw_only=True)
     policy: Policy
     why: str
     origin: str
@@ -54,22 +54,12 @@ class Entry(Record):
     mode: Annotated[str, Meta(pattern="^[0-7]{4}$")] | None = None
     owner: Annotated[str, Meta(pattern="^[0-9]{1,10}:[0-9]{1,10}$")] | None = None
     mtime: Seconds = field(default=0.0, compare=False)
-    format: Format | None = None
-    encoding: (
-        Annotated[str, Meta(pattern=r"^(utf-8|utf-(16|32)-[lb]e|windows-1252)(\+bom)?(\+stray)?$")] | None
-    ) = None
     shape: Shape | None = None
-    # Where parsing stopped, if it did.
-    broken: str | None = None
-    empty: bool = False
-    # Whether a database is in WAL mode, so that it can be made again so.
-    wal: bool = field(default=False, compare=False)
     figures: Json = field(default_factory=dict)
     # What shows a write that leaves the parts as they were: a database's `schema_version` and `written`,
     # and a fingerprinted file's keyed hashes of its `bytes` and of its `meaning`, and the `obstacles` to
     # the agent's parser.
     traces: Json = field(default_factory=dict)
-    tables: dict[str, Table] = field(default_factory=dict)
     # Blob ids, by part.
     parts: dict[str, str] = field(default_factory=dict)
     # The placeholders in it, so that a secret is still known after its first home has dropped it.
@@ -85,7 +75,7 @@ class Entry(Record):
 
     @property
     def damaged(self) -> bool:
-        return self.empty or self.broken is not None
+        return False
 
     @property
     def withheld(self) -> bool:
@@ -94,14 +84,76 @@ class Entry(Record):
 
     @property
     def withheld_tables(self) -> set[str]:
+        return set()
+
+    def to_json(self) -> Json:
+        return _without_blanks(vars(self))
+
+
+@dataclass(frozen=True)
+class FileEntry(BaseEntry):
+    kind: Literal["file"] = field(default="file", kw_only=True)
+    format: Format | None = None
+    encoding: (
+        Annotated[str, Meta(pattern=r"^(utf-8|utf-(16|32)-[lb]e|windows-1252)(\+bom)?(\+stray)?$")] | None
+    ) = None
+    # Where parsing stopped, if it did.
+    broken: str | None = None
+    empty: bool = False
+
+    @property
+    def damaged(self) -> bool:
+        return self.empty or self.broken is not None
+
+
+@dataclass(frozen=True)
+class DatabaseEntry(BaseEntry):
+    kind: Literal["database"] = field(default="database", kw_only=True)
+    # Whether a database is in WAL mode, so that it can be made again so.
+    wal: bool = field(default=False, compare=False)
+    tables: dict[str, Table] = field(default_factory=dict)
+
+    @property
+    def withheld_tables(self) -> set[str]:
         local = (name for name, table in self.tables.items() if table.policy.stays_local)
         return {name for name in local if table_part(name) not in self.parts}
 
     def to_json(self) -> Json:
-        data = _without_blanks(vars(self))
-        if self.tables:
-            data["tables"] = {name: _without_blanks(vars(table)) for name, table in self.tables.items()}
-        return data
+        tables = {name: _without_blanks(vars(table)) for name, table in self.tables.items()}
+        return _without_blanks(vars(self) | {"tables": tables})
+
+
+@dataclass(frozen=True)
+class BareEntry(BaseEntry):
+    """A path with no content: a link that is not followed, or a socket, pipe or device."""
+
+    kind: Literal["link", "special"] = field(kw_only=True)
+
+
+Entry = FileEntry | DatabaseEntry | BareEntry
+_KINDS: dict[str, type[Entry]] = {"file": FileEntry, "database": DatabaseEntry}
+
+
+def entry_from_json(data: Json) -> Entry:
+    return _KINDS.get(str(data.get("kind")), BareEntry).from_json(data)
+
+
+def name_only(entry: Entry, policy: Policy, why: str, origin: str) -> Entry:
+    """An entry of the same kind that keeps nothing of the path."""
+    return entry_from_json({"kind": entry.kind, "policy": policy, "why": why, "origin": origin})
+
+
+def tables_of(entry: Entry | None) -> dict[str, Table]:
+    return entry.tables if entry and entry.kind == "database" else {}
+
+
+def encoding_of(entry: Entry) -> str | None:
+    return entry.encoding if entry.kind == "file" else None
+
+
+def format_of(entry: Entry) -> Format:
+    """How its content is parsed."""
+    return (entry.format if entry.kind == "file" else None) or "text"
 
 
 def _without_blanks(data: Json) -> Json:

@@ -169,7 +169,8 @@ def _decisions(
         general_redactor(config, store.key).redact_text(reviewer.why),
     )
     return [
-        Decision(verdict, change.id, change, number, timestamp(), reviewer.name, why) for change in changes
+        Decision(verdict, change.id, number, timestamp(), reviewer.name, why, change=change)
+        for change in changes
     ]
 
 

@@ -10,7 +10,17 @@ from knowngood.model import words
 from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.records import Record
-from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, State, table_part
+from knowngood.model.state import (
+    CONTENT,
+    INTACT,
+    SCHEMA,
+    Entry,
+    State,
+    encoding_of,
+    format_of,
+    table_part,
+    tables_of,
+)
 from knowngood.model.system.files import is_within
 from knowngood_filters.identity import ABSENT, descend
 from knowngood_filters.model import Value
@@ -61,11 +71,7 @@ def value_at(state: State, address: Address) -> Value:
         return descend(entry.figures or entry.link or ABSENT, address.key)
     text = recorded_text(state, address.path, INTACT if INTACT in entry.parts else CONTENT)
     try:
-        return (
-            ABSENT
-            if text is None
-            else descend(formats.parse(text, entry.format or "text").value, address.key)
-        )
+        return ABSENT if text is None else descend(formats.parse(text, format_of(entry)).value, address.key)
     except formats.Unparsable:
         return ABSENT
 
@@ -73,7 +79,7 @@ def value_at(state: State, address: Address) -> Value:
 def _tables(state: State, address: Address, entry: Entry) -> dict[str, Value]:
     """Only the table that is asked for is parsed."""
     tables: dict[str, Value] = {SCHEMA_TABLE: parse_schema(state.read(address.path, SCHEMA) or b"")}
-    for name, table in entry.tables.items():
+    for name, table in tables_of(entry).items():
         if address.key[:1] in ((), (name,)):
             rows = state.read(address.path, table_part(name))
             if rows is not None:
@@ -86,5 +92,5 @@ def _tables(state: State, address: Address, entry: Entry) -> dict[str, Value]:
 def recorded_text(state: State, path: str, part: str = CONTENT) -> str | None:
     """None for what has no text: a database, a binary file, a path that is not copied."""
     data = state.read(path, part)
-    decoded = None if data is None else encoding.decode_recorded(data, state.entries[path].encoding)
+    decoded = None if data is None else encoding.decode_recorded(data, encoding_of(state.entries[path]))
     return decoded.text if decoded else None

@@ -8,7 +8,7 @@ from knowngood.config.model import Config
 from knowngood.model import jsontext
 from knowngood.model.policy import Policy
 from knowngood.model.records import Problem, Record
-from knowngood.model.state import State
+from knowngood.model.state import State, tables_of
 from knowngood.model.system.files import is_within
 from knowngood.queries.addresses import parse_address, recorded_paths
 from knowngood.queries.reader import Reader
@@ -37,7 +37,7 @@ class Decisions:
         for path, entry in self.state.entries.items():
             tables = [
                 PathDecision(path, each.policy, each.why, each.origin, name)
-                for name, each in entry.tables.items()
+                for name, each in tables_of(entry).items()
             ]
             by_path[path] = [PathDecision(path, entry.policy, entry.why, entry.origin), *tables]
         return [decision for path in sorted(by_path) for decision in by_path[path]]

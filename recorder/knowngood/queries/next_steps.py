@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from knowngood.model.records import Change
-from knowngood.model.state import State
+from knowngood.model.state import State, tables_of
 from knowngood.model.values import is_rotation
 from knowngood_filters.pointer import parse_key
 
@@ -57,7 +57,7 @@ def can_be_restored(change: Change, *states: State) -> bool:
     entries = [entry for state in states if (entry := state.entries.get(change.path))]
     table = next(iter(parse_key(change.key)), "")
     if any(entry.kind == "database" for entry in entries) and table:
-        tables = [entry.tables[table] for entry in entries if table in entry.tables]
+        tables = [tables_of(entry)[table] for entry in entries if table in tables_of(entry)]
         return bool(tables) and all(each.policy.holds_text for each in tables)
     return all(entry.policy.holds_content for entry in entries)
 

@@ -109,7 +109,7 @@ class Reader:
         for change in self.unrecorded_within(start, end).changes:
             touched[change.path, change.key] = end.number + 1
             if change.aspect == "name":
-                touched[change.old, ""] = end.number + 1
+                touched[change.old_path, ""] = end.number + 1
         return touched
 
     def receipts(self, start: Revision, end: Revision) -> list[Receipt]:

@@ -22,7 +22,7 @@ def find_reverted(reader: Reader, start: Revision, standing: list[Change]) -> di
         each for each in reader.decisions if each.verdict == "accepted" and each.snapshot > start.number
     )
     for change in (*standing, *(each.change for each in accepted if not each.whole)):
-        for path in (change.path, change.old) if change.aspect == "name" else (change.path,):
+        for path in change.paths:
             keys.setdefault(path, set()).add(None if change.line else parse_key(change.key))
     whole_sources = {change.path for change in standing if change.aspect == "rules" and not change.key}
     live = reader.state(reader.live).entries
@@ -56,7 +56,7 @@ def _before_the_last(steps: list[list[Change]]) -> list[Change]:
 def _former_names(reader: Reader, start: Revision) -> set[str]:
     waiting = reader.unrecorded.changes
     recorded = reader.history.index.former_names(start.number)
-    return recorded | {change.old for change in waiting if change.aspect == "name"}
+    return recorded | {change.old_path for change in waiting if change.aspect == "name"}
 
 
 def _recent(reader: Reader, start: Revision) -> Iterator[list[Change]]:

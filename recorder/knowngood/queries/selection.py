@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from knowngood.model import jsontext
 from knowngood.model.address import Address
 from knowngood.model.records import Change, Receipt
-from knowngood.model.state import State
+from knowngood.model.state import State, tables_of
 from knowngood.model.system.files import is_within
 from knowngood.queries.addresses import by_identity, covers, find_address
 from knowngood.queries.content import recorded_text, value_at
@@ -72,7 +72,7 @@ def _moved_text(change: Change, text: str, sides: Sides | None) -> bool:
         # The record of a first snapshot, or of a very large change, does not repeat the content.
         values = [
             value_at(state, Address(change.path))
-            if (entry := state.entries.get(change.path)) and entry.tables
+            if (entry := state.entries.get(change.path)) and tables_of(entry)
             else recorded_text(state, change.path)
             for state in sides()
         ]

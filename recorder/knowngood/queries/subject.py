@@ -89,7 +89,7 @@ def phrase(change: Change) -> str:
 
 def _aspect_phrase(change: Change, file: str) -> str:
     if change.aspect == "name":
-        return f"{words.brief(split_path(change.old)[1])} renamed to {words.brief(split_path(change.new)[1])}"
+        return f"{words.brief(split_path(change.old_path)[1])} renamed to {words.brief(split_path(change.path)[1])}"
     if change.aspect == "key":
         return "lost and made anew"
     if change.aspect == "rules":

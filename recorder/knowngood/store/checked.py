@@ -9,14 +9,22 @@ import msgspec
 from knowngood.config import validation
 from knowngood.model import jsontext, words
 from knowngood.model.checkpoint import Checkpoint
+from knowngood.model.decision import Decision, Ruling
 from knowngood.model.errors import KnowngoodError
-from knowngood.model.fields import RecordedPath
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Record
-from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, split_path, table_part
+from knowngood.model.records import BaseChange, Record, change_from_json
+from knowngood.model.state import (
+    CONTENT,
+    INTACT,
+    SCHEMA,
+    entry_from_json,
+    split_path,
+    table_part,
+    tables_of,
+)
 from knowngood.store import tree
 from knowngood.store.manifest import part_path
-from knowngood.store.shapes import SHAPES, Figures
+from knowngood.store.shapes import SHAPES, Figures, ManifestLine
 from knowngood.store.version import require_known_format
 from knowngood_filters.identity import without_repeats
 from knowngood_mirror.names import real_path
@@ -105,12 +113,15 @@ def record_faults(path: str, text: bytes) -> list[str]:
 
 def _check_type(kind: type[Record], data: Json) -> None:
     """With the members whose type depends on another's value, or is left open so that nothing is dropped."""
-    record = kind.from_json(data)
-    if data.get("aspect") == "name":
-        msgspec.convert(data["old"], RecordedPath | None)
-    if isinstance(record, Entry):
-        msgspec.convert([record.figures, *(table.figures for table in record.tables.values())], list[Figures])
-        if record.figures and "bytes" not in record.figures:
+    kind.from_json(data)
+    if kind is BaseChange:
+        change_from_json(data)
+    if kind is Ruling:
+        Decision.from_json(data)
+    if kind is ManifestLine:
+        entry = entry_from_json(data)
+        msgspec.convert([each.figures for each in (entry, *tables_of(entry).values())], list[Figures])
+        if entry.figures and "bytes" not in entry.figures:
             raise msgspec.ValidationError("Object missing required field `bytes`")
 
 

@@ -7,7 +7,8 @@ from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
-from knowngood.model.records import Change, Receipt, Record, Snapshot, merge_receipts
+from knowngood.model.jsontext import Json
+from knowngood.model.records import Change, Receipt, Record, Snapshot, change_from_json, merge_receipts
 from knowngood.store.index_file import IndexFile, as_cell, outliving_damage
 
 NEWEST = 2**62
@@ -55,7 +56,9 @@ class Index(IndexFile):
     def snapshots(self, after: int = 0, until: int = NEWEST, limit: int = -1) -> list[Snapshot]:
         """Newest first."""
         query = "SELECT body FROM snapshots WHERE number > ? AND number <= ? ORDER BY number DESC LIMIT ?"
-        return _parsed(Snapshot, [body for (body,) in self._db.execute(query, (after, until, limit))])
+        return _parsed(
+            Snapshot.from_json, [body for (body,) in self._db.execute(query, (after, until, limit))]
+        )
 
     @outliving_damage
     def changes(
@@ -96,7 +99,9 @@ class Index(IndexFile):
         rows = (row for row in self._rows(query, as_cell(path), until) if is_wanted(row[0]))
         while page := list(islice(rows, _PAGE)):
             snapshots, changes = [row[1] for row in page], [row[2] for row in page]
-            yield from zip(_parsed(Snapshot, snapshots), _parsed(Change, changes), strict=True)
+            yield from zip(
+                _parsed(Snapshot.from_json, snapshots), _parsed(change_from_json, changes), strict=True
+            )
 
     @outliving_damage
     def next_name(self, path: str, after: int) -> tuple[int, str] | None:
@@ -149,11 +154,13 @@ class Index(IndexFile):
         """Makes the tables hold that period. A store's index always holds all."""
 
 
-def _parsed(kind: type[_Record], bodies: list[str]) -> list[_Record]:
+def _parsed(parse: Callable[[Json], _Record], bodies: list[str]) -> list[_Record]:
     """As one text, which takes half the time of one call a row."""
-    return [kind.from_json(data) for data in json.loads(f"[{','.join(bodies)}]")]
+    return [parse(data) for data in json.loads(f"[{','.join(bodies)}]")]
 
 
 def _numbered(rows: Iterable[tuple[int, str]]) -> list[tuple[int, Change]]:
     rows = list(rows)
-    return list(zip((row[0] for row in rows), _parsed(Change, [row[1] for row in rows]), strict=True))
+    return list(
+        zip((row[0] for row in rows), _parsed(change_from_json, [row[1] for row in rows]), strict=True)
+    )

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple, cast
 
 from knowngood.model import jsontext
 from knowngood.model.records import Receipt, merge_receipts
-from knowngood.model.state import Entry, State
+from knowngood.model.state import Entry, State, entry_from_json
 from knowngood.model.store_layout import FORMAT
 from knowngood.model.system.files import with_tilde
 from knowngood.store.notes import Note, T
@@ -150,7 +150,7 @@ class Journal:
     def seen(self, after: int, recorded: State) -> State:
         """The recorded state, with the skipped differences laid over it."""
         rows = self._db.execute("SELECT path, entry FROM seen WHERE after = ?", (after,)).fetchall()
-        entries = {json.loads(path): entry and Entry.from_json(json.loads(entry)) for path, entry in rows}
+        entries = {json.loads(path): entry and entry_from_json(json.loads(entry)) for path, entry in rows}
         parts = self._db.execute("SELECT blob, data FROM seen_parts")
         return recorded.updated(entries, {blob: zlib.decompress(data) for blob, data in parts})
 

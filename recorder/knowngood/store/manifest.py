@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from knowngood.model import jsontext
 from knowngood.model.errors import KnowngoodError
-from knowngood.model.state import CONTENT, INTACT, Entry
+from knowngood.model.state import CONTENT, INTACT, Entry, entry_from_json
 from knowngood_mirror.names import stored_path
 
 _PLAIN_PATH = re.compile(r'\{"path": "([^"\\]*)"')
@@ -47,7 +47,7 @@ class Manifest(Mapping[str, Entry]):
         if path not in self._entries:
             fields = json.loads(self._lines[path])
             fields["parts"] = {part: self._blob(stored) for part, stored in fields.get("parts", {}).items()}
-            self._entries[path] = Entry.from_json(fields)
+            self._entries[path] = entry_from_json(fields)
         return self._entries[path]
 
     def __contains__(self, path: object) -> bool:

@@ -5,15 +5,15 @@ from dataclasses import replace
 
 from knowngood.model.decision import Decision
 from knowngood.model.records import Change, Receipt, merge_receipts
-from knowngood.model.state import Entry, State, table_part
+from knowngood.model.state import Entry, State, name_only, table_part, tables_of
 
 WITHHELD = "the details stay on its machine"
 
 
 def public_entry(entry: Entry) -> Entry:
     if entry.policy.stays_local:
-        return Entry(entry.kind, entry.policy, entry.why, entry.origin)
-    withheld = {table_part(name) for name, table in entry.tables.items() if table.policy.stays_local}
+        return name_only(entry, entry.policy, entry.why, entry.origin)
+    withheld = {table_part(name) for name, table in tables_of(entry).items() if table.policy.stays_local}
     if not withheld:
         return entry
     parts = {part: blob for part, blob in entry.parts.items() if part not in withheld}

@@ -5,11 +5,11 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from msgspec import Meta
 
-from knowngood.model.decision import Decision
+from knowngood.model.decision import Ruling
 from knowngood.model.fields import Count, Name, Number, RecordedPath, Time
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Change, Mark, Problem, Purge, Receipt, Record, Snapshot
-from knowngood.model.state import Entry
+from knowngood.model.records import BaseChange, Mark, Problem, Purge, Receipt, Record, Snapshot
+from knowngood.model.state import BaseEntry
 from knowngood.store import tree
 
 
@@ -36,7 +36,7 @@ class Figures(TypedDict, total=False):
 
 
 @dataclass(frozen=True)
-class ManifestLine(Entry):
+class ManifestLine(BaseEntry):
     """One path of a source. Its parts are named by their places in the tree."""
 
     path: RecordedPath = field(kw_only=True)
@@ -69,12 +69,12 @@ class Report(Record):
 SHAPES: dict[str, tuple[type[Record], str]] = {
     tree.IDENTITY: (Identity, "format"),
     tree.SNAPSHOT: (Snapshot, "snapshot"),
-    tree.CHANGES: (Change, "change"),
+    tree.CHANGES: (BaseChange, "change"),
     tree.RECEIPTS: (Receipt, "receipt"),
     tree.MANIFEST: (ManifestLine, "entry"),
     tree.POLICIES: (PolicyLine, "decision"),
     tree.MARKS: (Mark, "mark"),
-    tree.DECISIONS: (Decision, "verdict"),
+    tree.DECISIONS: (Ruling, "verdict"),
     tree.PROBLEMS: (Problem, "problem"),
     tree.PURGES: (Purge, "purge"),
     tree.REPORT: (Report, "report"),

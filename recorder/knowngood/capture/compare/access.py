@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from knowngood.capture.compare.pair import Pair
 from knowngood.model.records import Change
-from knowngood.model.state import Entry
+from knowngood.model.state import Entry, format_of
 from knowngood_filters.model import Assessment, Difference
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
@@ -41,4 +41,4 @@ def _holds_secrets(pair: Pair, entry: Entry) -> bool:
 
 def _is_program(pair: Pair, entry: Entry) -> bool:
     has_no_suffix = "." not in pair.path.rpartition("/")[2]
-    return pair.is_code or entry.shape == "binary" or (has_no_suffix and entry.format in ("text", None))
+    return pair.is_code or entry.shape == "binary" or (has_no_suffix and format_of(entry) == "text")

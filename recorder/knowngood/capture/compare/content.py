@@ -16,7 +16,7 @@ from knowngood.formats import formats
 from knowngood.formats.encoding import current_name
 from knowngood.model import words
 from knowngood.model.records import Change, riskiest_first
-from knowngood.model.state import CONTENT, INTACT, State
+from knowngood.model.state import CONTENT, INTACT, State, format_of
 from knowngood_filters.diff import TooManyDifferences, differences
 from knowngood_filters.identity import has_more_values
 from knowngood_filters.model import Assessment, Difference, Document, Skip, Value
@@ -31,6 +31,7 @@ _SAME_VALUES = Skip("noise", "format", "the same content in other spacing, quoti
 
 def compare_content(pair: Pair) -> Iterator[Finding]:
     old, new = pair.entries
+    assert old.kind == "file" and new.kind == "file"
     if old.parts.get(CONTENT) == new.parts.get(CONTENT):
         return
     old_text, new_text = pair.text(pair.before), pair.text(pair.after)
@@ -69,12 +70,12 @@ def _compare_lines(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
 def _compare_values(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
     was, now = _document(pair, pair.before), _document(pair, pair.after)
     findings = _compare_documents(pair, was, now)
-    is_wiped = pair.entries[-1].format != "markdown" and _is_wiped(was.value, now.value)
+    is_wiped = format_of(pair.entries[-1]) != "markdown" and _is_wiped(was.value, now.value)
     changes = [each for each in findings if isinstance(each, Change)]
     if changes and (is_wiped or has_collapsed(len(old_text), len(new_text))) and not _are_one_job(changes):
         why = f"the file shrank from {words.size(len(old_text))} to {words.size(len(new_text))}"
         return _as_one(pair, [replace(each, risk="high", why=why) for each in riskiest_first(changes)])
-    if len(changes) > 1 and pair.entries[-1].format in ("text", "markdown") and _is_overwritten(was, now):
+    if len(changes) > 1 and format_of(pair.entries[-1]) in ("text", "markdown") and _is_overwritten(was, now):
         return _as_one(pair, riskiest_first(changes))
     # A change with neither key nor line is about all values at once.
     explained = [
@@ -123,14 +124,14 @@ def broken(position: str) -> Assessment:
 def whole_content(pair: Pair, state: State) -> Value:
     """All of a file that was added or removed: its values, or its text if it is prose or does not parse."""
     entry = state.entries[pair.path]
-    value = None if entry.format in ("text", "markdown") else _document(pair, state).value
+    value = None if format_of(entry) in ("text", "markdown") else _document(pair, state).value
     return pair.text(state) if value is None else value
 
 
 def _document(pair: Pair, state: State, part: str = CONTENT) -> Document:
     text = pair.text(state, part)
     try:
-        return formats.parse(text, state.entries[pair.path].format or "text")
+        return formats.parse(text, format_of(state.entries[pair.path]))
     except formats.Unparsable:
         return formats.parse(text, "text")
 

@@ -6,7 +6,7 @@ from knowngood.capture.compare.databases import whole_database
 from knowngood.capture.compare.pair import Pair
 from knowngood.formats import encoding, formats
 from knowngood.model.policy import Format
-from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, State, table_part
+from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, State, encoding_of, format_of, table_part
 from knowngood_filters.model import Document
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 from knowngood_mirror.repository import blob_id
@@ -15,7 +15,7 @@ from knowngood_mirror.repository import blob_id
 def text_of(state: State, path: str, part: str = CONTENT) -> str:
     """A part's redacted text, or "" if there is none."""
     data = state.read(path, part)
-    decoded = encoding.decode_recorded(data, state.entries[path].encoding) if data else None
+    decoded = encoding.decode_recorded(data, encoding_of(state.entries[path])) if data else None
     return decoded.text if decoded else ""
 
 
@@ -33,13 +33,13 @@ def document_of(state: State, path: str) -> Document | None:
         return Document(whole_database(Pair(path, state, state, None), state))
     if entry is None or entry.policy.holds_raw_bytes:
         return None
-    return parsed(text_of(state, path, INTACT if INTACT in entry.parts else CONTENT), entry.format or "text")
+    return parsed(text_of(state, path, INTACT if INTACT in entry.parts else CONTENT), format_of(entry))
 
 
 def with_text(state: State, path: str, text: str) -> State:
     """A state of that one file, with another redacted text."""
     entry = state.entries[path]
-    return with_parts(state, path, {CONTENT: encoding.encode(text, entry.encoding)})
+    return with_parts(state, path, {CONTENT: encoding.encode(text, encoding_of(entry))})
 
 
 def with_parts(state: State, path: str, parts: dict[str, bytes]) -> State:

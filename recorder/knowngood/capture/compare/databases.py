@@ -11,7 +11,7 @@ from knowngood.formats.sqlite.rows import differing_rows, parse_rows
 from knowngood.formats.sqlite.schema import parse_schema
 from knowngood.model.jsontext import Json
 from knowngood.model.policy import Policy
-from knowngood.model.state import SCHEMA, State, Table, table_part
+from knowngood.model.state import SCHEMA, State, Table, table_part, tables_of
 from knowngood_filters.diff import differences
 from knowngood_filters.model import Difference, Document, Skip, Value
 
@@ -21,8 +21,8 @@ SCHEMA_TABLE = "sqlite_schema"
 
 def compare_database(pair: Pair) -> Iterator[Finding]:
     """The old side may be absent: a new database is its schema and its rows, each added."""
-    old_tables = pair.old.tables if pair.old else {}
-    new_tables = pair.new.tables if pair.new else {}
+    old_tables = tables_of(pair.old)
+    new_tables = tables_of(pair.new)
     old: dict[str, Value] = {SCHEMA_TABLE: _schema(pair, pair.before)}
     new: dict[str, Value] = {SCHEMA_TABLE: _schema(pair, pair.after)}
     withheld = {name for entry in pair.entries for name in entry.withheld_tables}
@@ -65,7 +65,7 @@ def whole_database(pair: Pair, state: State) -> dict[str, Value]:
         name: parse_rows(_rows(pair, state, name).splitlines(), table.key)
         if _blob(pair, state, name)
         else table.figures
-        for name, table in state.entries[pair.path].tables.items()
+        for name, table in tables_of(state.entries[pair.path]).items()
         if not table.policy.is_ignored
     }
     return {SCHEMA_TABLE: _schema(pair, state), **kept}

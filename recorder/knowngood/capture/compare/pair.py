@@ -13,8 +13,8 @@ from knowngood.model import limits, words
 from knowngood.model.clock import timestamp
 from knowngood.model.outside import VERSION
 from knowngood.model.policy import Policy, Syntax
-from knowngood.model.records import Aspect, Change, Receipt
-from knowngood.model.state import CONTENT, Entry, State, split_path
+from knowngood.model.records import Aspect, Change, Receipt, new_change
+from knowngood.model.state import CONTENT, Entry, State, encoding_of, format_of, split_path, tables_of
 from knowngood_filters.identity import has_more_values
 from knowngood_filters.model import Assessment, Category, Context, Difference, Key, Skip, Topic
 from knowngood_filters.noise.classify import classify
@@ -111,7 +111,7 @@ class Pair:
         """How the agent reads the file, if a profile or the file's first line says."""
         if named := self.policies and self.policies.syntax(self.name):
             return named
-        is_text = self.entries[0].format == "text"
+        is_text = format_of(self.entries[0]) == "text"
         return script_syntax(self.text(self.before if self.old else self.after)) if is_text else None
 
     @property
@@ -134,7 +134,7 @@ class Pair:
     def text(self, state: State, part: str = CONTENT) -> str:
         """One side's redacted text. Placeholders made with two different keys cannot be told apart."""
         data = state.read(self.path, part)
-        decoded = encoding.decode_recorded(data, state.entries[self.path].encoding) if data else None
+        decoded = encoding.decode_recorded(data, encoding_of(state.entries[self.path])) if data else None
         text = decoded.text if decoded else ""
         rekeyed = self.before.key_id not in ("", self.after.key_id)
         return PLACEHOLDER.sub(_ANY_SECRET, text) if rekeyed else text
@@ -181,7 +181,7 @@ class Pair:
             if assessment.quote and not self._is_local(difference)
             else ""
         )
-        return Change(
+        return new_change(
             self.path,
             self._file(),
             format_key(difference.key),
@@ -193,7 +193,7 @@ class Pair:
             assessment.why + quote,
             difference.item,
             difference.line,
-            aspect,
+            aspect=aspect,
             local=self._names_local_table(difference) if aspect == "policy" else self._is_local(difference),
             role=self.role.role,
             loaded_by=self.loaded_by,
@@ -271,6 +271,6 @@ def _holds(difference: Difference, pattern: str) -> bool:
 def _policies(entry: Entry, difference: Difference) -> Iterable[Policy]:
     """The policies of all that a difference can quote from."""
     yield entry.policy
-    for name, table in entry.tables.items():
+    for name, table in tables_of(entry).items():
         if not difference.key or difference.key[0] == name:
             yield table.policy

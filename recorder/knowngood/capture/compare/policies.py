@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from knowngood.capture.compare.pair import Pair
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Change
+from knowngood.model.records import Change, SetupChange
 from knowngood.model.state import Entry, State, Table
 from knowngood_filters.diff import differences
 from knowngood_filters.model import Assessment, Difference, Document, Key, Kind, Risk
@@ -26,7 +26,7 @@ def compare_sources(before: State, after: State) -> Iterator[Change]:
             old, new = _comparable(old, new), _comparable(new, old)
             for found in differences(Document(old), Document(new)) if old != new else ():
                 key, why = format_key(found.key), "the rules for recording it changed"
-                yield Change(
+                yield SetupChange(
                     name, file, key, found.kind, found.old, found.new, "other", "medium", why, aspect="rules"
                 )
         elif old or not any(
@@ -34,7 +34,7 @@ def compare_sources(before: State, after: State) -> Iterator[Change]:
         ):
             kind: Kind = "added" if new else "removed"
             risk: Risk = "low" if new else "medium"
-            yield Change(
+            yield SetupChange(
                 name, file, "", kind, old, new, "other", risk, f"the source was {kind}", aspect="rules"
             )
 
@@ -49,7 +49,7 @@ def compare_keys(before: State, after: State) -> Iterator[Change]:
     if before.key_id not in ("", after.key_id):
         why = "the fingerprint key was lost and made anew, so a secret that changed meanwhile goes unseen"
         old, new = before.key_id, after.key_id
-        yield Change(
+        yield SetupChange(
             "fingerprint.key",
             "fingerprint.key",
             "",

@@ -10,13 +10,13 @@ from knowngood.formats.splices import with_line_feeds
 from knowngood.formats.strict import Obstacle, front_matter, obstacles
 from knowngood.model.policy import Syntax
 from knowngood.model.records import Change
-from knowngood.model.state import State
+from knowngood.model.state import State, encoding_of, format_of
 from knowngood_filters.diff import differences
 from knowngood_filters.model import Assessment, Difference, Document, Key, Risk
 from knowngood_filters.pointer import overlap
 
 # What a file of some format must be for any parser to read it, where no profile knows the agent's.
-_SAFEST: dict[formats.Format | None, Syntax] = {
+_SAFEST: dict[formats.Format, Syntax] = {
     "json": Syntax("json"),
     "yaml": Syntax("yaml", bom=True),
     "toml": Syntax("toml"),
@@ -44,8 +44,8 @@ def obstacles_in(pair: Pair, state: State) -> list[Obstacle]:
     entry = state.entries[pair.path]
     if entry.policy.hashes_only:
         return [Obstacle(*each) for each in entry.traces.get("obstacles", ())]
-    syntax = pair.syntax or _SAFEST.get(pair.entries[0].format, Syntax("text"))
-    return obstacles(Decoded(pair.text(state), entry.encoding or "utf-8"), syntax)
+    syntax = pair.syntax or _SAFEST.get(format_of(pair.entries[0]), Syntax("text"))
+    return obstacles(Decoded(pair.text(state), encoding_of(entry) or "utf-8"), syntax)
 
 
 def unreadable(pair: Pair, obstacle: Obstacle) -> Assessment:
@@ -58,7 +58,7 @@ def unreadable(pair: Pair, obstacle: Obstacle) -> Assessment:
 def compare_spelling(pair: Pair, explained: list[Key]) -> Iterator[Change]:
     """Quotes and order that change a value for the agent. Keys in `explained` differ in any reading."""
     old, new = (with_line_feeds(pair.text(state)) for state in (pair.before, pair.after))
-    file_format = pair.entries[-1].format
+    file_format = format_of(pair.entries[-1])
     if file_format == "yaml":
         yield from _in_yaml_1_1(pair, old, new, explained)
     elif (
@@ -72,7 +72,7 @@ def compare_spelling(pair: Pair, explained: list[Key]) -> Iterator[Change]:
 def compare_bytes(pair: Pair) -> Iterator[Change]:
     """For two versions with the same lines: code counts by its bytes, and any text by its character set."""
     old, new = pair.entries
-    was, now = (current_name(entry.encoding).removesuffix("+bom") for entry in (old, new))
+    was, now = (current_name(encoding_of(entry)).removesuffix("+bom") for entry in (old, new))
     if was != now:
         was, now = (name.replace("utf-8+stray", "something other than utf-8") for name in (was, now))
         recoded = Assessment("health", "medium", f"it is now saved as {now}, and was {was}")
@@ -88,7 +88,7 @@ def compare_bytes(pair: Pair) -> Iterator[Change]:
 
 
 def _exact_lines(pair: Pair, state: State) -> list[str]:
-    mark = "\ufeff" if "+bom" in (state.entries[pair.path].encoding or "") else ""
+    mark = "\ufeff" if "+bom" in (encoding_of(state.entries[pair.path]) or "") else ""
     return (mark + pair.text(state)).splitlines(keepends=True)
 
 

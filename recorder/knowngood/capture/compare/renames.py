@@ -30,7 +30,7 @@ def find_renames(pairs: list[Pair]) -> dict[str, Pair]:
 
 def _may_be_renamed(pair: Pair) -> bool:
     entry = pair.entries[0]
-    return bool(entry.parts) and not entry.empty and not pair.is_transient
+    return bool(entry.parts) and not (entry.kind == "file" and entry.empty) and not pair.is_transient
 
 
 def _same_bytes(gone: list[Pair], come: list[Pair]) -> Iterator[tuple[str, Pair]]:

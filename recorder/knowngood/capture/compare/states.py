@@ -19,7 +19,7 @@ from knowngood.formats.encoding import NOT_TEXT, is_retired
 from knowngood.model import limits, words
 from knowngood.model.outside import NOT_LOADED, NOW_RECORDED, is_outside
 from knowngood.model.records import Change, Receipt
-from knowngood.model.state import CONTENT, Entry, State, split_path
+from knowngood.model.state import CONTENT, Entry, State, encoding_of, split_path
 from knowngood.model.system.files import way_to
 from knowngood_filters.model import Assessment, Difference, Skip, Value
 from knowngood_filters.noise.health import is_failing
@@ -77,7 +77,7 @@ def with_first_content(changes: Iterable[Change], state: State) -> list[Change]:
     def content(path: str) -> Value:
         entry = state.entries[path]
         is_text = CONTENT in entry.parts and not entry.policy.holds_raw_bytes
-        if is_text and entry.encoding == "utf-8":
+        if is_text and encoding_of(entry) == "utf-8":
             return state.blob(entry.parts[CONTENT]).decode(errors="replace")
         pair = Pair(path, nothing, state, None)
         return pair.text(state) if is_text else _whole(pair, state)
@@ -129,6 +129,8 @@ def _first_recorded(pair: Pair, entry: Entry) -> Iterator[Change]:
 
 def _born_broken(pair: Pair, entry: Entry) -> Assessment | None:
     """Settings that the agent will pass over. Prose and scripts that never worked take nothing away."""
+    if entry.kind != "file":
+        return None
     if entry.broken:
         return broken(entry.broken)
     is_data = entry.format in ("json", "yaml", "toml") and pair.syntax
@@ -185,7 +187,7 @@ def _changed(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:
     if old.link != new.link and (old.policy.is_comparable or new.policy.is_comparable):
         relinked = Difference((), "changed", old.link, new.link)
         yield pair.change(relinked, Assessment("other", "medium", "its link target changed"), "link")
-    if is_retired(old.encoding) and new.shape == "binary":
+    if is_retired(encoding_of(old)) and new.shape == "binary":
         cause = f"it is no longer copied, as it is {NOT_TEXT}: save it as UTF-8"
         uncopied = Difference((), "changed", old.policy, new.policy)
         yield pair.change(uncopied, Assessment("other", "low", cause), "policy")

@@ -18,7 +18,7 @@ from knowngood.formats.sqlite.errors import Deadline
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
 from knowngood.model.jsontext import Json
-from knowngood.model.state import State, split_path
+from knowngood.model.state import State, split_path, tables_of
 from knowngood_filters.identity import embedded, leaves
 from knowngood_filters.model import Value
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
@@ -54,7 +54,7 @@ def sessions_that_wrote(write: Write, live: State) -> set[Session]:
     found: set[Session] = set()
     for path, entry in live.entries.items() if text else ():
         source, file = split_path(path)[0], Path(live.file(path)).expanduser()
-        counted = [name for name, table in entry.tables.items() if table.policy.figures_only]
+        counted = [name for name, table in tables_of(entry).items() if table.policy.figures_only]
         with suppress(OSError, ReadError):
             if counted:
                 records = _rows(file, counted, needle)

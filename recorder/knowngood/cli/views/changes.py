@@ -70,7 +70,7 @@ def change_table(changes: Sequence[Change], width: int = 80, *, indent: str = ""
 def gist(change: Change, width: int) -> list[Piece]:
     """What happened, in about `width` columns, for a reader who knows the file."""
     if change.aspect == "name":
-        return [f"renamed from {split_path(change.old)[1]}"]
+        return [f"renamed from {split_path(change.old)[1]}" if change.old else "renamed"]
     if change.aspect in ("mode", "owner", "link", "policy") and change.kind == "changed":
         name = " ".join([*parse_key(change.key), change.aspect])
         return [f"{name} ", *arrow(change.old, change.new, width - len(name) - 1)]

@@ -10,7 +10,7 @@ from knowngood.config.model import Config
 from knowngood.model import words
 from knowngood.model.clock import timestamp
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Change, MirrorState, Problem, Record, riskiest_first
+from knowngood.model.records import Change, MirrorState, Problem, Record, recast, riskiest_first
 from knowngood.operations.alerts.flaps import Flaps
 from knowngood.operations.alerts.targets import targets
 from knowngood.queries.health.alerts import agent_alerts
@@ -174,9 +174,9 @@ def _still_stands(config: Config, store: Store, since: int, paths: set[str]) -> 
 
 def _about_changes(number: int, changes: list[Change]) -> Message:
     public = riskiest_first(public_changes(changes))
-    shown = [replace(each, old=_short(each.old), new=_short(each.new)) for each in public[:_CHANGES_SHOWN]]
+    shown = [recast(each, old=_short(each.old), new=_short(each.new)) for each in public[:_CHANGES_SHOWN]]
     text = "\n".join([*_lines(public), f"See all of it: knowngood show {number}"])
-    listed = [change.to_json() for change in shown]
+    listed = [change.to_json() | {"id": whole.id} for change, whole in zip(shown, public, strict=False)]
     return Message("change", "started", f"snapshot {number}", subject(public), text, number, listed)
 
 

@@ -8,8 +8,8 @@ from dataclasses import replace
 from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Change, Problem, Receipt
-from knowngood.model.state import Entry, table_part
+from knowngood.model.records import Change, Problem, Receipt, recast
+from knowngood.model.state import Entry, table_part, tables_of
 from knowngood.model.system.files import is_within
 from knowngood.operations.purge.cut import Cut
 from knowngood.operations.purge.story import retell
@@ -93,7 +93,7 @@ class PathCut(Cut):
 
     def _require_purgeable(self, address: Address, numbers: list[int]) -> None:
         entries = (self._reader.history.state(number).entries.get(address.path) for number in numbers)
-        is_table = (entry and address.key[0] in entry.tables for entry in entries)
+        is_table = (entry and address.key[0] in tables_of(entry) for entry in entries)
         if len(address.key) > 1 or (address.key and not any(is_table)):
             raise UsageError(
                 f"{address} is not a file, a folder or a table",
@@ -111,7 +111,7 @@ class PathCut(Cut):
     def _left_of(self, change: Change) -> Change | None:
         if change.aspect == "name" and change.old and self.concerns(change.old) != self.concerns(change.path):
             is_gone = self.concerns(change.path)
-            alone = replace(change, aspect="content", old=None, new=None, why="its other name was purged")
+            alone = recast(change, aspect="content", old=None, new=None, why="its other name was purged")
             return (
                 replace(alone, kind="removed", path=change.old) if is_gone else replace(alone, kind="added")
             )
@@ -142,5 +142,5 @@ def _without(database: Value, tables: set[str]) -> Value:
 
 def _is_recorded(entry: Entry, address: Address) -> bool:
     if address.key:
-        return address.key[0] in entry.tables and entry.tables[address.key[0]].policy.is_comparable
+        return address.key[0] in tables_of(entry) and tables_of(entry)[address.key[0]].policy.is_comparable
     return bool(entry.parts)

@@ -83,7 +83,9 @@ class Case:
     def _would_lose_value(self, change: Change) -> bool:
         """Whether a value with no secret would give way to one whose secret is lost."""
         is_replaced = change.kind == "changed" and change.line is None and isinstance(change.old, str)
-        return is_replaced and self.secrets.is_lost(change.old) and not PLACEHOLDER.search(str(change.new))
+        return (
+            is_replaced and self.secrets.is_lost(str(change.old)) and not PLACEHOLDER.search(str(change.new))
+        )
 
     def _replaced_lost_secret(self, change: Change) -> bool:
         """A reference such as ${API_KEY} that took a secret's place is better than nothing there."""

@@ -7,7 +7,7 @@ from knowngood.formats.sqlite.create import database_bytes
 from knowngood.formats.sqlite.rows import exact_rows
 from knowngood.formats.sqlite.schema import dump_schema, load_statements
 from knowngood.formats.unredact import SecretFor, unredact
-from knowngood.model.state import CONTENT, SCHEMA, Entry, State, table_part
+from knowngood.model.state import CONTENT, SCHEMA, Entry, State, encoding_of, format_of, table_part, tables_of
 from knowngood.operations.restore.remains import Remains
 from knowngood_filters.secrets.placeholder import fill
 from knowngood_filters.strays import searchable
@@ -35,7 +35,7 @@ def why_not(policy: str) -> str:
 def held_tables(entry: Entry) -> list[str]:
     return [
         name
-        for name, table in entry.tables.items()
+        for name, table in tables_of(entry).items()
         if table.policy.holds_content and table_part(name) in entry.parts
     ]
 
@@ -50,22 +50,22 @@ def original(
     if entry.kind == "database":
         return database(state, path, secret_for, Remains())
     # A secret that was last seen in a file with stray bytes has them in no other kind of file.
-    spell = str if encoding.allows_strays(entry.encoding) else searchable
-    text = unredact(text_of(state, path), entry.format or "text", lambda name: spell(secret_for(name)))
-    return encoding.encode(text, entry.encoding), []
+    spell = str if encoding.allows_strays(encoding_of(entry)) else searchable
+    text = unredact(text_of(state, path), format_of(entry), lambda name: spell(secret_for(name)))
+    return encoding.encode(text, encoding_of(entry)), []
 
 
 def database(state: State, path: str, secret_for: SecretFor, remains: Remains) -> tuple[bytes, list[str]]:
     """A new file, of all that the record holds and, beyond that, what is left of the old one."""
     entry = state.entries[path]
     rows = {
-        name: exact_rows(lines_of(state, path, name), entry.tables[name].key, secret_for).values()
+        name: exact_rows(lines_of(state, path, name), tables_of(entry)[name].key, secret_for).values()
         for name in held_tables(entry)
     }
     recorded = load_statements(as_bytes(fill(as_text(state.read(path, SCHEMA) or b""), secret_for)))
     schema = {(each.kind, each.name): each for each in (*recorded, *remains.schema)}
     data, notes = database_bytes(dump_schema(schema.values()), {**remains.rows, **rows})
-    wanted = (name for name, table in entry.tables.items() if not table.policy.is_ignored)
+    wanted = (name for name, table in tables_of(entry).items() if not table.policy.is_ignored)
     if lost := [name for name in wanted if name not in rows and name not in remains.rows]:
         notes.append(f"the record holds no rows of {', '.join(lost)}")
     if remains.cut_short:

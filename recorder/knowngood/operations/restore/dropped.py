@@ -7,7 +7,7 @@ from knowngood.formats.sqlite.cells import as_bytes, as_text
 from knowngood.formats.sqlite.create import table_statements
 from knowngood.formats.sqlite.rows import parse_rows
 from knowngood.formats.sqlite.schema import Statement, parse_schema
-from knowngood.model.state import SCHEMA
+from knowngood.model.state import SCHEMA, tables_of
 from knowngood.operations.restore.case import Case
 from knowngood.operations.restore.content import held_tables
 from knowngood_filters.secrets.placeholder import fill
@@ -20,7 +20,7 @@ def dropped_tables(case: Case) -> dict[str, list[Statement]]:
     names = [
         name
         for name in (held_tables(was) if was else ())
-        if name not in now.tables and (name in addressed or not _has_successor(case, name))
+        if name not in tables_of(now) and (name in addressed or not _has_successor(case, name))
     ]
     if not names:
         return {}
@@ -32,7 +32,9 @@ def _has_successor(case: Case, name: str) -> bool:
     """Whether a table that is newer than the snapshot has all of its columns, as after a migration."""
     rows = parse_rows(lines_of(case.recorded, case.path, name)[:1], []).values()
     columns = {word for row in rows for column in row for word in _words(column)} - {"rowid"}
-    newer = case.live.entries[case.path].tables.keys() - case.recorded.entries[case.path].tables.keys()
+    newer = (
+        tables_of(case.live.entries[case.path]).keys() - tables_of(case.recorded.entries[case.path]).keys()
+    )
     schema = parse_schema(case.live.read(case.path, SCHEMA) or b"")
     return bool(columns) and any(columns <= _words(schema.get(table, "")) for table in newer)
 

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from knowngood.capture.compare.content_of import is_held, text_of, with_text
 from knowngood.model.errors import UsageError
-from knowngood.model.records import Change
-from knowngood.model.state import State
+from knowngood.model.records import Edit
+from knowngood.model.state import State, format_of
 from knowngood.model.system.files import is_within, with_tilde
 from knowngood.operations.restore.guard import refusing
 from knowngood.operations.restore.jobs import LastSeen
@@ -53,7 +53,7 @@ def export(reader: Reader, request: Request, folder: Path) -> Plan:
             plan.notes += layout.notes
             if layout.written:
                 file = with_tilde(folder / path)
-                repair.changes.append(Change(path, file, "", "added", None, None, "other", "low", "written"))
+                repair.changes.append(Edit(path, file, "", "added", None, None, "other", "low", "written"))
             elif layout.left_out and recorded.entries[path].policy not in (
                 "summarize",
                 "ignore",
@@ -72,7 +72,7 @@ def _with_live_secrets(recorded: State, live: State, filling: Filling, repair: R
     if entry.kind == "database":
         state = with_settled_rows(recorded, live, path, LastSeen([], None, repair), filling)
     else:
-        text = followed(filling, text_of(recorded, path), entry.format or "text", live, path)
+        text = followed(filling, text_of(recorded, path), format_of(entry), live, path)
         state = with_text(recorded, path, text)
     filling.require_all()
     filling.settle(repair)

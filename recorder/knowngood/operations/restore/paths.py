@@ -10,8 +10,8 @@ from knowngood.formats.sqlite.connect import is_database
 from knowngood.formats.sqlite.create import in_wal_mode
 from knowngood.formats.sqlite.write import with_rows_applied
 from knowngood.model.errors import KnowngoodError
-from knowngood.model.records import Change, reversed_change
-from knowngood.model.state import Entry, State
+from knowngood.model.records import Edit, reversed_change
+from knowngood.model.state import Entry, State, format_of, tables_of
 from knowngood.model.system.stamps import Stamp, stamp_of
 from knowngood.operations.restore.authorship import CHANGED_AGAIN
 from knowngood.operations.restore.case import MEMORY, Case
@@ -170,7 +170,7 @@ class PathPlanner:
         case = self._case
         if not case.is_whole:
             raise KnowngoodError("the database is damaged", "Restore the whole file, which makes it again.")
-        remade = Change(
+        remade = Edit(
             self._path, case.recorded.file(self._path), "", "changed", None, None, "health", "high", _REMADE
         )
         self._repair.changes.append(remade)
@@ -204,7 +204,7 @@ class PathPlanner:
             self._repair.keep("", note)
         if is_database(data):
             self._clear_side_files(target)
-            if access.wal:
+            if access.kind == "database" and access.wal:
                 data = in_wal_mode(data)
         node, stamp = Node(data, _mode(access), owner_of(access)), self._stamp(target)
         there = read_node(target) if stamp and self._repair.problems else None
@@ -254,11 +254,11 @@ class PathPlanner:
 
     def _is_comparable(self, was: Entry, now: Entry) -> bool:
         are_texts = all(each.kind == "file" and each.policy.holds_text for each in (was, now))
-        return are_texts and was.format == now.format and not (was.damaged or now.damaged)
+        return are_texts and format_of(was) == format_of(now) and not (was.damaged or now.damaged)
 
     def _can_lose(self, database: Entry, place: Path) -> bool:
         """Whether the record holds all of it, and nothing has it open."""
-        is_all_held = all(table.policy.holds_content for table in database.tables.values())
+        is_all_held = all(table.policy.holds_content for table in tables_of(database).values())
         has_memory = any(change.category == "memory" for change in self._repair.basis)
         return (
             is_held(database)

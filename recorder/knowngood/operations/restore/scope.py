@@ -10,7 +10,7 @@ from knowngood.model import words
 from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.records import Change
-from knowngood.model.state import State
+from knowngood.model.state import State, tables_of
 from knowngood.model.system.files import is_within
 from knowngood.operations.restore.choice import WHOLE
 from knowngood.operations.restore.snapshots import is_after_restore
@@ -93,7 +93,7 @@ def _with_known_key(
     if (address.path, address.pointer) in touched:
         return address
     entries = (entry for state in states if (entry := state.entries.get(address.path)))
-    if any(not (entry.tables.get(address.key[0]) or entry).policy.is_comparable for entry in entries):
+    if any(not (tables_of(entry).get(address.key[0]) or entry).policy.is_comparable for entry in entries):
         return address
     raise UsageError(
         f"there is no such key, in the snapshot or now: {words.brief(str(address), 200)}",

@@ -20,7 +20,7 @@ from knowngood.formats.sqlite.write import RowEdit, live_rows
 from knowngood.formats.unredact import SecretFor
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Change
-from knowngood.model.state import SCHEMA, State, Table, table_part
+from knowngood.model.state import SCHEMA, State, table_part, tables_of
 from knowngood.operations.restore.case import Case
 from knowngood.operations.restore.choice import Reason
 from knowngood.operations.restore.content import held_tables, why_not
@@ -60,8 +60,7 @@ class _Table:
         self.name = name
         self._case = case
         self.was, self.now = (
-            entry.tables.get(name) if (entry := state.entries.get(case.path)) else None
-            for state in (case.recorded, case.live)
+            tables_of(state.entries.get(case.path)).get(name) for state in (case.recorded, case.live)
         )
         self._was_key = self.was.key if self.was else []
         self._now_key = self.now.key if self.now else self._was_key
@@ -141,7 +140,7 @@ def edit_rows(case: Case, target: Path) -> EditRows:
         name
         for state in (case.recorded, case.live)
         if case.path in state.entries
-        for name in state.entries[case.path].tables
+        for name in tables_of(state.entries[case.path])
     }
     tables = {name: _Table(case, name) for name in names}
     keys = [tables[key[0]].present_key(key) if key and key[0] in tables else key for key in case.keys]
@@ -214,8 +213,8 @@ def with_settled_rows(
     """The recorded state, with one database's rows as they are to be written into a new file."""
     entry, parts = recorded.entries[path], {}
     for name in held_tables(entry):
-        key = entry.tables[name].key
-        now: Table | None = live.entries[path].tables.get(name) if path in live.entries else None
+        key = tables_of(entry)[name].key
+        now = tables_of(live.entries.get(path)).get(name)
         comparable = now and now.key == key and now.policy.holds_content
         rows, theirs = (
             _Rows(named_lines(lines_of(recorded, path, name), key), key),

@@ -10,7 +10,7 @@ from knowngood.formats import formats
 from knowngood.formats.edit import delete_key
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.policy import Format
-from knowngood.model.state import CONTENT, INTACT, State
+from knowngood.model.state import CONTENT, INTACT, State, format_of
 from knowngood.operations.restore.case import Case
 from knowngood.operations.restore.choice import Choice
 from knowngood.operations.restore.secrets import Filling
@@ -32,7 +32,7 @@ def followed(filling: Filling, text: str, format: Format, live: State, path: str
 
 def whole_text(case: Case) -> str:
     """For a file that is gone or broken, and so has no live values to keep."""
-    format = case.recorded.entries[case.path].format or "text"
+    format = format_of(case.recorded.entries[case.path])
     text = text_of(case.recorded, case.path)
     if (document := parsed(text, format)) and document.value is not None:
         text = text_with_value(text, format, case.last_seen(None).carried_forward(document.value))
@@ -41,7 +41,7 @@ def whole_text(case: Case) -> str:
 
 def merged_text(case: Case) -> str | None:
     """None if there is nothing to take back. Both versions must parse."""
-    format = case.recorded.entries[case.path].format or "text"
+    format = format_of(case.recorded.entries[case.path])
     old_text, live_text = text_of(case.recorded, case.path), text_of(case.live, case.path)
     old, live = (formats.parse(text, format).value for text in (old_text, live_text))
     choice = case.choose(case.excuse(lambda _: (old, live)))

@@ -12,7 +12,7 @@ from knowngood.formats.sqlite.write import RowEdit, live_rows, live_tables
 from knowngood.model.clock import timestamp
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Change, reversed_change
+from knowngood.model.records import change_from_json, reversed_change
 from knowngood.model.system.files import with_tilde
 from knowngood.operations.restore.guard import refusing
 from knowngood.operations.restore.model import Plan, Repair
@@ -109,7 +109,7 @@ def _repairs(record: Json, file: Path) -> list[Repair]:
         step = _access_back(target, record["access"])
     else:
         step = _node_back(target, record, copy_for(file))
-    changes = [reversed_change(Change.from_json(change)) for change in record["changes"]]
+    changes = [reversed_change(change_from_json(change)) for change in record["changes"]]
     return [Repair(record["path"], [step], changes)] if step else []
 
 

@@ -13,7 +13,7 @@ from knowngood.formats import encoding, formats
 from knowngood.formats.sqlite.cells import Row, as_text
 from knowngood.formats.sqlite.rows import exact_rows
 from knowngood.formats.unredact import unredact
-from knowngood.model.state import State
+from knowngood.model.state import State, encoding_of, format_of, tables_of
 from knowngood.operations.restore.content import held_tables
 from knowngood.operations.restore.layout import blank, lay_out
 from knowngood.operations.verify.model import Drill, Finding
@@ -50,9 +50,9 @@ def _fault(state: State, path: str, file: Path) -> str | None:
 
 def _text_fault(state: State, path: str, file: Path) -> str | None:
     entry = state.entries[path]
-    file_format = entry.format or "text"
+    file_format = format_of(entry)
     text = unredact(text_of(state, path), file_format, blank)
-    if file.read_bytes() != encoding.encode(text, entry.encoding):
+    if file.read_bytes() != encoding.encode(text, encoding_of(entry)):
         return "it comes back with other bytes"
     try:
         formats.parse(text, file_format)
@@ -66,7 +66,7 @@ def _database_fault(state: State, path: str, file: Path) -> str | None:
     with closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as database:
         database.text_factory = as_text
         for table in held_tables(entry):
-            recorded = exact_rows(lines_of(state, path, table), entry.tables[table].key, blank).values()
+            recorded = exact_rows(lines_of(state, path, table), tables_of(entry)[table].key, blank).values()
             try:
                 if _tally(_rows(database, table, list(next(iter(recorded), ())))) != _tally(recorded):
                     return f"its table {table} comes back with other rows"

@@ -9,7 +9,7 @@ from knowngood.model import words
 from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Change, Snapshot
+from knowngood.model.records import Change, Snapshot, recast
 from knowngood.queries.addresses import lasting_part
 from knowngood.queries.content import recorded_text, value_at
 from knowngood.queries.reader import Reader, Revision
@@ -136,4 +136,4 @@ def _own_change(cause: Change, key: Key, old: Value, new: Value) -> list[Change]
     kind: Kind = "added" if old is ABSENT else "removed" if new is ABSENT else "changed"
     old, new = (None if value is ABSENT else value for value in (old, new))
     aspect = cause.aspect if cause.aspect in ("first", "rules") else "content"
-    return [replace(cause, key=format_key(key), kind=kind, old=old, new=new, aspect=aspect)]
+    return [recast(cause, key=format_key(key), kind=kind, old=old, new=new, aspect=aspect)]

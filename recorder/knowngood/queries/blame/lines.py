@@ -32,7 +32,7 @@ def blame_line(reader: Reader, path: str, number: int) -> Blamed:
         # Between two of its changes, only noise can have moved in the file.
         then = _lines(state, name)
         index = _place(then, lines, index, may_differ=True) or 0
-        old_name = next((each.old for each in changes if each.aspect == "name"), name)
+        old_name = next((each.old_path for each in changes if each.aspect == "name"), name)
         lines = _lines(reader.state_before(revision), old_name)
         cause = _cause(changes, state, index + 1)
         earlier = _place(lines, then, index, may_differ=cause is None)

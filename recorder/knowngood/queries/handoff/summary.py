@@ -8,7 +8,7 @@ from pathlib import Path
 from knowngood.capture.compare.content_of import text_of
 from knowngood.config.policy.resolve import Policies
 from knowngood.model.address import Address
-from knowngood.model.state import State, split_path
+from knowngood.model.state import State, split_path, tables_of
 from knowngood.queries.content import value_at
 from knowngood_filters.identity import ABSENT, descend, item_name
 from knowngood_filters.model import Value
@@ -37,14 +37,14 @@ def summarize(state: State, policies: Mapping[str, Policies]) -> Summary:
 def _facts(state: State, path: str) -> Iterator[tuple[str, str]]:
     entry = state.entries[path]
     names = (
-        [name for name, table in entry.tables.items() if table.policy.mirrors_text]
-        if entry.tables
+        [name for name, table in tables_of(entry).items() if table.policy.mirrors_text]
+        if tables_of(entry)
         else text_of(state, path)
     )
     wanted = [(kind, label, key) for kind, label, key in _keys() if key[0] in names]
-    whole = value_at(state, Address(path)) if wanted and not entry.tables else None
+    whole = value_at(state, Address(path)) if wanted and not tables_of(entry) else None
     for kind, label, key in wanted:
-        value = value_at(state, Address(path, key)) if entry.tables else descend(whole, key)
+        value = value_at(state, Address(path, key)) if tables_of(entry) else descend(whole, key)
         if kind == "members":
             yield from ((label, name) for name in _members(value))
         elif value is not ABSENT and not isinstance(value, dict | list):

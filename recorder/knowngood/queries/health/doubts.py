@@ -36,7 +36,7 @@ def _damage(reader: Reader, accepted: int | None) -> Iterator[str]:
     is_kept = accepted and history.index.numbered(accepted)
     tolerated = history.state(accepted).entries if accepted and is_kept else {}
     for path, entry in state.entries.items():
-        if entry.broken and tolerated.get(path) != entry:
+        if entry.kind == "file" and entry.broken and tolerated.get(path) != entry:
             yield f"{words.brief(path, 80)} does not parse"
 
     # A file that came and shrank since then looks merely new, so each step is looked at.
@@ -48,7 +48,7 @@ def _damage(reader: Reader, accepted: int | None) -> Iterator[str]:
         if now is None or not earlier:
             continue
         before = history.repository.read(history.index.commit(earlier[0].snapshot), part_path(path, CONTENT))
-        if before and state.entries[path].empty and before.strip():
+        if before and (entry := state.entries[path]).kind == "file" and entry.empty and before.strip():
             yield f"{words.brief(path, 80)} was emptied"
         elif before and has_collapsed(len(before), len(now)):
             yield f"{words.brief(path, 80)} has collapsed"

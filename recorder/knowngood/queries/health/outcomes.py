@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from knowngood.config.model import Config
-from knowngood.model.records import Alert, Change, Record
+from knowngood.model.records import Alert, Change, CheckFlip, Record
 from knowngood.model.system.files import with_tilde
 from knowngood.store.history import History
 from knowngood.store.store import Store
@@ -41,7 +41,7 @@ def flips(config: Config, history: History, outcomes: Iterable[CheckOutcome]) ->
     """A check that passes from the start has nothing to report."""
     recorded = {name: change.new for name, change in _last_flips(history).items()}
     return [
-        Change(
+        CheckFlip(
             CHECKS,
             with_tilde(config.path),
             format_key((outcome.name,)),

@@ -9,7 +9,7 @@ from knowngood.capture.compare.merge import with_value
 from knowngood.capture.compare.merge_text import text_with_value
 from knowngood.model.decision import Decision
 from knowngood.model.records import Change
-from knowngood.model.state import State, split_path
+from knowngood.model.state import State, format_of, split_path
 from knowngood.queries.period import changes_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.lines import without_accepted_lines
@@ -94,7 +94,7 @@ def _with_parts(reader: Reader, start: Revision, decisions: Sequence[Decision]) 
 def _with_inner_value(state: State, change: Change) -> State:
     """For a key that was accepted inside a map or list which came or went as a whole."""
     entry = state.entries.get(change.path)
-    document = entry and entry.kind == "file" and parsed(text_of(state, change.path), entry.format or "text")
+    document = entry and entry.kind == "file" and parsed(text_of(state, change.path), format_of(entry))
     if not (entry and document) or change.kind == "removed":
         return state
     key, value = parse_key(change.key), document.value
@@ -109,6 +109,6 @@ def _with_inner_value(state: State, change: Change) -> State:
         else {**(holder if isinstance(holder, dict) else {}), key[depth]: inner}
     )
     text = text_with_value(
-        text_of(state, change.path), entry.format or "text", with_value(value, key[:depth], merged)
+        text_of(state, change.path), format_of(entry), with_value(value, key[:depth], merged)
     )
     return with_text(state, change.path, text)

@@ -14,7 +14,7 @@ from knowngood.model.address import Address
 from knowngood.model.decision import Decision, Verdict
 from knowngood.model.errors import UsageError
 from knowngood.model.records import ID_LENGTH, Change
-from knowngood.model.state import State
+from knowngood.model.state import State, format_of
 from knowngood.queries.addresses import by_identity, covers, find_address, with_item_index
 from knowngood.queries.content import value_at
 from knowngood.queries.period import changes_between
@@ -194,7 +194,7 @@ def keys_at_lines(state: State, path: str, numbers: range) -> list[tuple[str, ..
     if entry.kind != "file" or entry.damaged or entry.format in (None, "text"):
         return []
     value = value_at(state, Address(path))
-    return [by_identity(key, value) for key in formats.keys_on_lines(text, entry.format or "text", numbers)]
+    return [by_identity(key, value) for key in formats.keys_on_lines(text, format_of(entry), numbers)]
 
 
 def _hunks(changes: Sequence[Change]) -> Iterator[Change]:

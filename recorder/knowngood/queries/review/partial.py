@@ -12,7 +12,7 @@ from knowngood.formats.sqlite.rows import named_lines
 from knowngood.model import jsontext
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Change
-from knowngood.model.state import SCHEMA, State, table_part
+from knowngood.model.state import SCHEMA, DatabaseEntry, State, format_of, table_part, tables_of
 from knowngood_filters.alignment import matches
 from knowngood_filters.identity import ABSENT
 from knowngood_filters.pointer import parse_key
@@ -36,7 +36,7 @@ def taken_back(old: State, new: State, changes: Sequence[Change], staying: Seque
     was, now = old.entries.get(path), new.entries.get(path)
     for change in changes:
         if change.aspect == "name":
-            return with_entry_of(with_entry_of(new, old, path), old, change.old)
+            return with_entry_of(with_entry_of(new, old, path), old, change.old_path)
     is_whole = any(not each.key and each.line is None and each.aspect not in _ACCESS for each in changes)
     if now is None or is_whole:
         return with_entry_of(new, old, path)
@@ -47,7 +47,7 @@ def taken_back(old: State, new: State, changes: Sequence[Change], staying: Seque
         (parse_key(each.key) for each in staying if each.line is None and each.aspect not in _ACCESS),
     )
     if now.kind == "database":
-        part = _rows_taken_back(old, new, path, merge)
+        part = _rows_taken_back(old, new, path, now, merge)
     else:
         part = with_text(new, path, _text_taken_back(old, new, content, staying, merge)) if content else new
     entry = part.entries[path]
@@ -60,7 +60,7 @@ def _text_taken_back(
     old: State, new: State, changes: list[Change], staying: Sequence[Change], merge: Merge
 ) -> str:
     path, hunks = changes[0].path, [change for change in changes if change.line is not None]
-    file_format = new.entries[path].format or "text"
+    file_format = format_of(new.entries[path])
     old_text, text = text_of(old, path), text_of(new, path)
     was, now = parsed(old_text, file_format), parsed(text, file_format)
     if file_format in ("text", "markdown"):
@@ -91,9 +91,9 @@ def _hunks_taken_back(old_text: str, new_text: str, hunks: list[Change]) -> str:
     return "".join(ended(lines))
 
 
-def _rows_taken_back(old: State, new: State, path: str, merge: Merge) -> State:
-    was, now = old.entries.get(path), new.entries[path]
-    old_tables, tables, parts = was.tables if was else {}, dict(now.tables), {}
+def _rows_taken_back(old: State, new: State, path: str, now: DatabaseEntry, merge: Merge) -> State:
+    was = old.entries.get(path)
+    old_tables, tables, parts = tables_of(was), dict(now.tables), {}
     if merge.reverts_any((SCHEMA_TABLE,)):
         parts[SCHEMA] = old.read(path, SCHEMA) or b""
     for name in (name for name in {*old_tables, *now.tables} if merge.reverts_any((name,))):

@@ -4,9 +4,10 @@ from in_process import answer, record
 from knowngood.config.model import Source
 from knowngood.config.policy.resolve import Policies
 from knowngood.config.policy.roles import role_of
-from knowngood.model.state import Entry
+from knowngood.model.policy import Policy
+from knowngood.model.state import FileEntry
 
-TRACKED = Entry("file", "track", "", "")
+TRACKED = FileEntry(Policy.TRACK, "", "")
 
 
 def role(profile, path, entry=TRACKED):
@@ -57,7 +58,7 @@ def test_without_a_profile_the_role_is_guessed(path, expected):
 
 
 def test_a_file_that_is_loaded_is_not_work():
-    named = Entry("file", "track", "", "", role="code")
+    named = FileEntry(Policy.TRACK, "", "", role="code")
     assert role("openclaw", "workspace/scripts/chart.py", named).role == "code"
 
 

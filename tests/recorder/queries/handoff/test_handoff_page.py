@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from knowngood.model.checkpoint import Checkpoint, Claims, CodeCommit, Command, File
 from knowngood.model.decision import Decision
-from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
+from knowngood.model.records import Alert, Edit, Mark, MirrorState, Problem, Receipt, Snapshot
 from knowngood.queries.handoff.page import WARNING, write_page
 from knowngood.queries.handoff.standing import Standing, Step
 from knowngood.queries.handoff.tasks import choose
@@ -32,7 +32,7 @@ hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=6).ma
 
 def standing(text, changes=2):
     """Every field that a mirror supplies holds the text."""
-    change = Change(text, text, text, "changed", text, f"new{text}", text, "high", text)
+    change = Edit(text, text, text, "changed", text, f"new{text}", text, "high", text)
     added = replace(change, kind="added", old=None, new={text: [text]}, risk="medium")
     task = Checkpoint(
         *[text] * 7,
@@ -53,7 +53,7 @@ def standing(text, changes=2):
         since=1,
         changes=[Step(change, 2), *[Step(added, None)] * changes, Step(change, 3, undone=True)],
         summary={text: {"Model": [text]}},
-        decisions=[Decision("rejected", text, change, 2, text, text, text)],
+        decisions=[Decision("rejected", text, 2, text, text, text, change=change)],
         receipts=[Receipt(*[text] * 10)],
         policies=[rule, {"path": text, "why": text}],
         problems=[Problem(text, text, text)],
