@@ -89,7 +89,8 @@ def phrase(change: Change) -> str:
 
 def _aspect_phrase(change: Change, file: str) -> str:
     if change.aspect == "name":
-        return f"{words.brief(split_path(change.old_path)[1])} renamed to {words.brief(split_path(change.path)[1])}"
+        old, new = (words.brief(split_path(path)[1]) for path in (change.old_path, change.path))
+        return f"{old} renamed to {new}"
     if change.aspect == "key":
         return "lost and made anew"
     if change.aspect == "rules":

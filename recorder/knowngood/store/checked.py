@@ -17,10 +17,10 @@ from knowngood.model.state import (
     CONTENT,
     INTACT,
     SCHEMA,
-    entry_from_json,
+    DatabaseEntry,
+    FileEntry,
     split_path,
     table_part,
-    tables_of,
 )
 from knowngood.store import tree
 from knowngood.store.manifest import part_path
@@ -119,8 +119,10 @@ def _check_type(kind: type[Record], data: Json) -> None:
     if kind is Ruling:
         Decision.from_json(data)
     if kind is ManifestLine:
-        entry = entry_from_json(data)
-        msgspec.convert([each.figures for each in (entry, *tables_of(entry).values())], list[Figures])
+        # The members of every kind, so that none which a reader may meet is unchecked.
+        FileEntry.from_json(data | {"kind": "file"})
+        entry = DatabaseEntry.from_json(data | {"kind": "database"})
+        msgspec.convert([entry.figures, *(table.figures for table in entry.tables.values())], list[Figures])
         if entry.figures and "bytes" not in entry.figures:
             raise msgspec.ValidationError("Object missing required field `bytes`")
 
