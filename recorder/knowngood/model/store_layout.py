@@ -18,6 +18,7 @@ TASKS = "tasks"
 # All of this can be deleted at any time.
 CACHE = "cache"
 FILE_CACHE = "cache/files"
+COMPARISONS = "cache/comparisons"
 INDEX = "cache/index.db"
 IDLE_NOTE = "cache/idle"
 MIRROR_STAMPS = "cache/mirror"

@@ -1,10 +1,12 @@
 """What differs between two revisions of a record."""
 
 from collections.abc import Iterable
+from functools import partial
 from itertools import groupby
 from operator import itemgetter
 
 from knowngood.capture.compare.pair import Findings
+from knowngood.capture.compare.remembered import remembered_changes
 from knowngood.capture.compare.states import compare_states
 from knowngood.capture.hindsight import redacted_again
 from knowngood.capture.naming import named_as_in
@@ -36,13 +38,12 @@ def changes_between(reader: Reader, start: Revision, end: Revision, only: str | 
         reader.policies(later),
     )
 
-    def recorded(path: str) -> list[Change]:
-        return [change for _, change in reader.history.index.changes(earlier.number, later.number, path)]
-
-    forwards = compare_states(old, new, paths, policies, keys, recorded=recorded)
     if end < start:
+        forwards = compare_states(old, new, paths, policies, keys)
         changes = backward_changes(forwards, compare_states(new, old, paths, policies, keys))
     else:
+        compare = partial(remembered_changes, reader.comparisons) if reader.comparisons else None
+        forwards = compare_states(old, new, paths, policies, keys, compare=compare)
         drift = [*_drift_of_new_sources(reader, earlier, later), *_newly_covered(reader, earlier, later)]
         drifted = {change.path for change in drift}
         changes = [*drift, *(change for change in forwards.changes if change.path not in drifted)]

@@ -13,6 +13,7 @@ from knowngood.model.decision import Decision
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Mark, Problem, Receipt, Snapshot, merge_receipts
 from knowngood.model.state import State
+from knowngood.store.comparisons import Comparisons
 from knowngood.store.history import History, known_good
 from knowngood.store.store import Store, reading
 
@@ -48,8 +49,10 @@ class Machine:
 class Reader:
     """With no machine, as for a mirror, the live state is that of the last snapshot."""
 
-    def __init__(self, history: History, machine: Machine | None = None) -> None:
-        self.history, self.machine = history, machine
+    def __init__(
+        self, history: History, machine: Machine | None = None, comparisons: Comparisons | None = None
+    ) -> None:
+        self.history, self.machine, self.comparisons = history, machine, comparisons
         first, last = history.index.first(), history.last()
         if first is None or last is None:
             raise KnowngoodError("nothing is recorded yet", "Take the first snapshot: knowngood snapshot")
@@ -58,7 +61,7 @@ class Reader:
 
     @classmethod
     def on_machine(cls, config: Config, store: Store, pending: Pending | None = None) -> "Reader":
-        return cls(store.history, Machine(config, store, pending))
+        return cls(store.history, Machine(config, store, pending), store.comparisons)
 
     @cached_property
     def marks(self) -> list[Mark]:

@@ -34,13 +34,24 @@ def cached_secrets(path: Path) -> set[str]:
 
 def _load(path: Path) -> tuple[str | None, dict[str, Cached]]:
     try:
-        written_for, files = marshal.loads(zlib.decompress(path.read_bytes()))
+        written_for, files = read_checked(path)
         return written_for, {name: Cached(*row) for name, row in files.items()}
-    except (OSError, ValueError, EOFError, TypeError, zlib.error):
+    except (ValueError, TypeError):
         return None, {}
 
 
 def save_cache(path: Path, basis: str, files: dict[str, Cached]) -> None:
-    rows = {name: tuple(cached) for name, cached in files.items()}
+    write_checked(path, (f"{_RULES} {basis}", {name: tuple(cached) for name, cached in files.items()}))
+
+
+def read_checked(path: Path) -> Any:
+    """What `write_checked` wrote. None if it is missing or damaged."""
+    try:
+        return marshal.loads(zlib.decompress(path.read_bytes()))
+    except (OSError, ValueError, EOFError, TypeError, zlib.error):
+        return None
+
+
+def write_checked(path: Path, value: Any, *, durable: bool = True) -> None:
     # Level 0 compresses nothing, but adds the checksum that shows damage.
-    write_atomically(path, zlib.compress(marshal.dumps((f"{_RULES} {basis}", rows)), 0))
+    write_atomically(path, zlib.compress(marshal.dumps(value), 0), durable=durable)

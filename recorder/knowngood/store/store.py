@@ -15,6 +15,7 @@ from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.model.store_layout import FORMAT
 from knowngood.model.system.files import take_lock, with_tilde, write_atomically
+from knowngood.store.comparisons import Comparisons
 from knowngood.store.history import StoreHistory
 from knowngood.store.index import Index
 from knowngood.store.journal import Journal
@@ -91,6 +92,10 @@ class Store:
     @cached_property
     def journal(self) -> Journal:
         return self._resources.enter_context(closing(Journal.open(self.journal_file, self.writable)))
+
+    @cached_property
+    def comparisons(self) -> Comparisons:
+        return Comparisons(self.folder / layout.COMPARISONS)
 
     def vital_files(self) -> list[str]:
         """Those whose stat moves when the history grows, or when the store loses something."""

@@ -1,7 +1,7 @@
 """One path in two states, and the changes and receipts that speak of it."""
 
 import math
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -22,8 +22,6 @@ from knowngood_filters.pointer import covers, format_key, parse_key
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 Finding = Change | Receipt
-# The recorded changes of a path.
-Recorded = Callable[[str], Iterable[Change]]
 
 GUARDED = "it is guarded"
 _ANY_SECRET = "<secret.0000.000000000000>"
@@ -44,7 +42,6 @@ class Pair:
     insisted: Collection[str] = ()
     # How many differences are told apart.
     most: float = math.inf
-    recorded: Recorded | None = None
     old: Entry | None = field(init=False)
     new: Entry | None = field(init=False)
     _role: FileRole | None = field(init=False, default=None)
@@ -183,7 +180,7 @@ class Pair:
         )
         return new_change(
             self.path,
-            self._file(),
+            self.file,
             format_key(difference.key),
             difference.kind,
             difference.old,
@@ -233,7 +230,7 @@ class Pair:
         now = timestamp()
         return Receipt(
             self.path,
-            self._file(),
+            self.file,
             format_key(difference.key),
             skip.skip_class,
             skip.rule,
@@ -250,7 +247,8 @@ class Pair:
         skip = Skip("activity", "not-mirrored", "the mirror held nothing to compare it with")
         return self.receipt(Difference(key, "changed"), skip)
 
-    def _file(self) -> str:
+    @property
+    def file(self) -> str:
         return (self.after if self.new else self.before).file(self.path)
 
     def _names_local_table(self, difference: Difference) -> bool:

@@ -1,14 +1,14 @@
 """Two states, path by path: what came, went, was renamed or changed."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from knowngood.capture.compare.access import compare_access
 from knowngood.capture.compare.alarms import one_alarm_a_plugin, quieted
 from knowngood.capture.compare.content import broken, compare_content, has_collapsed, whole_content
 from knowngood.capture.compare.databases import compare_database, whole_database
-from knowngood.capture.compare.pair import Finding, Findings, Pair, Recorded
+from knowngood.capture.compare.pair import Finding, Findings, Pair
 from knowngood.capture.compare.policies import compare_keys, compare_sources, policy_change
 from knowngood.capture.compare.readability import compare_readability, obstacles_in
 from knowngood.capture.compare.renames import find_renames
@@ -35,17 +35,18 @@ def compare_states(
     itemized: bool = False,
     first_content: bool = True,
     widened: Collection[str] = (),
-    recorded: Recorded | None = None,
+    compare: Callable[[Pair], Iterable[Finding]] | None = None,
 ) -> Findings:
     """Looks at `paths` alone. `insisted` are keys, by path, that no rule may skip.
 
     Unless `itemized`, very many differences in one file or table are one change. Without `first_content`,
     the paths of a new source are only named, as the record has them. In the `widened` sources,
-    more is looked at than before. `recorded` gives a path's changes on the way, to save work.
+    more is looked at than before. `compare` stands in for `compare_pair`.
     """
+    compare = compare or compare_pair
     most = math.inf if itemized else limits.DIFFERENCES
     every_pair = (
-        Pair(path, before, after, policies.get(source), (insisted or {}).get(path, ()), most, recorded)
+        Pair(path, before, after, policies.get(source), (insisted or {}).get(path, ()), most)
         for path in sorted(set(paths))
         if (source := split_path(path)[0]) in after.sources
     )
@@ -55,14 +56,14 @@ def compare_states(
     old_names = {old.path for old in renamed.values()}
     for pair in pairs:
         if earlier := renamed.get(pair.path):
-            moved = [_rename(earlier, pair), *_compare(pair.continuing(earlier))]
+            moved = [_rename(earlier, pair), *compare(pair.continuing(earlier))]
             findings += quieted(pair, moved) if earlier.is_output else moved
         elif split_path(pair.path)[0] in widened and _is_newly_covered(pair):
             findings.append(
                 pair.change(Difference((), "added"), Assessment("other", "low", NOW_RECORDED), "first")
             )
         elif pair.path not in old_names:
-            findings += quieted(pair, _compare(pair))
+            findings += quieted(pair, compare(pair))
     changes = one_alarm_a_plugin([each for each in findings if isinstance(each, Change)], policies)
     return Findings(
         with_first_content(changes, after) if first_content else changes,
@@ -85,7 +86,7 @@ def with_first_content(changes: Iterable[Change], state: State) -> list[Change]:
     return [replace(each, new=content(each.path)) if each.aspect == "first" else each for each in changes]
 
 
-def _compare(pair: Pair) -> Iterable[Finding]:
+def compare_pair(pair: Pair) -> Iterable[Finding]:
     old, new = pair.old, pair.new
     if any(entry.withheld for entry in pair.entries):
         if old and new and old.policy != new.policy:
@@ -98,9 +99,16 @@ def _compare(pair: Pair) -> Iterable[Finding]:
         return _came_or_went(replace(pair, before=pair.before.updated({pair.path: None}, {})), new)
     if old and new:
         return _changed(pair, old, new)
-    if new and (split_path(pair.path)[0] not in pair.before.sources or _was_overlooked(pair, new)):
+    if new and is_first_sight(pair):
         return _first_recorded(pair, new)
     return _came_or_went(pair, pair.entries[0])
+
+
+def is_first_sight(pair: Pair) -> bool:
+    """Whether the path is new to the record, and may have been there all along."""
+    if pair.old or not pair.new:
+        return False
+    return split_path(pair.path)[0] not in pair.before.sources or _was_overlooked(pair, pair.new)
 
 
 def _was_overlooked(pair: Pair, entry: Entry) -> bool:
@@ -157,22 +165,11 @@ def _came_or_went(pair: Pair, entry: Entry) -> Iterator[Finding]:
         yield from list(compare_database(pair)) or [pair.receipt(Difference((), "added"), skip)]
     elif pair.new:
         added = Difference((), "added", new=_whole(pair, pair.after))
-        assessment = _born_broken(pair, entry) or _as_recorded(pair, added) or pair.assess(added)
+        assessment = _born_broken(pair, entry) or pair.assess(added)
         yield pair.change(added, assessment, "link" if entry.kind == "link" else "content")
     else:
         removed = Difference((), "removed", old=_whole(pair, pair.before))
         yield pair.change(removed, pair.assess(removed), "link" if entry.kind == "link" else "content")
-
-
-def _as_recorded(pair: Pair, added: Difference) -> Assessment | None:
-    """The verdict on a text that came before and raised no alarm. Rereading it for each handoff is slow."""
-    if not pair.recorded or pair.role.role not in ("instructions", "memory"):
-        return None
-    for change in pair.recorded(pair.path):
-        is_same = (change.kind, change.key, change.line, change.role) == ("added", "", None, pair.role.role)
-        if is_same and change.new == added.new and change.why == f"{change.role} changed":
-            return Assessment(change.category, change.risk, change.why)
-    return None
 
 
 def _is_routine(pair: Pair, entry: Entry) -> bool:

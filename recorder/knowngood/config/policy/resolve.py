@@ -43,7 +43,7 @@ class Policies:
     """Answers for one source. Paths are relative to it, with `/` between names."""
 
     def __init__(self, source: Source, config_file: Path | None = None) -> None:
-        self._source = source
+        self.source = source
         self.profile = source.profile
         # The config that names the source, where it is on this machine.
         self.config_file = config_file
@@ -122,7 +122,7 @@ class Policies:
         return tables.decide(table, rules)
 
     def key_rules(self, path: str, read_as: str | None = None) -> tuple[KeyRule, ...]:
-        users = (*self._source.signal, *self._source.noise)
+        users = (*self.source.signal, *self.source.noise)
         return (
             *(rule for number in matching(self._user_keys, path) for rule in users[number].rules),
             *(rule for facts in self._facts(read_as or path) for rule in facts.key_rules),
@@ -139,7 +139,7 @@ class Policies:
 
     def role(self, path: str) -> Role | None:
         """The profile's first word on it. Generic's is only a guess."""
-        if self._source.profile is load_profile(generic.ORIGIN):
+        if self.source.profile is load_profile(generic.ORIGIN):
             return None
         return next((facts.role for facts in self._facts(path) if facts.role), None)
 
@@ -167,17 +167,17 @@ class Policies:
 
     @cached_property
     def _user_keys(self) -> Cursor:
-        return Cursor.at_top(rule.match for rule in (*self._source.signal, *self._source.noise))
+        return Cursor.at_top(rule.match for rule in (*self.source.signal, *self.source.noise))
 
     def _facts(self, path: str) -> list[FileFacts]:
-        if is_outside(path) and self._source.profile.name != "project":
+        if is_outside(path) and self.source.profile.name != "project":
             return _of_projects()._facts(path)
         above, _, name = path.rpartition("/")
-        return [self._source.profile.files[number] for number in self._facts_in(above).matches(name)]
+        return [self.source.profile.files[number] for number in self._facts_in(above).matches(name)]
 
     def _facts_in(self, folder: str) -> Cursor:
         if folder not in self._fact_cursors:
-            profile, (above, _, name) = self._source.profile, folder.rpartition("/")
+            profile, (above, _, name) = self.source.profile, folder.rpartition("/")
             self._fact_cursors[folder] = (
                 self._facts_in(above).enter(name)
                 if folder

@@ -77,6 +77,7 @@ def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
         if captured.large:
             captured.large.keep(store.repository)
     store.history.append(message(snapshot, shown), public | common, private | common, now)
+    store.comparisons.save()
     return snapshot
 
 
@@ -95,7 +96,7 @@ def commit_note(
     last = history.last()
     if last is None:
         return
-    reader = Reader(history)
+    reader = Reader(history, comparisons=store.comparisons)
     reader.marks = marks = history.marks() if marks is None else marks
     if decisions is not None:
         reader.decisions = decisions
@@ -114,6 +115,7 @@ def commit_note(
         )
     )
     history.append(text + "\n", public, private)
+    store.comparisons.save()
 
 
 def _waiting_receipts(store: Store, pending: Pending) -> list[Receipt]:

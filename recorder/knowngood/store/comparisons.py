@@ -1,0 +1,39 @@
+"""The changes that comparing two versions of a path gave, so that an open change is judged only once.
+
+Only a run that holds the store's lock writes the file, so a purge cannot be outrun by a reader.
+"""
+
+import marshal
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+
+from knowngood.model.records import Change, change_from_json
+from knowngood.store.cache import read_checked, write_checked
+
+
+class Comparisons:
+    def __init__(self, file: Path) -> None:
+        self._file = file
+        self._used: dict[bytes, bytes] = {}
+
+    @cached_property
+    def _saved(self) -> dict[bytes, bytes]:
+        return read_checked(self._file) or {}
+
+    def changes(self, key: bytes, compare: Callable[[], list[Change]]) -> list[Change]:
+        """`key` stands for all that `compare` depends on."""
+        if (known := self._used.get(key) or self._saved.get(key)) is not None:
+            self._used[key] = known
+            return [change_from_json(each) for each in marshal.loads(known)]
+        changes = compare()
+        with suppress(ValueError):  # a value that marshal cannot hold is compared each time
+            self._used[key] = marshal.dumps([change.stored() for change in changes])
+        return changes
+
+    def save(self) -> None:
+        """Keeps only those that were asked for, so the file is no larger than what is open."""
+        if self._used.keys() != self._saved.keys():
+            with suppress(OSError):
+                write_checked(self._file, self._used, durable=False)
