@@ -28,7 +28,7 @@ class Blamed:
 
     def to_json(self) -> Json:
         facts = {name: getattr(self.snapshot, name, None) for name in _HEADING}
-        return facts | self.change.to_json()
+        return facts | self.change.stored()
 
 
 def unrecorded(reader: Reader, address: Address) -> list[Blamed]:
