@@ -261,3 +261,28 @@ def test_a_prompt_is_kept_only_on_request_and_only_locally(home, shop, kept):
     assert b"Mend" not in every_byte(home.mirror)
     assert [each.path for each in task.runtime] == ["bot/settings.json"]
     assert (task.snapshot_before, task.snapshot_after) == (1, 2)
+
+
+def test_a_monitors_command_and_one_that_the_mode_denied_are_listed(home, shop):
+    session = Claude(home, shop).start()
+    for tool, event, command in (
+        ("Monitor", "PostToolUse", "tail -f x"),
+        ("Bash", "PermissionDenied", "rm x"),
+    ):
+        call = {"tool_use_id": tool, "tool_name": tool, "tool_input": {"command": command}}
+        session.send("PreToolUse", **call)
+        session.send(event, tool_response={"taskId": "1"}, **call)
+    session.end()
+    assert outcomes(checkpoints(home)[0]) == [("tail -f x", "unknown", None), ("rm x", "denied", None)]
+
+
+@pytest.mark.parametrize(("agent", "event"), [(Claude, "StopFailure"), (Codex, "Interrupt")])
+def test_a_turn_that_is_cut_short_leaves_its_checkpoint(home, shop, agent, event):
+    session = agent(home, shop).start()
+    session.send("UserPromptSubmit", prompt="Go")
+    session.shell("make")
+    write(shop / "new.txt", "new\n")
+    before = commit_count(home)
+    session.send(event)
+    assert commit_count(home) > before
+    assert paths(checkpoints(home)[0]) == ["new.txt"]
