@@ -103,3 +103,9 @@ def test_a_text_is_read_once_and_again_when_it_changes(home, monkeypatch):
         ask("status", "--check")
     snapshot(home, {"skills/a/SKILL.md": f"Do it.\n{PLANTED}"})
     assert [each["risk"] for each in answer("diff", "good")["changes"]] == ["high"]
+
+
+def test_an_edit_all_over_a_hook_is_one_alarm(home):
+    old, new = ("".join(f"step {number}\n{word}\n" for number in range(5)) for word in ("date", "id"))
+    start(home, "claude-code", {"hooks/a.sh": old})
+    assert risks(home, {"hooks/a.sh": new}) == ["high"]

@@ -25,6 +25,8 @@ from knowngood_filters.times import split_figures
 
 # A file of at least this many characters that loses nine tenths of them has collapsed.
 COLLAPSE_FROM = 2000
+# With more hunks than this, an edit of code that runs unasked is one change, and so one alarm.
+_HUNKS_OF_CODE = 2
 
 _SAME_VALUES = Skip("noise", "format", "the same content in other spacing, quoting, order or encoding")
 
@@ -77,6 +79,8 @@ def _compare_values(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
         return _as_one(pair, [replace(each, risk="high", why=why) for each in riskiest_first(changes)])
     if len(changes) > 1 and format_of(pair.entries[-1]) in ("text", "markdown") and _is_overwritten(was, now):
         return _as_one(pair, riskiest_first(changes))
+    if pair.runs_unasked and len(changes) > _HUNKS_OF_CODE and all(each.line for each in changes):
+        return _as_one(pair, changes)
     # A change with neither key nor line is about all values at once.
     explained = [
         parse_key(each.key) for each in findings if each.key or (isinstance(each, Change) and not each.line)
