@@ -1,6 +1,5 @@
 """Walks from a source's folder to all that its profile's `loads` lead to."""
 
-import glob
 import os
 import re
 from collections import deque
@@ -13,7 +12,7 @@ from knowngood.capture.loaded.content import Content, Mention, Rows
 from knowngood.capture.loaded.disk import Disk, Reach
 from knowngood.capture.loaded.graph import Gap, Graph, Loaded, Node, Reason
 from knowngood.capture.loaded.reach import IN_PROJECT, WHOLE, Fence, is_clutter
-from knowngood.capture.loaded.spelling import expanded, fields_of, newest
+from knowngood.capture.loaded.spelling import expanded, filled, newest
 from knowngood.config.model import Discover, Source
 from knowngood.config.policy.generic import ORIGIN
 from knowngood.config.policy.loads import COMMAND, HOME, PROJECT, SCRIPT, Kind, Load
@@ -251,7 +250,7 @@ class Follower:
 
     def _is_set(self, template: str, mention: Mention) -> bool:
         """Whether any file that was read has a true value at that key."""
-        key = tuple(name.format(*map(glob.escape, mention.key)) for name in parse_key(template))
+        key = tuple(filled(name, mention) for name in parse_key(template))
         return any(
             each.value
             for content in self._contents.values()
@@ -262,7 +261,7 @@ class Follower:
     def _follow_value(self, node: Node, named: Node, load: Load, mention: Mention) -> None:
         found = []
         for template in load.paths or ["{value}"]:
-            text = template.format_map(fields_of(mention, escaped=not load.globs))
+            text = filled(template, mention, escaped=not load.globs)
             scoped = self._in_each_project(named) if load.each_project else [named]
             for each in scoped:
                 folder = each.scopes[-1][1] if load.each_project or load.from_top else named.origin

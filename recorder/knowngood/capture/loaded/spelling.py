@@ -27,10 +27,16 @@ def expanded(text: str, variables: Mapping[str, str]) -> str | None:
     return path if is_sound else None
 
 
-def fields_of(mention: Mention, *, escaped: bool) -> dict[str, str]:
-    """What a `path` may hold in braces."""
-    fields = {"value": mention.value, **(mention.groups or {})}
-    return {name: glob.escape(text) if escaped else text for name, text in fields.items()}
+def filled(template: str, mention: Mention, *, escaped: bool = True) -> str:
+    """With `{value}`, a pattern's named groups, and the names of the key by their numbers."""
+    fields = {str(index): name for index, name in enumerate(mention.key)}
+    fields |= {"value": str(mention.value), **(mention.groups or {})}
+
+    def field(found: re.Match[str]) -> str:
+        text = fields.get(found[1], found[0])
+        return glob.escape(text) if escaped else text
+
+    return re.sub(r"\{(\w+)\}", field, template)
 
 
 def newest(paths: list[str]) -> list[str]:
