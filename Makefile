@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint bench docs conformance
+.PHONY: demo test lint bench docs pictures conformance
 
 demo: $(VENV)/installed
 	@$(BIN)/knowngood demo
@@ -19,6 +19,9 @@ lint: $(VENV)/installed-dev
 docs: $(VENV)/installed
 	$(BIN)/python docs/generate.py
 	$(BIN)/python docs/schemas.py
+
+pictures: $(VENV)/installed
+	$(BIN)/python docs/pictures.py
 
 bench: $(VENV)/installed
 	$(BIN)/python benchmarks/speed.py $(PARTS)

@@ -1,4 +1,4 @@
-"""The commands of docs/drift.md give the output that it shows."""
+"""The commands of docs/undo.md give the output that it shows."""
 
 import re
 import shlex
@@ -6,7 +6,7 @@ from pathlib import Path
 
 from in_process import ask
 
-PAGE = Path(__file__).parents[1] / "docs/drift.md"
+PAGE = Path(__file__).parents[1] / "docs/undo.md"
 SESSION = re.compile(r"```console\n\$ knowngood (.*)\n((?s:.*?))```")
 VARIABLE = re.compile(r"\b[0-9a-f]{7}\b|\d+ (?:s|min) ago|\d{4}-\d\d-\d\d \d\d:\d\d|\d+ KB")
 

@@ -92,8 +92,11 @@ PROBE = """<meta charset="utf-8">
 <iframe srcdoc="%s" style="width: %dpx; height: 800px; border: 0"></iframe><output></output>
 <script>onload = () => {
   const page = frames[0].document, size = (query) => page.querySelector(query)?.getBoundingClientRect().width;
+  const first = page.querySelector("#changes ins");
   document.querySelector("output").textContent = JSON.stringify({
     title: page.title,
+    height: page.documentElement.scrollHeight,
+    first: {text: first.textContent, top: first.getBoundingClientRect().top},
     overflow: page.documentElement.scrollWidth - page.documentElement.clientWidth,
     drawn: ["svg rect.high", "svg .skipped", "svg .good", "#changes ins", "#receipts td"].map(size),
     background: frames[0].getComputedStyle(page.body).backgroundColor,
@@ -101,9 +104,10 @@ PROBE = """<meta charset="utf-8">
 }</script>"""
 
 
-@pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")
-@pytest.mark.parametrize(("width", "dark"), [(1200, False), (360, True)])
-def test_in_a_browser(page, tmp_path, width, dark):
+needs_chromium = pytest.mark.skipif(not CHROMIUM, reason="there is no Chromium on PATH")
+
+
+def in_a_browser(page, tmp_path, width, dark=False):
     probe = page.with_name("probe.html")
     probe.write_text(PROBE % (html.escape(page.read_text()), width))
     flags = "headless disable-gpu disable-quic no-first-run disable-background-networking disable-sync"
@@ -122,7 +126,28 @@ def test_in_a_browser(page, tmp_path, width, dark):
         command, capture_output=True, text=True, timeout=120, check=True, env=environment
     ).stdout
 
-    seen = json.loads(re.search("<output>(.*?)</output>", dom)[1])
+    return json.loads(re.search("<output>(.*?)</output>", dom)[1])
+
+
+@needs_chromium
+@pytest.mark.parametrize("width", [1200, 360])
+def test_of_a_thousand_changes_the_planted_one_is_on_the_first_screens(home, tmp_path, width):
+    def skills(version):
+        return {f"skills/s{n}/notes.md": f"# Skill {n}\n\nVersion {version} of it.\n" for n in range(999)}
+
+    home.write(skills("one") | {"settings.json": {"permissions": {"allow": ["Read"]}}})
+    home.run("good")
+    home.snapshot(skills("two") | {"settings.json": {"permissions": {"allow": ["Read", "Bash(*)"]}}})
+    home.run("report", "--out", "report.html")
+    seen = in_a_browser(home.path / "report.html", tmp_path, width)
+    assert (seen["overflow"], seen["first"]["text"]) == (0, "Bash(*)")
+    assert seen["first"]["top"] < 1600 and seen["height"] < 4000
+
+
+@needs_chromium
+@pytest.mark.parametrize(("width", "dark"), [(1200, False), (360, True)])
+def test_in_a_browser(page, tmp_path, width, dark):
+    seen = in_a_browser(page, tmp_path, width, dark)
     assert seen["title"] == "box · knowngood report"
     assert seen["overflow"] == 0
     assert all(seen["drawn"])

@@ -17,7 +17,7 @@ _UNDIRECTED = ("inside", "text", "never")
 
 @dataclass(frozen=True)
 class Fact:
-    """One setting. docs/risk.md explains each field."""
+    """One setting. docs/add-an-agent.md explains each field."""
 
     # The looser position of a switch, the modes from strictest to loosest, or a direction.
     looser: bool | list[str] | Direction

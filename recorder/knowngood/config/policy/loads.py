@@ -38,7 +38,7 @@ class Kind(NamedTuple):
 
 
 class Load(NamedTuple):
-    """One way in which a file or folder leads to others. docs/profiles.md describes each key."""
+    """One way in which a file or folder leads to others. docs/add-an-agent.md describes each key."""
 
     within: tuple[str, ...]
     kind: str

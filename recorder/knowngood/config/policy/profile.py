@@ -97,7 +97,7 @@ def _user_profile(path: Path) -> Profile:
 
     table = {"name": path.stem, **_read_table(path)}
     if found := faults("profile", table):
-        raise ConfigError(f"the profile {path} is wrong:", "docs/profiles.md describes the format.", found)
+        raise ConfigError(f"the profile {path} is wrong:", "docs/add-an-agent.md describes the format.", found)
     return Profile.from_table(table)
 
 

@@ -26,7 +26,7 @@ def test_generic_is_written_in_the_lower_case_that_it_matches():
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 def test_the_documented_profile_works_however_it_is_saved(tmp_path, policies, encoding):
-    page = (Path(__file__).parents[4] / "docs/profiles.md").read_text()
+    page = (Path(__file__).parents[4] / "docs/add-an-agent.md").read_text()
     example = re.search(r"```toml\n(\[location\].*?)```", page, re.DOTALL)[1]
     write(tmp_path / "acme.toml", example.replace("\n", "\r\n").encode(encoding))
     profile = load_profile(tmp_path / "acme.toml")
