@@ -20,7 +20,8 @@ COLUMNS = 80
 SVG = """<svg viewBox="0 0 {width} {height}" xmlns="http://www.w3.org/2000/svg">
 <style>.{unique_id}-matrix {{ font: {char_height}px monospace }} {styles}</style>
 <defs>{lines}</defs>{chrome}
-<g transform="translate({terminal_x}, {terminal_y})">{backgrounds}<g class="{unique_id}-matrix">{matrix}</g></g>
+<g transform="translate({terminal_x}, {terminal_y})">
+{backgrounds}<g class="{unique_id}-matrix">{matrix}</g></g>
 </svg>
 """
 

@@ -6,7 +6,7 @@ import sys
 from datetime import UTC, datetime
 from unittest import mock
 
-from knowngood.capture.sessions.faults import recent_faults
+from knowngood.capture.sessions.faults import recent_hook_errors
 from knowngood.config.load import load_config
 from knowngood.operations.hooks.entry import handle_event
 from knowngood.queries.reader import open_reader
@@ -68,7 +68,7 @@ class Session:
             sys, "stdin", io.TextIOWrapper(io.BytesIO(self.payload(event, **fields).encode()))
         ):
             handle_event(self.agent, None)
-        assert recent_faults(self.home.store) == []
+        assert recent_hook_errors(self.home.store) == []
 
     def log(self, *lines):
         now = datetime.now(UTC).isoformat().replace("+00:00", "Z")

@@ -1,7 +1,7 @@
 import json
 from functools import partial
 
-from knowngood.config.validation import faults
+from knowngood.config.validation import schema_errors
 from sessions import CART, make_repository, replace_in
 from support import git, write
 
@@ -22,7 +22,7 @@ def test_a_task_from_begin_to_undo(home):
     assert "\x1b" not in shown and len(shown.splitlines()) < 24
 
     [exported] = map(json.loads, home.run("checkpoint", "export").stdout.splitlines())
-    assert faults("checkpoint", exported) == []
+    assert schema_errors("checkpoint", exported) == []
     assert (exported["commands"][0]["command"], exported["commands"][0]["tail"]) == (
         "sh -c 'echo 1 failed; exit 3'",
         None,

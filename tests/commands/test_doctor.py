@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from in_process import answer
-from knowngood.capture.sessions.faults import note_fault
+from knowngood.capture.sessions.faults import log_hook_error
 from knowngood.config.load import load_config
 from knowngood.model.errors import KnowngoodError
 from knowngood.operations.doctor.checkup import examine
@@ -151,7 +151,7 @@ def test_a_failing_check_is_an_alert(healthy):
 
 def test_a_hooks_faults_are_counted(healthy):
     for _ in range(2):
-        note_fault(healthy.store, "codex", KnowngoodError("no payload", "Install the hook again."))
+        log_hook_error(healthy.store, "codex", KnowngoodError("no payload", "Install the hook again."))
     [finding] = examine(healthy.config).findings["hooks"]
     assert finding.level == "warning" and finding.message.startswith("codex: no payload (2 times")
 

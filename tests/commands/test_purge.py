@@ -12,10 +12,10 @@ from knowngood.config.load import load_config
 from knowngood.model.address import Address
 from knowngood.model.errors import KnowngoodError
 from knowngood.operations.purge import purge as purging
-from knowngood.operations.purge.before import BeforeCut, first_kept
-from knowngood.operations.purge.paths import PathCut
+from knowngood.operations.purge.before import HistoryRemoval, first_kept
+from knowngood.operations.purge.paths import PathRemoval
 from knowngood.operations.purge.purge import apply_purge, plan_purge
-from knowngood.operations.purge.value import ValueCut
+from knowngood.operations.purge.value import ValueRemoval
 from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.marks import mark_good, revoke_good
@@ -43,15 +43,15 @@ def mark(home, number, why=""):
 
 
 def by_value(home, value):
-    return lambda _, store: ValueCut(load_config(home.config), store, value)
+    return lambda _, store: ValueRemoval(load_config(home.config), store, value)
 
 
 def by_path(path, *key):
-    return lambda reader, _: PathCut(reader, [Address(path, key)])
+    return lambda reader, _: PathRemoval(reader, [Address(path, key)])
 
 
 def before(number):
-    return lambda reader, _: BeforeCut(reader, number)
+    return lambda reader, _: HistoryRemoval(reader, number)
 
 
 def purge(home, make_cut):

@@ -13,7 +13,7 @@ import pytest
 
 from knowngood.cli import main as cli
 from knowngood.config.load import load_config
-from knowngood.operations.purge.before import BeforeCut
+from knowngood.operations.purge.before import HistoryRemoval
 from knowngood.operations.purge.purge import apply_purge
 from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
@@ -68,7 +68,7 @@ def test_an_index_from_before_a_rewrite_is_replaced_without_a_trace(recorded, tm
     record(recorded, "third")
     index = recorded.store / "cache/index.db"
     shutil.copy(index, tmp_path / "stale")
-    apply_purge(load_config(recorded.config), lambda reader, _: BeforeCut(reader, 3))
+    apply_purge(load_config(recorded.config), lambda reader, _: HistoryRemoval(reader, 3))
     shutil.copy(tmp_path / "stale", index)
     assert [each.snapshot for each in answers(recorded)[1]] == [3]
     assert b"second" not in index.read_bytes()

@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from knowngood.config.validation import faults
+from knowngood.config.validation import schema_errors
 from support import COMMAND
 
 
@@ -43,7 +43,7 @@ def test_with_json_stdout_is_one_object(watch):
     process.terminate()
     totals = json.loads(process.communicate(timeout=30)[0])
     assert totals == {"runs": 1, "recorded": 1, "failed": 0, "snapshot": 1}
-    assert faults("output#/$defs/watch", totals) == []
+    assert schema_errors("output#/$defs/watch", totals) == []
 
 
 def test_it_does_not_start_with_a_bad_config(home):

@@ -68,7 +68,7 @@ class App:
             print_lines(view(), page=page)
 
 
-def tell(text: str) -> None:
+def print_notice(text: str) -> None:
     """One line on stderr, where all goes that is not the result."""
     click.echo(words.visible(text), err=True)
 

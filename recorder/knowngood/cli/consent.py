@@ -8,7 +8,7 @@ from typing import Any
 
 import click
 
-from knowngood.cli.app import App, Exit, Function, tell
+from knowngood.cli.app import App, Exit, Function, print_notice
 from knowngood.cli.views.terminal import Line
 from knowngood.model.jsontext import Json
 
@@ -36,7 +36,7 @@ class Consent:
         can_ask = sys.stdin is not None and sys.stdin.isatty() and not app.quiet
         if can_ask and click.confirm(question, err=True):
             return True
-        tell("Nothing was changed." if can_ask else f"Nothing was changed. {_HINT}")
+        print_notice("Nothing was changed." if can_ask else f"Nothing was changed. {_HINT}")
         return False
 
     @property

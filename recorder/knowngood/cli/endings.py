@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
-from knowngood.cli.app import App, Exit, tell
+from knowngood.cli.app import App, Exit, print_notice
 from knowngood.model.records import Problem
 
 if TYPE_CHECKING:
@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 def finish(problems: Iterable[Problem]) -> Exit:
     code = Exit.DONE
     for problem in problems:
-        tell(f"{problem.path}: {problem.error}. {problem.hint}")
+        print_notice(f"{problem.path}: {problem.error}. {problem.hint}")
         code = Exit.INCOMPLETE
     return code
 
@@ -27,5 +27,5 @@ def finish_reading(reader: "Reader", *revisions: "Revision") -> Exit:
 
 def finish_run(app: App, result: "SnapshotResult") -> Exit:
     for line in result.notices if app.quiet else dict.fromkeys([*result.troubles.values(), *result.notices]):
-        tell(line)
+        print_notice(line)
     return Exit.DONE if result.complete else Exit.INCOMPLETE

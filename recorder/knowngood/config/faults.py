@@ -6,13 +6,13 @@ from typing import Any
 
 from knowngood.config.draft import Draft, entries
 from knowngood.config.policy.profile import Profile, builtin_profiles, load_profile
-from knowngood.config.validation import fault, faults, suggestion
+from knowngood.config.validation import fault, schema_errors, suggestion
 from knowngood.model.errors import ConfigError
 
 
 def find_faults(draft: Draft) -> list[str]:
     table = draft.table
-    found = [*faults("config", table), *_schedule_faults(table), *_repeated_names(table)]
+    found = [*schema_errors("config", table), *_schedule_faults(table), *_repeated_names(table)]
     for name, source in entries(table.get("sources")):
         found += _profile_faults(draft, name, source)
         found += _range_faults(name, source)
@@ -46,7 +46,7 @@ def _profile_faults(draft: Draft, name: str, source: dict[str, Any]) -> list[str
         return [fault(key, f"{content.message}. {content.hint}")]
     if content is None and chosen not in builtin_profiles():
         return [fault(key, f"unknown profile. {suggestion(chosen, builtin_profiles())}")]
-    if content is not None and (wrong := faults("profile", content)):
+    if content is not None and (wrong := schema_errors("profile", content)):
         return [fault(key, f"in its file, {line}") for line in wrong]
     profile = load_profile(chosen) if content is None else Profile.from_table(content)
     if "path" not in source and not profile.whereabouts.homes:

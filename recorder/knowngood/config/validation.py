@@ -39,7 +39,7 @@ _LIMITS = {
 }
 
 
-def faults(schema_name: str, value: Any) -> list[str]:
+def schema_errors(schema_name: str, value: Any) -> list[str]:
     """Every way in which `value` breaks schemas/<schema_name>.json, each as `key: what is wrong`.
 
     `record#/$defs/change` names a part of a schema. A `$ref` may name another file of the folder.

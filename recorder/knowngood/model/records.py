@@ -94,7 +94,7 @@ class BaseChange(Record):
 
 
 @dataclass(frozen=True)
-class Edit(BaseChange):
+class ContentChange(BaseChange):
     """Of content: `old` and `new` are the values at `key`, the lines at `line`, or else all of the path."""
 
     aspect: Literal["content"] = "content"
@@ -144,14 +144,14 @@ class CheckFlip(BaseChange):
     aspect: Literal["check"] = "check"
 
 
-Change = Edit | FirstRecord | Rename | EntryChange | SetupChange | CheckFlip
+Change = ContentChange | FirstRecord | Rename | EntryChange | SetupChange | CheckFlip
 _BY_ASPECT: dict[str, type[Change]] = {
     aspect: kind for kind in get_args(Change) for aspect in get_args(kind.__annotations__["aspect"])
 }
 
 
 def change_from_json(data: Json) -> Change:
-    return _BY_ASPECT.get(str(data.get("aspect")), Edit).from_json(data)
+    return _BY_ASPECT.get(str(data.get("aspect")), ContentChange).from_json(data)
 
 
 def new_change(*members: Value, **named: Value) -> Change:

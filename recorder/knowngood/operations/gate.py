@@ -6,7 +6,7 @@ from knowngood.config.model import Config
 from knowngood.model import words
 from knowngood.model.records import Change, Problem
 from knowngood.operations.alerts.news import queue_refusal
-from knowngood.operations.alerts.outbox import tell
+from knowngood.operations.alerts.outbox import send_notifications
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.run import run_snapshot
 from knowngood.queries.reader import Reader
@@ -43,5 +43,5 @@ def check_gate(config: Config, job: str, risk: Risk, sources: tuple[str, ...] = 
         )
         if is_closed := bool(refusal.changes or refusal.problems):
             queue_refusal(config, store, job, refusal.changes, refusal.problems)
-    tell(config, complete=False)
+    send_notifications(config, complete=False)
     return refusal if is_closed else None

@@ -5,7 +5,7 @@ from dataclasses import replace
 from knowngood.capture.observe import Progress
 from knowngood.config.model import Config
 from knowngood.model import store_layout as layout
-from knowngood.operations.alerts.outbox import tell
+from knowngood.operations.alerts.outbox import send_notifications
 from knowngood.operations.snapshot.checks import checks_are_due, run_checks
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.result import SnapshotResult
@@ -19,15 +19,17 @@ def take_snapshot(
     """Without `recheck_mirrors`, a run that commits nothing visits no mirror and retries nothing."""
     with writing(config) as store:
         if store.tasks.exists():
-            from knowngood.operations.tasks.publish import tend
+            from knowngood.operations.tasks.publish import close_killed_tasks
 
-            tend(config, store)
+            close_killed_tasks(config, store)
         result = run_snapshot(config, store, cause, progress, recheck_mirrors=recheck_mirrors)
         may_check = recheck_mirrors or result.outcome == "recorded"
         is_due = may_check and checks_are_due(config, store, cause.trigger)
     if is_due:
         result = _with_checks(config, cause, result)
-    notices = tell(config, complete=result.complete, retry=recheck_mirrors) if result.snapshot else []
+    notices = (
+        send_notifications(config, complete=result.complete, retry=recheck_mirrors) if result.snapshot else []
+    )
     return replace(result, notices=[*result.notices, *notices])
 
 

@@ -12,7 +12,7 @@ from knowngood.model.decision import Decision, Verdict
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Mark, MirrorState, Problem
 from knowngood.operations.alerts.news import queue_news
-from knowngood.operations.alerts.outbox import tell
+from knowngood.operations.alerts.outbox import send_notifications
 from knowngood.operations.restore.endpoints import find_moves
 from knowngood.operations.restore.model import Plan, Request
 from knowngood.operations.restore.run import preview_in, restore_in
@@ -21,7 +21,7 @@ from knowngood.operations.snapshot.marks import new_mark
 from knowngood.operations.snapshot.run import run_snapshot
 from knowngood.queries.next_steps import can_be_restored
 from knowngood.queries.reader import Reader, Revision
-from knowngood.queries.review.choosing import Choice, OpenChanges
+from knowngood.queries.review.choosing import Chosen, OpenChanges
 from knowngood.queries.review.partial import taken_back
 from knowngood.store import notes
 from knowngood.store.deliver import deliver_all
@@ -29,7 +29,7 @@ from knowngood.store.marks import follow_marks
 from knowngood.store.store import Store, reading, writing
 
 # Picks from what is open. It is asked again under the store's lock, so it must go by ids or addresses.
-Chooser = Callable[[OpenChanges], Choice]
+Chooser = Callable[[OpenChanges], Chosen]
 
 # Of the acceptances that a known-good point has taken in, so many stay listed. The history has the rest.
 _SETTLED_KEPT = 200
@@ -86,7 +86,7 @@ def accept(config: Config, choose: Chooser, reviewer: Reviewer) -> Review:
             store, decisions, reviewer, Review(decisions, choice.notes, [], problems=run.problems)
         )
         _deliver(config, store, review)
-    tell(config, complete=False, retry=False)
+    send_notifications(config, complete=False, retry=False)
     return review
 
 
@@ -122,7 +122,7 @@ def reject(config: Config, choose: Chooser, reviewer: Reviewer, agreed: Plan | N
         if review.decisions or choice.notes:
             _record(store, [], reviewer, review)
         _deliver(config, store, review)
-    tell(config, complete=False, retry=False)
+    send_notifications(config, complete=False, retry=False)
     return review
 
 

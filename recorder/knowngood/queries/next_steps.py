@@ -14,37 +14,37 @@ _WHY = ("--why", "expected")
 
 
 @dataclass(frozen=True)
-class Step:
+class NextStep:
     purpose: str
     # Arguments to knowngood: the exact ones first, then shorter ones for where those don't fit.
     choices: list[Arguments]
 
 
-HAND_OFF = Step("Hand off", [("handoff",)])
+HAND_OFF = NextStep("Hand off", [("handoff",)])
 
 
 def next_steps(
     changes: list[Change], before: State, live: State, lost: Sequence[str], since: str | None
-) -> Iterator[Step]:
+) -> Iterator[NextStep]:
     """The changes come riskiest first, and what is `lost` before them.
 
     `since` is the REV that they are measured from. None where no one REV names that state.
     """
     if lost:
-        yield Step("Revert", [("restore", "last", lost[0])])
+        yield NextStep("Revert", [("restore", "last", lost[0])])
     elif risky := next((each for each in changes if can_be_restored(each, before, live)), None):
         exact = (
             ("restore", since, *(risky.paths if risky.aspect == "name" else [risky.address])) if since else ()
         )
-        yield Step("Revert", [*filter(None, [exact]), ("reject", risky.id)])
+        yield NextStep("Revert", [*filter(None, [exact]), ("reject", risky.id)])
     if changes:
         is_mixed = changes[0].risk == "high" != changes[-1].risk
-        yield Step("Accept", [("accept", "--below", "high") if is_mixed else ("good",)])
-        yield Step("Review", [("review",)])
+        yield NextStep("Accept", [("accept", "--below", "high") if is_mixed else ("good",)])
+        yield NextStep("Review", [("review",)])
         harmless = [_exclusion(each) for each in reversed(changes) if _may_be_excluded(each)]
-        yield Step("Exclude", [*harmless[:1], ("noise", "suggest")])
+        yield NextStep("Exclude", [*harmless[:1], ("noise", "suggest")])
     elif since not in ("good", None):
-        yield Step("Accept", [("good",)])
+        yield NextStep("Accept", [("good",)])
     yield HAND_OFF
 
 

@@ -12,7 +12,7 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
 from knowngood.model.system.files import is_within
 from knowngood.queries.health.alerts import current_alerts, mirror_alerts
-from knowngood.queries.next_steps import HAND_OFF, Step, next_steps
+from knowngood.queries.next_steps import HAND_OFF, NextStep, next_steps
 from knowngood.queries.period import diff_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.reverted import find_reverted
@@ -44,7 +44,7 @@ class Status:
     reverted: Sequence[Address] = ()
     # How many changes the next snapshot would record.
     unrecorded: int = 0
-    next_steps: Sequence[Step] = ()
+    next_steps: Sequence[NextStep] = ()
 
     @property
     def groups(self) -> list[Group]:
@@ -102,7 +102,7 @@ def read_status(reader: Reader, selection: Selection = EVERYTHING) -> Status:
     )
 
 
-def _next_steps(reader: Reader, start: Revision, changes: list[Change]) -> Iterable[Step]:
+def _next_steps(reader: Reader, start: Revision, changes: list[Change]) -> Iterable[NextStep]:
     if reader.machine is None:
         return [HAND_OFF]
     sides = reader.state(start), reader.state(reader.live)

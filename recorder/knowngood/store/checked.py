@@ -82,12 +82,12 @@ class CheckedRepository(Repository):
             raise DamagedRecord(path, "it holds a carriage return")
         for number, text in enumerate(data.splitlines() if has_lines else [data], 1):
             if (path, text) not in self._sound:
-                if found := record_faults(path, text):
+                if found := record_errors(path, text):
                     raise DamagedRecord(path, f"line {number}: {found[0]}" if has_lines else found[0])
                 self._sound.add((path, text))
 
 
-def record_faults(path: str, text: bytes) -> list[str]:
+def record_errors(path: str, text: bytes) -> list[str]:
     """What is wrong with a record file or, in a .jsonl file, with one line. A newer format raises."""
     try:
         record = (_MANIFEST_JSON if path == tree.MANIFEST else _JSON).decode(text.decode())
@@ -98,7 +98,7 @@ def record_faults(path: str, text: bytes) -> list[str]:
     if path == tree.IDENTITY and isinstance(record.get("format"), int):
         require_known_format(record, "the mirror")
     if path == tree.SOURCES:
-        return validation.faults("sources#/$defs/sources", record)
+        return validation.schema_errors("sources#/$defs/sources", record)
     try:
         _check_type(SHAPES[path][0] if path in SHAPES else Checkpoint, record)
     except msgspec.ValidationError as error:

@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Receipt, Record, Snapshot, change_from_json, merge_receipts
-from knowngood.store.index_file import IndexFile, as_cell, outliving_damage
+from knowngood.store.index_file import IndexFile, as_cell, rebuilt_if_corrupt
 
 NEWEST = 2**62
 _PAGE = 64
@@ -20,19 +20,19 @@ _Record = TypeVar("_Record", bound=Record)
 class Index(IndexFile):
     """Periods run from just after snapshot `after` up to and with snapshot `until`."""
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def first(self) -> Snapshot | None:
         return self._one("ORDER BY number")
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def last(self) -> Snapshot | None:
         return self._one("ORDER BY number DESC")
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def numbered(self, number: int) -> Snapshot | None:
         return self._one("WHERE number = ?", min(number, NEWEST))
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def at(self, time: str) -> Snapshot | None:
         """The snapshot that was the newest at that time."""
         return self._one("WHERE time <= ? ORDER BY number DESC", time)
@@ -41,18 +41,18 @@ class Index(IndexFile):
         row = self._db.execute(f"SELECT body FROM snapshots {clause} LIMIT 1", values).fetchone()
         return Snapshot.from_json(json.loads(row[0])) if row else None
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def commit(self, number: int) -> str:
         return str(
             self._db.execute("SELECT commit_id FROM snapshots WHERE number = ?", (number,)).fetchone()[0]
         )
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def count(self, after: int = 0, until: int = NEWEST) -> int:
         query = "SELECT count(*) FROM snapshots WHERE number > ? AND number <= ?"
         return int(self._rows(query, after, until, period=(after, until))[0][0])
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def snapshots(self, after: int = 0, until: int = NEWEST, limit: int = -1) -> list[Snapshot]:
         """Newest first."""
         query = "SELECT body FROM snapshots WHERE number > ? AND number <= ? ORDER BY number DESC LIMIT ?"
@@ -60,7 +60,7 @@ class Index(IndexFile):
             Snapshot.from_json, [body for (body,) in self._db.execute(query, (after, until, limit))]
         )
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def changes(
         self, after: int = 0, until: int = NEWEST, path: str | None = None
     ) -> list[tuple[int, Change]]:
@@ -71,13 +71,13 @@ class Index(IndexFile):
             query, values = query + " AND path = ?", (*values, as_cell(path))
         return _numbered(self._rows(query + " ORDER BY snapshot, rowid", *values, period=(after, until)))
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def skipped(self, after: int) -> dict[int, int]:
         """How many differences were skipped on the way to each snapshot."""
         query = "SELECT snapshot, sum(count) FROM receipts WHERE snapshot > ? GROUP BY snapshot"
         return dict(self._db.execute(query, (after,)))
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def touched(self, after: int, until: int) -> dict[tuple[str, str], int]:
         """The path and key of each change in the period, with its last snapshot. A rename has both names."""
         query = """SELECT path, key, renamed_from, max(snapshot) FROM changes
@@ -103,14 +103,14 @@ class Index(IndexFile):
                 _parsed(Snapshot.from_json, snapshots), _parsed(change_from_json, changes), strict=True
             )
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def next_name(self, path: str, after: int) -> tuple[int, str] | None:
         """The snapshot that last renamed the file, and the name that it gave."""
         query = "SELECT snapshot, path FROM changes WHERE snapshot > ? AND renamed_from = ? ORDER BY 1 DESC"
         rows = self._rows(query, after, as_cell(path), period=(after, NEWEST))
         return (rows[0][0], json.loads(rows[0][1])) if rows else None
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def former_names(self, after: int) -> set[str]:
         """The names that files have lost to a rename since."""
         query = "SELECT renamed_from FROM changes WHERE snapshot > ? AND renamed_from IS NOT NULL"
@@ -124,12 +124,12 @@ class Index(IndexFile):
         )
         return int(number) if number else None
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def paths(self) -> set[str]:
         """Every path that was ever recorded."""
         return {json.loads(path) for (path,) in self._rows("SELECT DISTINCT path FROM changes")}
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def receipts(self, after: int = 0, until: int = NEWEST) -> list[Receipt]:
         """The period's receipts, merged by path, key and rule."""
         # The first and last of each, the last counting for all.
@@ -144,7 +144,7 @@ class Index(IndexFile):
             replace(Receipt.from_json(json.loads(body)), count=count) for body, count in rows
         )
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def _rows(self, query: str, *values: object, period: tuple[int, int] = (0, NEWEST)) -> list[Any]:
         """`period` is as much of the history as the query looks at."""
         self._load(*period)

@@ -46,8 +46,8 @@ class Indexed(NamedTuple):
     receipts: list[Receipt]
 
 
-def outliving_damage(query: _Method) -> _Method:
-    """Damage shows only once its page is read. The question is then put again, to an index in memory."""
+def rebuilt_if_corrupt(query: _Method) -> _Method:
+    """Runs the query again on an index in memory, if the file proves corrupt when its page is read."""
 
     @wraps(query)
     def ask(index: "IndexFile", *arguments: Any, **options: Any) -> Any:
@@ -109,7 +109,7 @@ class IndexFile:
     def close(self) -> None:
         self._db.close()
 
-    @outliving_damage
+    @rebuilt_if_corrupt
     def tip(self) -> str | None:
         """The last commit that was indexed."""
         row = self._db.execute("SELECT commit_id FROM tip").fetchone()

@@ -8,7 +8,7 @@ from knowngood.store import tree
 from knowngood.store.checked import CheckedRepository, DamagedRecord
 from knowngood.store.history import History, known_good
 from knowngood.store.mirror_index import MirrorIndex
-from knowngood.store.shapes import Report
+from knowngood.store.shapes import DailyReport
 from knowngood_mirror.fetch import require_whole
 from knowngood_mirror.refs import HEADS
 
@@ -39,6 +39,6 @@ class MirrorHistory(History):
         return max(each.time for each in (self.last(), self._report) if each)
 
     @cached_property
-    def _report(self) -> Report | None:
+    def _report(self) -> DailyReport | None:
         data = self._reports and self.repository.read(self._reports, tree.REPORT)
-        return Report.from_json(json.loads(data)) if data else None
+        return DailyReport.from_json(json.loads(data)) if data else None

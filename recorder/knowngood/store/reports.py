@@ -6,7 +6,7 @@ from knowngood.model import jsontext, words
 from knowngood.model.clock import epoch, timestamp
 from knowngood.store import notes, tree
 from knowngood.store.public import public_receipts
-from knowngood.store.shapes import Report
+from knowngood.store.shapes import DailyReport
 from knowngood.store.store import Store
 from knowngood_mirror.repository import RECEIPTS, NewCommit
 
@@ -32,7 +32,7 @@ def report_if_due(store: Store) -> None:
         return
     receipts = public_receipts(store.journal.receipts(last.snapshot), store.history.state(last.snapshot))
     files = {
-        tree.REPORT: jsontext.dump_document(Report(last.snapshot, timestamp(now)).to_json()),
+        tree.REPORT: jsontext.dump_document(DailyReport(last.snapshot, timestamp(now)).to_json()),
         tree.RECEIPTS: jsontext.dump_lines(receipt.to_json() for receipt in receipts),
     }
     message = f"nothing meaningful since snapshot {last.snapshot}; {words.plural(len(receipts), 'receipt')}\n"

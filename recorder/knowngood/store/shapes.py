@@ -58,7 +58,7 @@ class PolicyLine(Record):
 
 
 @dataclass(frozen=True)
-class Report(Record):
+class DailyReport(Record):
     """A run at `time` found nothing meaningful since `snapshot`."""
 
     snapshot: Number
@@ -77,5 +77,5 @@ SHAPES: dict[str, tuple[type[Record], str]] = {
     tree.DECISIONS: (Ruling, "verdict"),
     tree.PROBLEMS: (Problem, "problem"),
     tree.PURGES: (Purge, "purge"),
-    tree.REPORT: (Report, "report"),
+    tree.REPORT: (DailyReport, "report"),
 }

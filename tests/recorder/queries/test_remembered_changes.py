@@ -46,7 +46,7 @@ def test_the_answer_is_that_of_comparing_afresh(home, seed):
     record(home, {name: versions[0] for name, versions in FILES.items()})
     for step in range(6):
         edits = {name: chance.choice(FILES[name]) for name in chance.sample(sorted(FILES), 3)}
-        home.write({name: "" for name in edits})
+        home.write(dict.fromkeys(edits, ""))
         home.write(edits, mtime=1_700_000_000 + step)
         sql(home.bot / "jobs.db", f"REPLACE INTO jobs VALUES ('j{step % 2}', 'do {step}')")
         assert changes() == changes_afresh(home)

@@ -1,13 +1,13 @@
 import pytest
 
-from knowngood.model.records import Edit
+from knowngood.model.records import ContentChange
 from knowngood.queries.subject import SUBJECT_WIDTH, subject
 
 SECRETS = ["<secret.0000.00000000000a>", "<secret.0000.00000000000b>"]
 
 
 def change(key, kind, old, new, risk="low", **more):
-    return Edit("bot/a.md", "~/a.md", key, kind, old, new, "other", risk, "why", **more)
+    return ContentChange("bot/a.md", "~/a.md", key, kind, old, new, "other", risk, "why", **more)
 
 
 @pytest.mark.parametrize(

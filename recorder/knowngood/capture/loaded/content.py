@@ -34,7 +34,7 @@ class Mention(NamedTuple):
     groups: dict[str, str] | None = None
 
 
-class Content:
+class LoadedFile:
     def __init__(self, path: str, data: bytes) -> None:
         decoded = decode(data)
         self.text = decoded.text if decoded else ""
@@ -71,7 +71,7 @@ class Content:
         yield from _matches(load.pattern, found) if load.pattern else found
 
 
-class Rows(Content):
+class Rows(LoadedFile):
     """A database, whose keys read /TABLE/*/COLUMN."""
 
     def __init__(self, path: str) -> None:

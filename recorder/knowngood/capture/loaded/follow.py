@@ -8,7 +8,7 @@ from functools import partial
 from itertools import takewhile
 
 from knowngood.capture.loaded.commands import Word, words_of, words_of_list
-from knowngood.capture.loaded.content import Content, Mention, Rows
+from knowngood.capture.loaded.content import LoadedFile, Mention, Rows
 from knowngood.capture.loaded.disk import Disk, Reach
 from knowngood.capture.loaded.graph import Gap, Graph, Loaded, Node, Reason
 from knowngood.capture.loaded.reach import IN_PROJECT, WHOLE, Fence, is_clutter
@@ -51,7 +51,7 @@ class Follower:
         # What can be told only once all settings are read and all projects known.
         self._later: deque[Callable[[], None]] = deque()
         self._seen: set[tuple[str, str]] = set()
-        self._contents: dict[str, Content] = {}
+        self._contents: dict[str, LoadedFile] = {}
         self._projects: list[Node] = []
         self._reaches: dict[str, Reach] = {}
         self._searched = 0
@@ -120,29 +120,31 @@ class Follower:
             node = node._replace(is_expected=is_expected)
         self._graph.files[node.path] = Loaded(node, kind, role)
 
-    def _content(self, node: Node) -> Content:
+    def _content(self, node: Node) -> LoadedFile:
         """Nothing, for a file that may be a private document: its words would be shown as gaps."""
         role = self._kinds.get(node.kind, Kind()).role
         if role in ("instructions", "memory") and not (
             node.is_expected or node.path.endswith(PROSE_SUFFIXES)
         ):
-            return Content("", b"")
+            return LoadedFile("", b"")
         if node.path not in self._contents:
             most = limits.SCRIPT_BYTES if role == "code" else limits.FILE_BYTES
             try:
                 is_database = self._disk.is_database(node.path)
                 content = (
-                    Rows(node.path) if is_database else Content(node.path, self._disk.read(node.path, most))
+                    Rows(node.path)
+                    if is_database
+                    else LoadedFile(node.path, self._disk.read(node.path, most))
                 )
             except OSError:  # the run says so, when it reads the file
-                content = Content("", b"")
+                content = LoadedFile("", b"")
             self._contents[node.path] = content
             self._graph.referrers.add(node.path)
             if not node.reason:
                 self._later.append(partial(self._note_doubt, self._contents[node.path]))
         return self._contents[node.path]
 
-    def _note_doubt(self, content: Content) -> None:
+    def _note_doubt(self, content: LoadedFile) -> None:
         self._graph.is_doubtful |= content.is_broken
 
     def _defer(self, load: Load, step: Callable[[], None]) -> None:

@@ -23,7 +23,7 @@ class Fault(NamedTuple):
     hint: str
 
 
-def note_fault(store: Path, agent: str, error: BaseException) -> None:
+def log_hook_error(store: Path, agent: str, error: BaseException) -> None:
     """It makes no store, and never raises."""
     tasks = Tasks(store)
     with suppress(OSError, KnowngoodError):
@@ -35,7 +35,7 @@ def note_fault(store: Path, agent: str, error: BaseException) -> None:
             append_lines(tasks.faults, [Fault(time.time(), agent, *explain(error))])
 
 
-def recent_faults(store: Path, seconds: float = _WEEK) -> list[Fault]:
+def recent_hook_errors(store: Path, seconds: float = _WEEK) -> list[Fault]:
     """Newest first."""
     faults = [Fault(*line) for line in read_lines(Tasks(store).faults)]
     return [fault for fault in reversed(faults) if fault.time > time.time() - seconds]

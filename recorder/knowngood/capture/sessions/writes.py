@@ -41,17 +41,17 @@ class Write(NamedTuple):
     until: float
 
 
-class Session(NamedTuple):
+class WritingSession(NamedTuple):
     source: str
     id: str
     in_table: bool
 
 
-def sessions_that_wrote(write: Write, live: State) -> set[Session]:
+def sessions_that_wrote(write: Write, live: State) -> set[WritingSession]:
     texts = (piece.strip() for _, leaf in leaves(write.value) for piece in _pieces(leaf))
     text = max(texts, key=len, default="")
     needle = max(_PLAIN.findall(text), key=len, default="").strip() or Path(write.path).stem
-    found: set[Session] = set()
+    found: set[WritingSession] = set()
     for path, entry in live.entries.items() if text else ():
         source, file = split_path(path)[0], Path(live.file(path)).expanduser()
         counted = [name for name, table in tables_of(entry).items() if table.policy.figures_only]
@@ -66,7 +66,7 @@ def sessions_that_wrote(write: Write, live: State) -> set[Session]:
                 each for each in records if _is_within(each, write) and _wrote(each, write.path, text)
             ):
                 named = next((str(record[name]) for name in _SESSION if record.get(name)), file.stem)
-                found.add(Session(source, named, bool(counted)))
+                found.add(WritingSession(source, named, bool(counted)))
     return found
 
 

@@ -9,7 +9,7 @@ from itertools import pairwise, takewhile
 
 from knowngood.capture.tasks.call import Call
 from knowngood.capture.tasks.calls import Work, work_by_part
-from knowngood.capture.tasks.edits import Edit, net_files
+from knowngood.capture.tasks.edits import FileEdit, net_files
 from knowngood.capture.tasks.spool import Event
 from knowngood.formats.usage import Counts
 from knowngood.model.checkpoint import (
@@ -34,7 +34,7 @@ _SIGNS_OF_LIFE = ("start", "prompt", "before", "asked", "after", "claims", "stop
 class Part:
     checkpoint: Checkpoint
     # Oldest first.
-    edits: list[Edit]
+    edits: list[FileEdit]
 
 
 def new_id(seconds: float) -> str:
@@ -96,8 +96,8 @@ def _is_new_work(event: Event) -> bool:
     return bool(event.get("edits")) or "checked" in event.get("call", ())
 
 
-def edits_in(events: list[Event]) -> list[Edit]:
-    return [Edit.from_json(edit) for look in of_kind(events, "look") for edit in look["edits"]]
+def edits_in(events: list[Event]) -> list[FileEdit]:
+    return [FileEdit.from_json(edit) for look in of_kind(events, "look") for edit in look["edits"]]
 
 
 def of_kind(events: list[Event], *kinds: str) -> list[Event]:
@@ -116,7 +116,7 @@ def turns_in(events: list[Event]) -> list[list[int]]:
     return turns
 
 
-def edits_digest(edits: list[Edit]) -> str:
+def edits_digest(edits: list[FileEdit]) -> str:
     """The same for as long as the task's files stand as they are. Checks may write ignored ones."""
     return hashlib.sha256(
         ascii(net_files([each for each in edits if not each.is_ignored])).encode()
@@ -173,7 +173,7 @@ def shown_path(path: str, folder: str) -> str:
     return os.path.relpath(path, folder) if is_within(path, folder) else with_tilde(path)
 
 
-def _files(edits: list[Edit], calls: list[Call], folder: str) -> list[File]:
+def _files(edits: list[FileEdit], calls: list[Call], folder: str) -> list[File]:
     written = {
         shown_path(path, folder) for call in calls if call.status == "passed" for path in call.paths or ()
     }

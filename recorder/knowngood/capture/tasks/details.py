@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from knowngood.capture.tasks.assemble import Part
 from knowngood.capture.tasks.copies import Copies
-from knowngood.capture.tasks.edits import Edit
+from knowngood.capture.tasks.edits import FileEdit
 from knowngood.capture.tasks.spool import Tasks, read_json, write_json
 from knowngood.capture.tasks.worktree import Baseline
 from knowngood.model.checkpoint import Checkpoint
@@ -31,7 +31,7 @@ def load_details(tasks: Tasks, checkpoint_id: str) -> Details | None:
     value = read_json(tasks.details / f"{checkpoint_id}.json")
     if value is None:
         return None
-    edits = [Edit.from_json(edit) for edit in value["edits"]]
+    edits = [FileEdit.from_json(edit) for edit in value["edits"]]
     left = value["left"] and Baseline.from_json(value["left"])
     return Details(Checkpoint.from_json(value["checkpoint"]), edits, left)
 

@@ -16,7 +16,7 @@ FOLDER = "folder"
 
 
 @dataclass(frozen=True)
-class Edit(Record):
+class FileEdit(Record):
     # That of a folder ends in a slash.
     path: str
     # Digests, or None where there was nothing. Each names a private copy.
@@ -49,9 +49,9 @@ class Edit(Record):
         return self.path.endswith("/")
 
 
-def by_path(edits: list[Edit]) -> dict[str, list[Edit]]:
+def by_path(edits: list[FileEdit]) -> dict[str, list[FileEdit]]:
     """Each path's edits, oldest first. A path that ended as it began is left out."""
-    chains: dict[str, list[Edit]] = {}
+    chains: dict[str, list[FileEdit]] = {}
     for edit in edits:
         chains.setdefault(edit.path, []).append(edit)
     return {
@@ -61,7 +61,7 @@ def by_path(edits: list[Edit]) -> dict[str, list[Edit]]:
     }
 
 
-def net_files(edits: list[Edit]) -> list[File]:
+def net_files(edits: list[FileEdit]) -> list[File]:
     """A folder that only came or went along with its files is left out."""
     files, chains = [], by_path(edits)
     parents = {folder for path in chains for folder in folders_above(path)}

@@ -29,7 +29,7 @@ _LARGEST_IGNORED = 4 * _MEGABYTE
 
 
 @dataclass(frozen=True)
-class Listing:
+class TreeListing:
     """Its paths are as in `Walk`, and not redacted, so it is kept among the private copies."""
 
     files: dict[str, Version]
@@ -76,14 +76,14 @@ def forget_copies(tasks: Tasks, covers_file: Callable[[str], bool], is_in: Calla
             if (
                 content
                 and content.data.startswith(b'{"closed":')
-                and (listing := Listing.load(copies, digest))
+                and (listing := TreeListing.load(copies, digest))
             ):
                 going |= {each.digest for path, each in listing.files.items() if covers_file(path)}
     for digest in going:
         copies.drop(digest)
 
 
-def take_listing(top: Path, tasks: Tasks, known: Listing | None, *, copying: bool) -> Listing:
+def take_listing(top: Path, tasks: Tasks, known: TreeListing | None, *, copying: bool) -> TreeListing:
     """With `copying`, each file can be had again afterwards, from a copy or from git, as room allows."""
     started_ns, key, copies = time.time_ns(), tasks.key(), Copies(tasks)
     earlier = known.files if known else {}
@@ -97,7 +97,7 @@ def take_listing(top: Path, tasks: Tasks, known: Listing | None, *, copying: boo
     )
     heads = {folder: moves.position(top / folder) for folder in walk.repositories}
     ignored_folders = sorted(walk.ignored & walk.folders.keys())
-    listing = Listing({}, walk.folders, walk.closed, ignored_folders, heads)
+    listing = TreeListing({}, walk.folders, walk.closed, ignored_folders, heads)
 
     @cache
     def committed(folder: str) -> dict[str, worktree.Blob]:

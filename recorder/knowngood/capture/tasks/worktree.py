@@ -9,8 +9,8 @@ from functools import cached_property
 from pathlib import Path
 
 from knowngood.capture.tasks.copies import Copies
-from knowngood.capture.tasks.edits import FOLDER, Edit, Obstacle, folders_above
-from knowngood.capture.tasks.listing import Listing, take_listing
+from knowngood.capture.tasks.edits import FOLDER, FileEdit, Obstacle, folders_above
+from knowngood.capture.tasks.listing import TreeListing, take_listing
 from knowngood.capture.tasks.origins import TICK, Origins
 from knowngood.capture.tasks.pulled import Pulled
 from knowngood.capture.tasks.spool import Tasks
@@ -44,15 +44,15 @@ class Look:
         self._tasks, self._copies, self._copying = tasks, Copies(tasks), copying
         self._hide = tasks.redactor().redact_text
         self._pulls: dict[str, Pulled] = {}
-        self.before = Listing.load(self._copies, since.listing if since else None)
+        self.before = TreeListing.load(self._copies, since.listing if since else None)
 
     @cached_property
     def head(self) -> str | None:
         return worktree.resolve(self.top, "HEAD") if worktree.top(self.top) == self.top else None
 
     @cached_property
-    def now(self) -> Listing:
-        known = self.before or Listing.load(self._copies, self._copies.labelled(str(self.top)))
+    def now(self) -> TreeListing:
+        known = self.before or TreeListing.load(self._copies, self._copies.labelled(str(self.top)))
         return take_listing(self.top, self._tasks, known, copying=self._copying)
 
     def baseline(self) -> Baseline:
@@ -70,7 +70,7 @@ class Look:
             f"{self._hide(path or './')} cannot be read" for path, why in closed if why == "unreadable"
         )
 
-    def edits(self, *, with_pulled: bool = False) -> list[Edit]:
+    def edits(self, *, with_pulled: bool = False) -> list[FileEdit]:
         if self.before is None or self.since is None:
             return []
         edits = [
@@ -94,7 +94,7 @@ class Look:
             CodeCommit(each.id, self._hide(each.subject), each.patch_id, each.author_time) for each in facts
         ]
 
-    def _file_edits(self, then: Listing, began: float, with_pulled: bool) -> Iterator[Edit]:
+    def _file_edits(self, then: TreeListing, began: float, with_pulled: bool) -> Iterator[FileEdit]:
         paths = then.files.keys() | self.now.files.keys()
         differing = sorted(
             each for each in paths if _state(then.files.get(each)) != _state(self.now.files.get(each))
@@ -114,7 +114,7 @@ class Look:
             if after and then.is_blind_to(path):
                 # One with an older ctime was there all along, under an ignore rule that has gone.
                 if after.stamp[3] / 1e9 >= began - TICK:
-                    yield Edit(path, "unseen", after.digest, obstacle="unseen")
+                    yield FileEdit(path, "unseen", after.digest, obstacle="unseen")
                 continue
             before = before if with_pulled else self._after_pulling(then, path, before, after)
             if _state(before) != _state(after):
@@ -122,7 +122,7 @@ class Look:
                 yield replace(_edit(path, before, after), origin=moves_in.get(path), obstacle=obstacle)
 
     def _obstacle(
-        self, then: Listing, path: str, before: Version | None, after: Version | None, origins: Origins
+        self, then: TreeListing, path: str, before: Version | None, after: Version | None, origins: Origins
     ) -> Obstacle | None:
         if before and not self._content(then, path, before):
             return None if after and after.digest == before.digest else "unkept"
@@ -143,7 +143,7 @@ class Look:
         return after is not None and self._copies.get(before.digest) is None
 
     def _after_pulling(
-        self, then: Listing, path: str, before: Version | None, after: Version | None
+        self, then: TreeListing, path: str, before: Version | None, after: Version | None
     ) -> Version | None:
         """The file as it would be, had the task made no edit of its own."""
         folder = self.now.repository_of(path)
@@ -170,7 +170,7 @@ class Look:
             return Version(digest, wanted.mode, bits, like.owner if like else None)
         return before
 
-    def _pulled(self, then: Listing, folder: str) -> Pulled:
+    def _pulled(self, then: TreeListing, folder: str) -> Pulled:
         if folder not in self._pulls:
             start, steps = then.heads.get(folder, moves.Position(None, None)), []
             if self.since and start.commit != self.now.heads[folder].commit:
@@ -179,7 +179,7 @@ class Look:
             self._pulls[folder] = Pulled(self.top / folder, steps)
         return self._pulls[folder]
 
-    def _content(self, then: Listing, path: str, version: Version) -> Content | None:
+    def _content(self, then: TreeListing, path: str, version: Version) -> Content | None:
         """What only git holds is copied now, as git may prune it."""
         content, folder = self._copies.get(version.digest), then.repository_of(path)
         if content is None and version.blob and folder is not None:
@@ -189,7 +189,7 @@ class Look:
             self._copies.keep(version.digest, content)
         return content
 
-    def _folder_edits(self, then: Listing) -> Iterator[Edit]:
+    def _folder_edits(self, then: TreeListing) -> Iterator[FileEdit]:
         pulled = {
             above
             for folder, each in self._pulls.items()
@@ -201,21 +201,21 @@ class Look:
             before, after = then.folders.get(path), self.now.folders.get(path)
             if then.is_blind_to(path) or self.now.is_blind_to(path) or then.closed.get(path) == "generated":
                 continue
-            edit = Edit(
+            edit = FileEdit(
                 path, None if before is None else FOLDER, None if after is None else FOLDER, before, after
             )
             is_lost = after is None and path in then.closed
             yield replace(edit, is_ignored=path in ignored, obstacle="unkept" if is_lost else None)
 
-    def _repository_edits(self, then: Listing) -> Iterator[Edit]:
+    def _repository_edits(self, then: TreeListing) -> Iterator[FileEdit]:
         for folder in sorted(then.heads.keys() ^ self.now.heads.keys()):
             path = f"{folder}.git"
             is_file = path in then.files or path in self.now.files
             if not (is_file or then.is_blind_to(path) or self.now.is_blind_to(path)):
                 before, after = (FOLDER, None) if folder in then.heads else (None, FOLDER)
-                yield Edit(f"{path}/", before, after, obstacle="repository")
+                yield FileEdit(f"{path}/", before, after, obstacle="repository")
 
-    def _redacted(self, edit: Edit) -> Edit:
+    def _redacted(self, edit: FileEdit) -> FileEdit:
         path, real_path = self._hide(edit.path), None
         if path != edit.path and self._copying:
             name = Content(os.fsencode(edit.path), "link")
@@ -227,8 +227,8 @@ def _state(version: Version | None) -> tuple[str, int] | None:
     return (version.digest, version.bits) if version else None
 
 
-def _edit(path: str, before: Version | None, after: Version | None) -> Edit:
-    return Edit(
+def _edit(path: str, before: Version | None, after: Version | None) -> FileEdit:
+    return FileEdit(
         path,
         before.digest if before else None,
         after.digest if after else None,

@@ -9,7 +9,7 @@ from knowngood.cli.options import RISK, operator_name
 from knowngood.cli.views.review import review_view
 from knowngood.model.errors import UsageError
 from knowngood.operations import review
-from knowngood.queries.review.choosing import Choice, OpenChanges
+from knowngood.queries.review.choosing import Chosen, OpenChanges
 from knowngood_filters.model import Risk
 
 
@@ -28,9 +28,9 @@ def accept(app: App, targets: tuple[str, ...], below: Risk | None, why: str) -> 
             "nothing was named", "Give an id from `knowngood status`, an address, or --below high."
         )
 
-    def choose(found: OpenChanges) -> Choice:
-        choice = found.choose(targets, "accepted") if targets else Choice(found.changes)
-        return Choice([each for each in choice.changes if not (below and each.reaches(below))], choice.notes)
+    def choose(found: OpenChanges) -> Chosen:
+        choice = found.choose(targets, "accepted") if targets else Chosen(found.changes)
+        return Chosen([each for each in choice.changes if not (below and each.reaches(below))], choice.notes)
 
     result = review.accept(app.config, choose, review.Reviewer(operator_name(), why))
     app.show(result.to_json(), lambda: review_view(result))

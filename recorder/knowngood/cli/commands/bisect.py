@@ -2,7 +2,7 @@
 
 import click
 
-from knowngood.cli.app import App, Exit, command, tell
+from knowngood.cli.app import App, Exit, command, print_notice
 from knowngood.cli.completion import complete_rev
 from knowngood.cli.options import WRAPPING, cmd_argument, time_limit
 from knowngood.cli.views.changes import change_table
@@ -34,15 +34,15 @@ def bisect(app: App, cmd: tuple[str, ...], good: str | None, bad: str | None, ti
     125 skips it, and any other fails it. The live state is never touched.
     """
 
-    def tell_trial(trial: search.Trial) -> None:
+    def print_trial(trial: search.Trial) -> None:
         if not (app.quiet or app.json):
-            tell(f"{trial.revision}: {trial.verdict}")
+            print_notice(f"{trial.revision}: {trial.verdict}")
 
     with app.reader() as reader:
-        result = search.bisect(search.Judge(reader, cmd, time_limit(timeout), tell_trial), good, bad)
+        result = search.bisect(search.Judge(reader, cmd, time_limit(timeout), print_trial), good, bad)
     app.show(result.to_json(), lambda: bisection_view(result))
     for problem in result.problems:
-        tell(f"{problem.path} was not laid out: {problem.error}")
+        print_notice(f"{problem.path} was not laid out: {problem.error}")
     return Exit.INCOMPLETE if result.problems else Exit.DONE
 
 

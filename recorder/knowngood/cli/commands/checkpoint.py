@@ -8,7 +8,7 @@ import click
 
 from knowngood.capture.tasks.compact import compact
 from knowngood.capture.tasks.spool import Tasks
-from knowngood.cli.app import App, Exit, group, subcommand, tell
+from knowngood.cli.app import App, Exit, group, print_notice, subcommand
 from knowngood.cli.commands.run import exit_code
 from knowngood.cli.consent import Consent, asks_first
 from knowngood.cli.endings import finish
@@ -54,7 +54,7 @@ def begin(app: App, task: str, scope: Sequence[str], evidence: Sequence[str]) ->
     begun = opened.parts()[-1].checkpoint
     app.show(begun.to_json(), lambda: views.begun_view(begun))
     if not opened.start["reflog"] and not app.quiet:
-        tell("This folder is in no git work tree, so edits to its files will not be seen.")
+        print_notice("This folder is in no git work tree, so edits to its files will not be seen.")
     return Exit.DONE
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from rich.text import Text
 
-from knowngood.cli.app import App, Exit, command, tell
+from knowngood.cli.app import App, Exit, command, print_notice
 from knowngood.cli.views.terminal import line
 from knowngood.config.locations import config_path
 from knowngood.model import words
@@ -23,7 +23,7 @@ def doctor(app: App) -> Exit:
     app.show(checkup.to_json(), lambda: checkup_view(checkup))
     errors = checkup.at("error")
     for error in errors if app.quiet else ():
-        tell(f"error: {' '.join(error.message.split())}. {error.hint}")
+        print_notice(f"error: {' '.join(error.message.split())}. {error.hint}")
     return Exit.FAILED if errors else Exit.DONE
 
 

@@ -11,7 +11,7 @@ from knowngood.cli.endings import finish_run
 from knowngood.cli.options import operator_name
 from knowngood.cli.views.run import mark_view
 from knowngood.operations.alerts.news import queue_news
-from knowngood.operations.alerts.outbox import tell
+from knowngood.operations.alerts.outbox import send_notifications
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.marks import mark_good, revoke_good
 from knowngood.operations.snapshot.result import SnapshotResult
@@ -44,7 +44,7 @@ def good(app: App, rev: str | None, why: str, revoke: bool) -> Exit:
             )
         mirrors = deliver_all(config, store)
         notices = [*(run.notices if run else []), *queue_news(config, store, mirrors)]
-    notices += tell(config, complete=False)
+    notices += send_notifications(config, complete=False)
     result = SnapshotResult("unchanged", number, [], [], run.problems if run else [], mirrors, notices)
     if app.quiet:  # the run cannot have told of a mirror that refuses only the tag
         untold = [text for name, text in result.troubles.items() if not run or name not in run.troubles]

@@ -2,7 +2,7 @@
 
 import click
 
-from knowngood.cli.app import App, Exit, command, tell
+from knowngood.cli.app import App, Exit, command, print_notice
 from knowngood.cli.views.terminal import line
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
 from knowngood.queries.handoff.live import read_standing
@@ -25,5 +25,5 @@ def handoff(app: App, budget: int) -> Exit:
     facts = {"snapshot": standing.last.snapshot, "known_good": good and good.snapshot}
     app.show(facts | page.to_json(), lambda: map(line, page.text.splitlines()))
     if page.tokens > budget and not app.quiet:
-        tell(f"The shortest handoff takes about {page.tokens} tokens, which is over the budget.")
+        print_notice(f"The shortest handoff takes about {page.tokens} tokens, which is over the budget.")
     return Exit.DONE

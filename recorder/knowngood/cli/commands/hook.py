@@ -5,7 +5,7 @@ from contextlib import suppress
 import click
 
 from knowngood.capture.sessions.agent import Agent, agent_names
-from knowngood.cli.app import App, Exit, group, subcommand, tell
+from knowngood.cli.app import App, Exit, group, print_notice, subcommand
 from knowngood.cli.views.checkpoint import hooks_view
 from knowngood.config.locations import config_path
 from knowngood.model.errors import ConfigError
@@ -33,7 +33,7 @@ def install(app: App, name: str) -> Exit:
     result = install_hooks(config, agent, file)
     app.show(result.to_json(), lambda: hooks_view(result, agent.facts.get("after_install")))
     if config is None:
-        tell("The hooks record nothing until there is a config. Run `knowngood init`.")
+        print_notice("The hooks record nothing until there is a config. Run `knowngood init`.")
     return Exit.DONE
 
 

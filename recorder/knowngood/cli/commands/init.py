@@ -11,7 +11,7 @@ from pathlib import Path
 import click
 from rich.text import Text
 
-from knowngood.cli.app import App, Exit, command, tell
+from knowngood.cli.app import App, Exit, command, print_notice
 from knowngood.cli.endings import finish_run
 from knowngood.cli.views.progress import progress_bar
 from knowngood.cli.views.run import run_view
@@ -109,7 +109,7 @@ def _ask(app: App, remote: MirrorAddress, sources: Mapping[str, Json]) -> bool:
     if app.json or app.quiet or not os.isatty(0):
         return False
     for name, source in sources.items():
-        tell(f"{name}: {', '.join([source['path'], *source.get('places', {}).values()])}")
+        print_notice(f"{name}: {', '.join([source['path'], *source.get('places', {}).values()])}")
     return click.confirm(
         words.visible(f"If that machine still runs, this will block it. Go on delivering these to {remote}?"),
         default=None,

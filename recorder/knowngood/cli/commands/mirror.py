@@ -6,7 +6,7 @@ from contextlib import contextmanager
 import click
 from rich.text import Text
 
-from knowngood.cli.app import App, Exit, group, subcommand, tell
+from knowngood.cli.app import App, Exit, group, print_notice, subcommand
 from knowngood.cli.consent import Consent, asks_first, dry_run_option
 from knowngood.cli.views.terminal import line
 from knowngood.config.validation import suggestion
@@ -66,7 +66,7 @@ def reseed(app: App, names: tuple[str, ...], consent: Consent) -> Exit:
     if must_ask and not consent.ask("Reseed?", data, lambda: reseed_view(blocked)):
         return consent.withheld
     if blocked and not must_ask:
-        tell(CANNOT_RECALL)
+        print_notice(CANNOT_RECALL)
     chosen = [plan.mirror.name for plan in blocked]
     mirrors = _deliver(app, reseeding=chosen)
     reseeded = [each.name for each in mirrors if each.name in chosen and each.state == "delivered"]
@@ -86,8 +86,8 @@ def _deliver(app: App, reseeding: Collection[str] = ()) -> list[MirrorState]:
     with _store(app) as store:
         mirrors = deliver_all(app.config, store, reseeding=reseeding)
         notices = queue_news(app.config, store, mirrors)
-    for notice in (*notices, *outbox.tell(app.config, complete=False)):
-        tell(notice)
+    for notice in (*notices, *outbox.send_notifications(app.config, complete=False)):
+        print_notice(notice)
     return mirrors
 
 
@@ -101,7 +101,7 @@ def _finish(app: App, mirrors: list[MirrorState], more: Json) -> Exit:
     )
     for each in mirrors:
         if each.in_trouble or (each.why and not app.quiet):
-            tell(f"mirror {each.name} is {each.state}: {each.why}. {each.hint}")
+            print_notice(f"mirror {each.name} is {each.state}: {each.why}. {each.hint}")
     return Exit.INCOMPLETE if any(each.in_trouble for each in mirrors) else Exit.DONE
 
 

@@ -28,7 +28,7 @@ from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.run import run_snapshot
 from knowngood.queries.health.heartbeats import forget_rhythms
 from knowngood.queries.revisions import resolve_after
-from knowngood.queries.suggestions.rule import Condition, NoiseRule, Numbered
+from knowngood.queries.suggestions.rule import Condition, Numbered, ProposedRule
 from knowngood.queries.suggestions.suggest import Suggestion, Suggestions, is_guarded, suggest_rules
 from knowngood.queries.targets import find_key
 from knowngood.store.store import writing
@@ -116,7 +116,7 @@ def add(
     [source] = (each for each in config.sources if each.name == split_path(path)[0])
     with writing(config) as store:
         why = general_redactor(config, store.key).redact_text(why)
-        rule = NoiseRule(path, key, why, Condition(least, most, pattern, rising or None))
+        rule = ProposedRule(path, key, why, Condition(least, most, pattern, rising or None))
         add_noise_rule(config.path, source.name, rule.to_json())
         hidden = rule.hidden(store.history.index.changes(path=path), Policies(source))
         result = run_snapshot(load_config(config.path), store, Cause("manual", "noise add"))
@@ -182,7 +182,7 @@ def _suggestion_lines(suggestion: Suggestion, replayed: str, *, every_change: bo
     yield line("  ", (command_line(*rule.arguments()), "cyan"))
 
 
-def added_view(rule: NoiseRule, config_file: str, guarded: Sequence[Numbered]) -> Lines:
+def added_view(rule: ProposedRule, config_file: str, guarded: Sequence[Numbered]) -> Lines:
     """`guarded` are the recorded changes that it would have hidden, and that no proposed rule may."""
     yield line("Changes to ", (rule.address, "bold"), f" now get a receipt. The rule is in {config_file}.")
     if guarded:

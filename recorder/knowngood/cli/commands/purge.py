@@ -15,10 +15,10 @@ from knowngood.model import words
 from knowngood.model.errors import UsageError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import MirrorState
-from knowngood.operations.purge.before import BeforeCut, first_kept
-from knowngood.operations.purge.paths import PathCut
-from knowngood.operations.purge.purge import CutMaker, Plan, apply_purge, plan_purge
-from knowngood.operations.purge.value import ValueCut
+from knowngood.operations.purge.before import HistoryRemoval, first_kept
+from knowngood.operations.purge.paths import PathRemoval
+from knowngood.operations.purge.purge import CutMaker, PurgePlan, apply_purge, plan_purge
+from knowngood.operations.purge.value import ValueRemoval
 from knowngood.queries.addresses import find_addresses
 
 _VALUE_BYTES = 16_384
@@ -58,14 +58,14 @@ def purge(app: App, addresses: tuple[str, ...], value: bool, before: str | None,
 
 def _cut_maker(app: App, texts: tuple[str, ...], before: str | None) -> CutMaker:
     if texts:
-        return lambda reader, _: PathCut(reader, find_addresses(reader, texts))
+        return lambda reader, _: PathRemoval(reader, find_addresses(reader, texts))
     if before is not None:
         # Settled once, so that `last` or `2d` cannot come to mean more than the plan showed.
         with app.reader() as reader:
             number = first_kept(reader, before)
-        return lambda reader, _: BeforeCut(reader, number)
+        return lambda reader, _: HistoryRemoval(reader, number)
     value = _read_value()
-    return lambda _, store: ValueCut(app.config, store, value)
+    return lambda _, store: ValueRemoval(app.config, store, value)
 
 
 def _read_value() -> str:
@@ -80,7 +80,7 @@ def _read_value() -> str:
     return decoded.text.strip().replace("\r\n", "\n")
 
 
-def _as_json(plan: Plan, mirrors: list[MirrorState] | None) -> Json:
+def _as_json(plan: PurgePlan, mirrors: list[MirrorState] | None) -> Json:
     """`mirrors` is None until the plan is applied."""
     outcome = {"applied": mirrors is not None, "mirrors": [mirror.to_json() for mirror in mirrors or ()]}
     return plan.to_json() | outcome
@@ -89,7 +89,7 @@ def _as_json(plan: Plan, mirrors: list[MirrorState] | None) -> Json:
 _LISTED_PATHS = 20
 
 
-def purge_view(plan: Plan, mirrors: list[MirrorState] | None) -> Lines:
+def purge_view(plan: PurgePlan, mirrors: list[MirrorState] | None) -> Lines:
     """`mirrors` is None until the plan is applied."""
     is_done = mirrors is not None
     if not plan.rewrites:

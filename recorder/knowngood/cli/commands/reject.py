@@ -14,7 +14,7 @@ from knowngood.cli.views.terminal import Lines, line, screen_width
 from knowngood.model import words
 from knowngood.operations import review
 from knowngood.operations.restore.model import Plan
-from knowngood.queries.review.choosing import Choice, OpenChanges
+from knowngood.queries.review.choosing import Chosen, OpenChanges
 
 
 @command('knowngood reject hermes/SOUL.md:12 --why "not ours"')
@@ -30,7 +30,7 @@ def reject(app: App, targets: tuple[str, ...], why: str, consent: Consent) -> Ex
     `knowngood restore --undo` takes it back.
     """
 
-    def choose(found: OpenChanges) -> Choice:
+    def choose(found: OpenChanges) -> Chosen:
         return found.choose(targets, "rejected")
 
     agreed = None if consent.is_given else review.preview_reject(app.config, choose)

@@ -91,7 +91,7 @@ def _with_consent(
         ):
             return consent.withheld
     result = apply(agreed)
-    outbox.tell(app.config, complete=False, retry=False)
+    outbox.send_notifications(app.config, complete=False, retry=False)
     app.show(result.to_json(), lambda: outcome_view(result, agreed))
     return _finish(app, result)
 

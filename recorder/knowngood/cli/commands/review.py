@@ -18,7 +18,7 @@ from knowngood.cli.views.review import KEYS, group_screen
 from knowngood.cli.views.terminal import Lines, line, print_lines
 from knowngood.model.errors import UsageError
 from knowngood.operations import review as deciding
-from knowngood.queries.review.choosing import Choice, OpenChanges
+from knowngood.queries.review.choosing import Chosen, OpenChanges
 from knowngood.queries.review.groups import Group, grouped, split
 from knowngood.queries.review.lines import pieces
 
@@ -82,7 +82,7 @@ class _Walk:
         return action != "quit"
 
     def _decide(self, group: Group, *, keeps: bool) -> None:
-        def choose(found: OpenChanges) -> Choice:
+        def choose(found: OpenChanges) -> Chosen:
             return found.choose([change.id for change in group.changes], "accepted" if keeps else "rejected")
 
         try:

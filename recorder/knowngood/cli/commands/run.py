@@ -7,7 +7,7 @@ import click
 
 from knowngood.capture.sessions.faults import explain
 from knowngood.capture.tasks.compact import program
-from knowngood.cli.app import App, Exit, command, tell
+from knowngood.cli.app import App, Exit, command, print_notice
 from knowngood.cli.options import RISK, WRAPPING, cmd_argument, time_limit, timeout_option
 from knowngood.model.errors import UsageError
 from knowngood.model.system.process import Ending
@@ -46,7 +46,7 @@ def run(
         raise UsageError("--risk and --source are for the gate", "Add --require-good.")
     job = task or program(shlex.join(cmd))
     if require_good and (refusal := check_gate(app.config, job, risk or "high", sources)):
-        tell(f"knowngood: {job} was not started: {masked(refusal.why)}. Settle it: knowngood review")
+        print_notice(f"knowngood: {job} was not started: {masked(refusal.why)}. Settle it: knowngood review")
         return Exit.FOUND
     ending = manual.run(lambda: app.config, cmd, text=task, timeout=time_limit(timeout), on_fault=_warn)
     return exit_code(ending, cmd)
@@ -55,12 +55,12 @@ def run(
 def exit_code(ending: Ending, cmd: Sequence[str]) -> int:
     """Says what the command could not say itself."""
     if ending.status == "could_not_run":
-        tell(f"knowngood: {program(shlex.join(cmd))} could not run: {ending.tail}")
+        print_notice(f"knowngood: {program(shlex.join(cmd))} could not run: {ending.tail}")
     elif ending.status == "timed_out":
-        tell("knowngood: the command timed out")
+        print_notice("knowngood: the command timed out")
     return ending.exit_code
 
 
 def _warn(error: Exception) -> None:
     message, hint = explain(error)
-    tell(f"knowngood: the task is not recorded in full: {message}. {hint}")
+    print_notice(f"knowngood: the task is not recorded in full: {message}. {hint}")

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import click
 from rich.text import Text
 
-from knowngood.cli.app import App, Exit, group, subcommand, tell
+from knowngood.cli.app import App, Exit, group, print_notice, subcommand
 from knowngood.cli.consent import dry_run_option
 from knowngood.cli.views.terminal import line
 from knowngood.config.locations import config_path
@@ -63,7 +63,7 @@ def remove(app: App, dry_run: bool) -> Exit:
 
 def _warn(timer: Timer | None) -> None:
     for warning in timer.warnings if timer else ():
-        tell(f"warning: {warning.message}. {warning.hint}")
+        print_notice(f"warning: {warning.message}. {warning.hint}")
 
 
 _INSTALL = "knowngood schedule install"

@@ -5,7 +5,7 @@ import click
 from knowngood.cli.app import App, Exit, command
 from knowngood.cli.views.terminal import Lines, line
 from knowngood.model import words
-from knowngood.operations.verify.model import Finding, Verdict
+from knowngood.operations.verify.model import Finding, Verification
 from knowngood.operations.verify.verify import verify_mirror, verify_store
 
 
@@ -24,7 +24,7 @@ def verify(app: App, drill: bool) -> Exit:
     return Exit.FOUND if verdict.findings else Exit.INCOMPLETE if verdict.problems else Exit.DONE
 
 
-def verdict_view(verdict: Verdict) -> Lines:
+def verdict_view(verdict: Verification) -> Lines:
     yield line(f"Checked {words.plural(verdict.snapshots, 'snapshot')}: {', '.join(verdict.checked)}.")
     if drill := verdict.drill:
         yield line(

@@ -25,17 +25,17 @@ def watch(app: App) -> Exit:
     from knowngood.operations.snapshot.result import SnapshotResult
     from knowngood.operations.watch.loop import Watcher
 
-    def tell_snapshot(result: SnapshotResult) -> None:
+    def print_snapshot(result: SnapshotResult) -> None:
         if not app.quiet:
             click.echo(snapshot_line(result), err=app.json)
 
-    def tell(notice: str) -> None:
+    def print_timed(notice: str) -> None:
         click.echo(timed_line(notice), err=True)
 
-    watcher = Watcher(app.config, tell_snapshot, tell)
+    watcher = Watcher(app.config, print_snapshot, print_timed)
     _stop_on_signals(watcher.stop)
     if not app.quiet:
-        tell(f"Watching {', '.join(source.name for source in app.config.sources)}. Ctrl-C stops it.")
+        print_timed(f"Watching {', '.join(source.name for source in app.config.sources)}. Ctrl-C stops it.")
     gc.freeze()  # what is loaded by now stays, so the collection after each run need not visit it
     with suppress(KeyboardInterrupt):
         watcher.run()
@@ -44,7 +44,7 @@ def watch(app: App) -> Exit:
     if app.json:
         app.show(totals.to_json(), tuple)
     elif not app.quiet:
-        tell(f"Stopped. It recorded {words.plural(totals.recorded, 'snapshot')}.")
+        print_timed(f"Stopped. It recorded {words.plural(totals.recorded, 'snapshot')}.")
     return Exit.DONE
 
 

@@ -16,12 +16,12 @@ Kind = Literal["same", "old", "new", "note"]
 _KINDS: dict[str, Kind] = {"": "same", OLD: "old", NEW: "new"}
 
 
-class Run(NamedTuple):
+class Span(NamedTuple):
     text: str
     kind: Kind
 
 
-def hunk(change: Change) -> list[Run]:
+def hunk(change: Change) -> list[Span]:
     """Empty where the record has no values. A long one is cut, and says so."""
     is_blank = change.old is None and change.new is None
     if change.aspect == "first" or (is_blank and (change.local or not change.key)):
@@ -29,30 +29,30 @@ def hunk(change: Change) -> list[Run]:
     return list(_bounded(run for run in _runs(change.kind, *sides(change)) if run.text))
 
 
-def _runs(kind: str, old: Value, new: Value) -> Iterable[Run]:
+def _runs(kind: str, old: Value, new: Value) -> Iterable[Span]:
     if kind != "changed":
-        return [Run(_text(new), "new") if kind == "added" else Run(_text(old), "old")]
+        return [Span(_text(new), "new") if kind == "added" else Span(_text(old), "old")]
     if news := secret_news(old, new):
-        return [Run(news, "note")]
+        return [Span(news, "note")]
     was, now = masked(as_text(old)), masked(as_text(new))
     is_prose = isinstance(old, str) and isinstance(new, str) and " " in old and " " in new
     if not is_prose and len(was + now) <= _SHORT:
-        return [Run(was, "old"), Run(" → ", "same"), Run(now, "new")]
+        return [Span(was, "old"), Span(" → ", "same"), Span(now, "new")]
     texts = (old, new) if isinstance(old, str) and isinstance(new, str) else (_text(old), _text(new))
-    return (Run(text, _KINDS.get(style, "note")) for text, style in word_runs(*texts))
+    return (Span(text, _KINDS.get(style, "note")) for text, style in word_runs(*texts))
 
 
 def _text(value: Value) -> str:
     return "\n".join(outline(value))
 
 
-def _bounded(runs: Iterable[Run]) -> Iterator[Run]:
+def _bounded(runs: Iterable[Span]) -> Iterator[Span]:
     room = _LONGEST
     for text, kind in runs:
         if kind == "same" and len(text) > 2 * _CONTEXT:
             text = f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}"
-        yield Run(text[:room], kind)
+        yield Span(text[:room], kind)
         room -= len(text)
         if room < 0:
-            yield Run("cut short: knowngood diff has the rest", "note")
+            yield Span("cut short: knowngood diff has the rest", "note")
             return

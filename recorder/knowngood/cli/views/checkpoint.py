@@ -46,7 +46,7 @@ def _whole(task: Checkpoint, rows: int) -> Iterator[Text]:
     """With at most `rows` rows in a section. With 0, each has one line."""
     agreed = [*(["scope: ", each] for each in task.scope), *(["evidence: ", each] for each in task.evidence)]
     commits = [[f"{each.id[:8]} ", each.subject] for each in task.commits]
-    ran = [_command(each) for each in _telling(task.commands, max(rows, 1))]
+    ran = [_command(each) for each in _most_relevant(task.commands, max(rows, 1))]
     asked = [_permission(each) for each in sorted(task.permissions, key=_allowed_last)]
     runtime: list[Row] = [
         [(f"{each.risk} ", "red" if each.risk == "high" else ""), f"{each.path}: {each.why}"]
@@ -157,7 +157,7 @@ def _section(label: str, all_rows: Sequence[Row], *, rows: int = _ROWS, more: in
         yield line((f"{'' if index else label:{_LABEL}}", "dim"), *row)
 
 
-def _telling(commands: list[Command], rows: int) -> list[Command]:
+def _most_relevant(commands: list[Command], rows: int) -> list[Command]:
     """Checks first, then the latest that did not pass. They are shown in the order they ran."""
     ranked = sorted(
         enumerate(commands), key=lambda each: (each[1].check, each[1].status != "passed", each[0])

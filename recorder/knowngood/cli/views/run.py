@@ -3,7 +3,7 @@
 from knowngood.cli.views.terminal import Lines, line
 from knowngood.model import words
 from knowngood.model.records import Mark, MirrorState
-from knowngood.operations.snapshot.earning import Verdict
+from knowngood.operations.snapshot.earning import Earning
 from knowngood.operations.snapshot.result import SnapshotResult
 from knowngood.queries.subject import subject
 
@@ -19,7 +19,7 @@ def run_view(result: SnapshotResult) -> Lines:
     yield from mirror_lines(result.mirrors)
 
 
-def _verdict_lines(verdict: Verdict) -> Lines:
+def _verdict_lines(verdict: Earning) -> Lines:
     for check in verdict.checks:
         yield line(f"Check {check.name} ", (check.why, "green" if check.passed else "red"))
     if verdict.earned:

@@ -93,11 +93,13 @@ def _builtin_profile(name: str) -> Profile:
 
 
 def _user_profile(path: Path) -> Profile:
-    from knowngood.config.validation import faults
+    from knowngood.config.validation import schema_errors
 
     table = {"name": path.stem, **_read_table(path)}
-    if found := faults("profile", table):
-        raise ConfigError(f"the profile {path} is wrong:", "docs/add-an-agent.md describes the format.", found)
+    if found := schema_errors("profile", table):
+        raise ConfigError(
+            f"the profile {path} is wrong:", "docs/add-an-agent.md describes the format.", found
+        )
     return Profile.from_table(table)
 
 

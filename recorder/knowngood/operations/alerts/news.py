@@ -154,11 +154,11 @@ def _follow_drift(
 
 def _risky_snapshots(config: Config, store: Store, after: int) -> Iterator[tuple[int, list[Change]]]:
     for number, found in groupby(store.history.index.changes(after), key=lambda each: each[0]):
-        if changes := [change for _, change in found if _is_worth_telling(change, config)]:
+        if changes := [change for _, change in found if _is_worth_notifying(change, config)]:
             yield number, changes
 
 
-def _is_worth_telling(change: Change, config: Config) -> bool:
+def _is_worth_notifying(change: Change, config: Config) -> bool:
     return change.aspect not in ("first", "check") and change.reaches(config.notify.risk)
 
 

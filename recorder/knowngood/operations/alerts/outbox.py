@@ -4,14 +4,14 @@ import time
 
 from knowngood.config.model import Config
 from knowngood.model import store_layout as layout
-from knowngood.operations.alerts.targets import TIME_LIMIT, Target, ping, targets
+from knowngood.operations.alerts.targets import TIME_LIMIT, Recipient, ping, targets
 from knowngood.store import notes
 from knowngood.store.store import Store, alone, reading
 
 _PING = "notify.ping"
 
 
-def tell(config: Config, *, complete: bool, retry: bool = True) -> list[str]:
+def send_notifications(config: Config, *, complete: bool, retry: bool = True) -> list[str]:
     """Gives a notice for each target that starts or stops failing.
 
     Without `retry`, for a run that a write set off, there is no ping and a failing target is left alone.
@@ -54,7 +54,7 @@ def has_unsent(config: Config) -> bool:
         return bool(store.journal.outbox())
 
 
-def _targets_in_use(config: Config, store: Store) -> list[Target]:
+def _targets_in_use(config: Config, store: Store) -> list[Recipient]:
     """Messages for any other are dropped."""
     in_use = targets(config.notify, store.key)
     with store.journal.transaction():
@@ -64,7 +64,7 @@ def _targets_in_use(config: Config, store: Store) -> list[Target]:
     return in_use
 
 
-def _send_all(store: Store, target: Target) -> str | None:
+def _send_all(store: Store, target: Recipient) -> str | None:
     """In order, up to the first failure. A message leaves the outbox only once it has arrived."""
     deadline = time.monotonic() + 2 * TIME_LIMIT
     for number, name, message in store.journal.outbox():

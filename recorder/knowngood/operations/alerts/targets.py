@@ -13,7 +13,7 @@ from knowngood.model.jsontext import Json
 TIME_LIMIT = 15.0
 
 
-class Target(NamedTuple):
+class Recipient(NamedTuple):
     # Names it in the outbox, and gives nothing away.
     id: str
     # Names it to a person: its place in the config.
@@ -22,12 +22,12 @@ class Target(NamedTuple):
     send: Callable[[Json], str | None]
 
 
-def targets(notify: Notify, key: bytes) -> list[Target]:
+def targets(notify: Notify, key: bytes) -> list[Recipient]:
     """A command keeps its id when it is edited, so that mending it sends what it missed."""
-    found = [Target("command", "notify.command", partial(_run, notify.command))] if notify.command else []
+    found = [Recipient("command", "notify.command", partial(_run, notify.command))] if notify.command else []
     for number, url in enumerate(dict.fromkeys(notify.urls)):
         name = hmac.digest(key, url.encode(), "sha256").hex()[:12]
-        found.append(Target(name, f"notify.urls[{number}]", partial(_in_time, _post, url)))
+        found.append(Recipient(name, f"notify.urls[{number}]", partial(_in_time, _post, url)))
     return found
 
 

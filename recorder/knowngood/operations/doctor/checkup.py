@@ -14,12 +14,12 @@ from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.model.system.files import with_tilde
 from knowngood.operations.doctor import machine, moved, running
-from knowngood.operations.doctor.finding import Finding, Level
+from knowngood.operations.doctor.finding import Diagnosis, Level
 from knowngood.operations.verify.structure import lost_history
 from knowngood.store.store import Store, reading, refuse_foreign_folder
 
 # Each is given the store if it holds a record. One with nothing to check yields nothing.
-_CHECKS: dict[str, Callable[[Config, Store | None], Iterator[Finding]]] = {
+_CHECKS: dict[str, Callable[[Config, Store | None], Iterator[Diagnosis]]] = {
     "git-lfs": machine.check_lfs,
     "commands": machine.check_commands,
     "sources": machine.check_sources,
@@ -39,9 +39,9 @@ _ONLY_WHERE_NEEDED = ("git-lfs", "commands", "notify", "move")
 @dataclass(frozen=True)
 class Checkup:
     # By the name of the check.
-    findings: dict[str, list[Finding]]
+    findings: dict[str, list[Diagnosis]]
 
-    def at(self, level: Level) -> list[Finding]:
+    def at(self, level: Level) -> list[Diagnosis]:
         return [each for findings in self.findings.values() for each in findings if each.level == level]
 
     def to_json(self) -> Json:
@@ -56,34 +56,34 @@ def examine(config_file: Path) -> Checkup:
     try:
         config = load_config(config_file)
     except KnowngoodError as error:
-        skipped = [Finding("skipped", "needs a sound config")]
+        skipped = [Diagnosis("skipped", "needs a sound config")]
         findings["config"] = [_as_finding(error)]
         return Checkup(findings | {name: skipped for name in _CHECKS if name not in _ONLY_WHERE_NEEDED})
     counts = f"{words.plural(len(config.sources), 'source')}, {words.plural(len(config.mirrors), 'mirror')}"
-    findings["config"] = [Finding("ok", f"{with_tilde(config.path)}: {counts}")]
+    findings["config"] = [Diagnosis("ok", f"{with_tilde(config.path)}: {counts}")]
     with ExitStack() as resources:
         store, findings["store"] = _open_store(config, resources)
         findings |= {name: _run(partial(check, config, store)) for name, check in _CHECKS.items()}
     return Checkup(findings)
 
 
-def _open_store(config: Config, resources: ExitStack) -> tuple[Store | None, list[Finding]]:
+def _open_store(config: Config, resources: ExitStack) -> tuple[Store | None, list[Diagnosis]]:
     shown = with_tilde(config.store)
     try:
         refuse_foreign_folder(config.store)
         if loss := lost_history(config.store):
-            return None, [Finding("error", loss.why, loss.hint)]
+            return None, [Diagnosis("error", loss.why, loss.hint)]
         if not Store(config.store, resources, writable=False).git_folder.exists():
-            return None, [Finding("ok", f"{shown} is made by the first snapshot")]
+            return None, [Diagnosis("ok", f"{shown} is made by the first snapshot")]
         store = resources.enter_context(reading(config))
         last = store.history.last()
     except Exception as error:
         return None, [_as_finding(error)]
-    return store, [Finding("ok", f"{shown}: at snapshot {last.snapshot if last else 0}")]
+    return store, [Diagnosis("ok", f"{shown}: at snapshot {last.snapshot if last else 0}")]
 
 
-def _run(check: Callable[[], Iterator[Finding]]) -> list[Finding]:
-    findings: list[Finding] = []
+def _run(check: Callable[[], Iterator[Diagnosis]]) -> list[Diagnosis]:
+    findings: list[Diagnosis] = []
     try:
         findings.extend(check())
     except Exception as error:
@@ -91,5 +91,5 @@ def _run(check: Callable[[], Iterator[Finding]]) -> list[Finding]:
     return findings
 
 
-def _as_finding(error: Exception) -> Finding:
-    return Finding("error", *explain(error))
+def _as_finding(error: Exception) -> Diagnosis:
+    return Diagnosis("error", *explain(error))

@@ -7,7 +7,7 @@ Level = Literal["ok", "skipped", "warning", "error"]
 
 
 @dataclass(frozen=True)
-class Finding:
+class Diagnosis:
     level: Level
     message: str
     # Every warning and error has one.

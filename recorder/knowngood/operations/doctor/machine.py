@@ -16,7 +16,7 @@ from knowngood.formats.sqlite.connect import require_sqlite
 from knowngood.model import words
 from knowngood.model.policy import Policy
 from knowngood.model.system.files import is_within, with_tilde
-from knowngood.operations.doctor.finding import Finding
+from knowngood.operations.doctor.finding import Diagnosis
 from knowngood.store.store import KEY_BYTES, Store
 from knowngood_mirror import lfs
 from knowngood_mirror.git import require_version
@@ -25,49 +25,51 @@ _PROBLEMS_SHOWN = 5
 _TOO_LITTLE_ROOM, _LITTLE_ROOM = 50_000_000, 500_000_000
 
 
-def check_git() -> Iterator[Finding]:
-    yield Finding("ok", f"version {require_version()}")
+def check_git() -> Iterator[Diagnosis]:
+    yield Diagnosis("ok", f"version {require_version()}")
 
 
-def check_sqlite() -> Iterator[Finding]:
-    yield Finding("ok", f"version {require_sqlite()}")
+def check_sqlite() -> Iterator[Diagnosis]:
+    yield Diagnosis("ok", f"version {require_sqlite()}")
 
 
-def check_lfs(config: Config, store: Store | None) -> Iterator[Finding]:
+def check_lfs(config: Config, store: Store | None) -> Iterator[Diagnosis]:
     rules = (rule for source in config.sources for rule in (*source.rules, *source.profile.rules))
     if any(rule.policy is Policy.LFS for rule in rules):
         lfs.require_program()
-        yield Finding("ok", "installed")
+        yield Diagnosis("ok", "installed")
 
 
-def check_commands(config: Config, store: Store | None) -> Iterator[Finding]:
+def check_commands(config: Config, store: Store | None) -> Iterator[Diagnosis]:
     """The programs that the config names are looked for, and not run."""
     commands = {f"the check {check.name}": check.run for check in config.known_good.checks}
     for owner, command in (commands | {"notify.command": config.notify.command}).items():
         if command and shutil.which(command[0]):
-            yield Finding("ok", f"{owner} has its program")
+            yield Diagnosis("ok", f"{owner} has its program")
         elif command:
             hint = "Install it, make it executable, or give its whole path in the config."
-            yield Finding("error", f"the program of {owner} cannot be run", hint)
+            yield Diagnosis("error", f"the program of {owner} cannot be run", hint)
     if config.notify.urls and not find_spec("apprise"):
-        yield Finding("error", "notify.urls needs Apprise", words.install_extra("notify"))
+        yield Diagnosis("error", "notify.urls needs Apprise", words.install_extra("notify"))
 
 
-def check_sources(config: Config, store: Store | None) -> Iterator[Finding]:
+def check_sources(config: Config, store: Store | None) -> Iterator[Diagnosis]:
     look = _look(config, store)
     for source in config.sources:
         problems = [each for each in look.problems if is_within(each.path, source.name)]
         files = sum(is_within(path, source.name) for path in look.cache)
         for problem in problems[:_PROBLEMS_SHOWN]:
-            yield Finding("error", f"{problem.path}: {problem.error}", problem.hint)
+            yield Diagnosis("error", f"{problem.path}: {problem.error}", problem.hint)
         if more := problems[_PROBLEMS_SHOWN:]:
             message = f"{source.name}: {words.plural(len(more), 'more path')} cannot be read"
-            yield Finding("error", message, "See them all: knowngood snapshot")
+            yield Diagnosis("error", message, "See them all: knowngood snapshot")
         if not problems and files:
-            yield Finding("ok", f"{source.name}: {words.plural(files, 'file')} in {with_tilde(source.path)}")
+            yield Diagnosis(
+                "ok", f"{source.name}: {words.plural(files, 'file')} in {with_tilde(source.path)}"
+            )
         elif not problems:
             message = f"{source.name}: nothing to record in {with_tilde(source.path)}"
-            yield Finding("warning", message, "Check its `path`, and what is ignored: knowngood policy")
+            yield Diagnosis("warning", message, "Check its `path`, and what is ignored: knowngood policy")
 
 
 def _look(config: Config, store: Store | None) -> Observation:
@@ -76,7 +78,7 @@ def _look(config: Config, store: Store | None) -> Observation:
     return observe(config, os.urandom(KEY_BYTES), {}, None)
 
 
-def check_permissions(config: Config, store: Store | None) -> Iterator[Finding]:
+def check_permissions(config: Config, store: Store | None) -> Iterator[Diagnosis]:
     faults = [*_store_permissions(config.store)]
     private = {mirror.folder: "your instructions and memory" for mirror in config.mirrors if mirror.folder}
     if config.notify.urls or config.notify.ping:
@@ -84,24 +86,24 @@ def check_permissions(config: Config, store: Store | None) -> Iterator[Finding]:
     for path, content in private.items():
         if _is_open(path):
             faults.append(
-                Finding("warning", f"other users can read {with_tilde(path)}: {content}", _shut(path))
+                Diagnosis("warning", f"other users can read {with_tilde(path)}: {content}", _shut(path))
             )
-    yield from faults or [Finding("ok", "the store is private and writable")]
+    yield from faults or [Diagnosis("ok", "the store is private and writable")]
 
 
-def _store_permissions(folder: Path) -> Iterator[Finding]:
+def _store_permissions(folder: Path) -> Iterator[Diagnosis]:
     if _is_open(folder):
-        yield Finding("error", f"other users can enter the store {with_tilde(folder)}", _shut(folder))
+        yield Diagnosis("error", f"other users can enter the store {with_tilde(folder)}", _shut(folder))
     nearest = _nearest(folder)
     if not os.access(nearest, os.W_OK | os.X_OK) or not nearest.is_dir():
         hint = "Run as its owner, or set `store` in the config to a folder that you can write."
-        yield Finding("error", f"the store cannot be written in {with_tilde(nearest)}", hint)
+        yield Diagnosis("error", f"the store cannot be written in {with_tilde(nearest)}", hint)
     elif any(status.st_uid != os.geteuid() for status in _statuses(folder)):
         hint = f"Run as that user or, if sudo left them: sudo chown -R {os.geteuid()} {_typed(folder)}"
-        yield Finding("error", "files in the store belong to another user", hint)
+        yield Diagnosis("error", "files in the store belong to another user", hint)
 
 
-def check_disk(config: Config, store: Store | None) -> Iterator[Finding]:
+def check_disk(config: Config, store: Store | None) -> Iterator[Diagnosis]:
     used = sum(status.st_size for status in _statuses(config.store))
     folders = {"the store": config.store}
     folders |= {f"mirror {mirror.name}": mirror.folder for mirror in config.mirrors if mirror.folder}
@@ -113,10 +115,10 @@ def check_disk(config: Config, store: Store | None) -> Iterator[Finding]:
         message = f"{words.size(free)} free for {name}; the record takes {words.size(used)}"
         # Repacking needs room for a second copy.
         if free >= max(_LITTLE_ROOM, 2 * used):
-            yield Finding("ok", message)
+            yield Diagnosis("ok", message)
         else:
             hint = f"Free some space on the disk of {with_tilde(folder)}, or move {name}."
-            yield Finding("error" if free < _TOO_LITTLE_ROOM else "warning", message, hint)
+            yield Diagnosis("error" if free < _TOO_LITTLE_ROOM else "warning", message, hint)
 
 
 def _statuses(top: Path) -> Iterator[os.stat_result]:

@@ -9,7 +9,7 @@ from knowngood.config.model import Config
 from knowngood.model import words
 from knowngood.model.address import Address
 from knowngood.model.state import State
-from knowngood.operations.doctor.finding import Finding
+from knowngood.operations.doctor.finding import Diagnosis
 from knowngood.queries.moves import former_home, last_move
 from knowngood.queries.reader import Reader
 from knowngood.store.store import Store
@@ -17,7 +17,7 @@ from knowngood_filters.identity import ABSENT, descend, leaves
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 
-def check_move(config: Config, store: Store | None) -> Iterator[Finding]:
+def check_move(config: Config, store: Store | None) -> Iterator[Diagnosis]:
     number = last_move(store.history) if store else None
     if store is None or number is None:
         return
@@ -25,17 +25,19 @@ def check_move(config: Config, store: Store | None) -> Iterator[Finding]:
     before, live = store.history.state(number), reader.state(reader.live)
     findings = []
     if blank := list(_blank_secrets(before, live)):
-        findings.append(Finding("warning", f"secrets are still blank: {_few(blank)}", "Enter each again."))
+        findings.append(Diagnosis("warning", f"secrets are still blank: {_few(blank)}", "Enter each again."))
     old_home = former_home(store.history, number)
     if old_home and Path(old_home) != Path.home() and (stale := list(_naming(live, old_home))):
         hint = "Change them to this machine's paths."
         findings.append(
-            Finding("warning", f"paths still lead into the old home, {old_home}: {_few(stale)}", hint)
+            Diagnosis("warning", f"paths still lead into the old home, {old_home}: {_few(stale)}", hint)
         )
     if not (config.notify.command or config.notify.urls):
         hint = "A mirror does not hold it. Add a [notify] table to the config."
-        findings.append(Finding("warning", "no notify target is set, so nobody hears of a high change", hint))
-    yield from findings or [Finding("ok", "nothing is left to do")]
+        findings.append(
+            Diagnosis("warning", "no notify target is set, so nobody hears of a high change", hint)
+        )
+    yield from findings or [Diagnosis("ok", "nothing is left to do")]
 
 
 def _blank_secrets(before: State, live: State) -> Iterator[str]:

@@ -54,9 +54,9 @@ def handle_event(name: str, config_file: str | None, *, detach: bool = False) ->
         _handle(Agent(name), _payload(data), Tasks(store), config, detach)
     except BaseException as error:
         with suppress(BaseException):
-            from knowngood.capture.sessions.faults import note_fault
+            from knowngood.capture.sessions.faults import log_hook_error
 
-            note_fault(store, name if name in agent_names() else "unknown", error)
+            log_hook_error(store, name if name in agent_names() else "unknown", error)
 
 
 def _handle(agent: Agent, payload: Json, tasks: Tasks, config: Path, detach: bool) -> None:

@@ -1,4 +1,4 @@
-"""The cut that drops old snapshots, but for the known-good points and the last."""
+"""The removal that drops old snapshots, but for the known-good points and the last."""
 
 from itertools import groupby
 
@@ -8,15 +8,15 @@ from knowngood.model.clock import epoch
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Snapshot
 from knowngood.model.state import State
-from knowngood.operations.purge.cut import Cut
-from knowngood.operations.purge.story import Story, retell
+from knowngood.operations.purge.removal import Removal
+from knowngood.operations.purge.snapshot_record import SnapshotRecord, rewritten_record
 from knowngood.queries.period import diff_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.revisions import moment, resolve
 from knowngood_mirror.rewrite import Original
 
 
-class BeforeCut(Cut):
+class HistoryRemoval(Removal):
     kind = "before"
 
     def __init__(self, reader: Reader, first_kept: int) -> None:
@@ -38,7 +38,7 @@ class BeforeCut(Cut):
         # Tasks and daily reports are dropped by time: up to the last snapshot that goes.
         self._until = max((each.time for each in snapshots if each.snapshot in self._gone), default="")
 
-        stories: dict[int, Story] = {}
+        stories: dict[int, SnapshotRecord] = {}
         kept = 0
         for is_gone, group in groupby(snapshots, key=lambda each: each.snapshot in self._gone):
             run = list(group)
@@ -48,7 +48,7 @@ class BeforeCut(Cut):
             if self.dropped:
                 stories[run[0].snapshot] = self._since(kept, run[0])
             kept = run[-1].snapshot
-        self.stories = stories
+        self.rewritten = stories
 
     def keeps(self, commit: Original, snapshot: int) -> bool:
         if commit.chain == "receipts":
@@ -63,14 +63,14 @@ class BeforeCut(Cut):
     def may_be_in(self, message: Json) -> bool:
         return message.get("snapshot") in self._gone
 
-    def _since(self, kept: int, snapshot: Snapshot) -> Story:
+    def _since(self, kept: int, snapshot: Snapshot) -> SnapshotRecord:
         """The snapshot as one step from the last that is kept before it or, with none, as the first."""
         reader, revision = self._reader, Revision(snapshot.snapshot)
         if kept:
-            return retell(reader.history, snapshot, *diff_between(reader, Revision(kept), revision))
+            return rewritten_record(reader.history, snapshot, *diff_between(reader, Revision(kept), revision))
         state = reader.state(revision)
         found = compare_states(State(), state, state.entries, reader.policies(revision), first_content=False)
-        return retell(reader.history, snapshot, found.changes, [])
+        return rewritten_record(reader.history, snapshot, found.changes, [])
 
 
 def first_kept(reader: Reader, text: str) -> int:

@@ -1,4 +1,4 @@
-"""Applies a cut to what the store keeps beside the history: the journal, the tasks and the caches.
+"""Applies a removal to what the store keeps beside the history: the journal, the tasks and the caches.
 
 What it leaves is right for the old history and the new one alike, so it comes before the rewrite.
 """
@@ -18,7 +18,7 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import Receipt
 from knowngood.model.state import State
 from knowngood.model.system.files import write_atomically
-from knowngood.operations.purge.cut import Cut
+from knowngood.operations.purge.removal import Removal
 from knowngood.store import tree
 from knowngood.store.store import Store
 from knowngood_filters.model import Value
@@ -32,88 +32,94 @@ def clear_caches(store: Store) -> None:
             path.unlink(missing_ok=True)
 
 
-def cut_journal(store: Store, cut: Cut, last: int) -> None:
+def purge_journal(store: Store, removal: Removal, last: int) -> None:
     journal, recorded = store.journal, store.history.state(last)
     seen = journal.seen(last, recorded)
     skipped = {*seen.entries, *recorded.entries}
     skipped = {path for path in skipped if seen.entries.get(path) != recorded.entries.get(path)}
     # A path that is forgotten here is compared with its recorded state on the next run.
-    harmless = [path for path in skipped if not (_is_cut(cut, seen, path) or _is_cut(cut, recorded, path))]
-    receipts = [cut.record(tree.RECEIPTS, receipt.to_json()) for receipt in journal.receipts(last)]
+    harmless = [
+        path
+        for path in skipped
+        if not (_is_removed(removal, seen, path) or _is_removed(removal, recorded, path))
+    ]
+    receipts = [removal.record(tree.RECEIPTS, receipt.to_json()) for receipt in journal.receipts(last)]
     with journal.erasing():
         journal.clear_skipped()
         journal.add_receipts(last, map(Receipt.from_json, filter(None, receipts)))
         journal.set_seen(last, harmless, seen, recorded.entries)
-        journal.drop_rhythms_if(lambda clock, body: cut.concerns(clock[0]) or cut.value(body) != body)
+        journal.drop_rhythms_if(lambda clock, body: removal.concerns(clock[0]) or removal.value(body) != body)
         for number, _, body in journal.outbox():
-            if cut.may_be_in(body):
+            if removal.may_be_in(body):
                 journal.drop_from_outbox(number)
-        journal.reword(cut.value)
+        journal.reword(removal.value)
         renew_epoch(store)
 
 
-def _is_cut(cut: Cut, state: State, path: str) -> bool:
+def _is_removed(removal: Removal, state: State, path: str) -> bool:
     if path not in state.entries:
         return False
     entry = {"path": path, **state.entries[path].to_json()}
     blobs = state.entries[path].parts.items()
-    return cut.entry(entry) != entry or any(
-        cut.content(entry, part, partial(state.blob, blob)) for part, blob in blobs
+    return removal.entry(entry) != entry or any(
+        removal.content(entry, part, partial(state.blob, blob)) for part, blob in blobs
     )
 
 
-def cut_tasks(store: Store, cut: Cut) -> None:
+def purge_tasks(store: Store, removal: Removal) -> None:
     tasks = Tasks(store.folder)
-    forget_copies(tasks, cut.covers_file, lambda text: cut.text(text) != text)
+    forget_copies(tasks, removal.covers_file, lambda text: removal.text(text) != text)
     for draft in tasks.folder.rglob(".*.tmp"):
         draft.unlink(missing_ok=True)
     for path in tasks.details.glob("*.json"):
         details = read_json(path)
-        checkpoint = details and cut.record(tree_path(path.stem), details["checkpoint"])
+        checkpoint = details and removal.record(tree_path(path.stem), details["checkpoint"])
         if not checkpoint:
             path.unlink()
-        elif (new := _left_of(cut, details) | {"checkpoint": checkpoint}) != details:
+        elif (new := _left_of(removal, details) | {"checkpoint": checkpoint}) != details:
             _replace(path, [new])
     for folder in tasks.open.glob("*"):
         with tasks.spool(folder.name).next_in_line():
             for path in folder.glob("*.json*"):
-                _cut_file(cut, path)
+                _purge_file(removal, path)
     for path in (tasks.faults, tasks.settings_file):
-        _cut_file(cut, path)
+        _purge_file(removal, path)
 
 
-def _cut_file(cut: Cut, path: Path) -> None:
+def _purge_file(removal: Removal, path: Path) -> None:
     """It may vanish meanwhile, since a task's lock cannot be taken after the store's."""
     with suppress(FileNotFoundError):
         old = read_lines(path)
-        new = [_left_of(cut, each) for each in old]
+        new = [_left_of(removal, each) for each in old]
         text = path.read_text(errors="replace")
         # A line that a kill left torn is in the text alone.
-        if new != old or cut.text(text) != text:
+        if new != old or removal.text(text) != text:
             _replace(path, new)
 
 
-def _left_of(cut: Cut, value: Value) -> Value:
-    return cut.value(_without_patches(cut, value))
+def _left_of(removal: Removal, value: Value) -> Value:
+    return removal.value(_without_patches(removal, value))
 
 
-def _without_patches(cut: Cut, value: Value) -> Value:
+def _without_patches(removal: Removal, value: Value) -> Value:
     """A patch with a placeholder in it must never be applied, so it goes whole."""
     if isinstance(value, list):
-        return [_without_patches(cut, item) for item in value]
+        return [_without_patches(removal, item) for item in value]
     if not isinstance(value, dict):
         return value
-    if "hunks" in value and (cut.covers_file(value["path"]) or cut.value(value) != value):
+    if "hunks" in value and (removal.covers_file(value["path"]) or removal.value(value) != value):
         return value | {"hunks": [], "hashes": [], "obstacle": "redacted"}
     if isinstance(value.get("dirty"), dict):
         versions = value["dirty"].items()
-        return value | {"dirty": {name: each and _without_lines(cut, name, each) for name, each in versions}}
-    return {name: _without_patches(cut, item) for name, item in value.items()}
+        return value | {
+            "dirty": {name: each and _without_lines(removal, name, each) for name, each in versions}
+        }
+    return {name: _without_patches(removal, item) for name, item in value.items()}
 
 
-def _without_lines(cut: Cut, name: str, version: Json) -> Json:
-    goes = cut.covers_file(name)
-    lines = [None if goes or cut.value(line) != line else line for line in version["lines"]]
+def _without_lines(removal: Removal, name: str, version: Json) -> Json:
+    goes = removal.covers_file(name)
+    lines = [None if goes or removal.value(line) != line else line for line in version["lines"]]
     return version | {"lines": lines}
 
 

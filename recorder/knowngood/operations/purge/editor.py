@@ -1,4 +1,4 @@
-"""Applies a cut to commit after commit, in the form that `knowngood_mirror.rewrite` asks for."""
+"""Applies a removal to commit after commit, in the form that `knowngood_mirror.rewrite` asks for."""
 
 import json
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from knowngood.model.clock import timestamp
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Purge
 from knowngood.model.state import CONTENT
-from knowngood.operations.purge.cut import Cut
+from knowngood.operations.purge.removal import Removal
 from knowngood.store import tree
 from knowngood.store.manifest import part_path
 from knowngood_mirror import lfs
@@ -41,13 +41,13 @@ class _Line:
 
 
 class Editor:
-    def __init__(self, repository: Repository, cut: Cut) -> None:
+    def __init__(self, repository: Repository, removal: Removal) -> None:
         # What it has altered so far.
         self.snapshots: set[int] = set()
         self.paths: set[str] = set()
-        self._repository, self._cut = repository, cut
+        self._repository, self._removal = repository, removal
         self._tips = {repository.head(PUBLIC), repository.head(PRIVATE)}
-        self._purge = Purge(timestamp(), cut.kind, cut.dropped, cut.paths)
+        self._purge = Purge(timestamp(), removal.kind, removal.dropped, removal.paths)
         self._chains: dict[Chain, _Progress] = {}
         self._lines: dict[bytes, _Line] = {}
         self._contents: dict[tuple[str, str], bytes | None] = {}
@@ -56,19 +56,19 @@ class Editor:
         progress = self._chains.setdefault(original.chain, _Progress())
         earlier = progress.snapshot
         self._follow(original, progress)
-        if not self._cut.keeps(original, progress.snapshot):
+        if not self._removal.keeps(original, progress.snapshot):
             progress.has_diverged = True
             self.snapshots.add(progress.snapshot)
             return None
 
-        files, message = progress.state | progress.records, self._cut.text(original.commit.message)
-        if original.chain != "receipts" and (story := self._cut.stories.get(progress.snapshot)):
+        files, message = progress.state | progress.records, self._removal.text(original.commit.message)
+        if original.chain != "receipts" and (story := self._removal.rewritten.get(progress.snapshot)):
             files |= story.private if original.chain == "private" else story.public
             message = story.message if progress.snapshot != earlier else message
         if files or message != original.commit.message:
             progress.has_diverged = True
             self.snapshots.add(progress.snapshot)
-        if progress.has_diverged and tree.HANDOFF in original.files and not self._cut.mends_handoff:
+        if progress.has_diverged and tree.HANDOFF in original.files and not self._removal.mends_handoff:
             files[tree.HANDOFF] = _EMPTIED_HANDOFF
         if original.commit.id in self._tips:
             listed = self._repository.read(original.commit.id, tree.PURGES) or b""
@@ -91,13 +91,13 @@ class Editor:
     def _record_file(self, path: str, data: bytes) -> bytes | None:
         if path.endswith(".jsonl"):
             records = jsontext.load_lines(data)
-            kept = [new for record in records if (new := self._cut.record(path, record)) is not None]
+            kept = [new for record in records if (new := self._removal.record(path, record)) is not None]
             return data if kept == records else jsontext.dump_lines(kept)
         if path.endswith(".json"):
             record = json.loads(data)
-            new = self._cut.record(path, record)
+            new = self._removal.record(path, record)
             return data if new == record else None if new is None else jsontext.dump_document(new)
-        return self._cut.text(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
+        return self._removal.text(data.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
     def _state_edits(self, original: Original) -> tree.Edits:
         manifest = self._repository.blob(original.files[tree.MANIFEST])
@@ -118,13 +118,13 @@ class Editor:
     def _line(self, text: bytes) -> _Line:
         if text not in self._lines:
             old = json.loads(text)
-            new = self._cut.entry(old)
+            new = self._removal.entry(old)
             if new == old:
                 self._lines[text] = _Line(old, old, text)
             else:
                 self.paths.add((new or old)["path"])
                 if new and "parts" in new:
-                    names = map(self._cut.part_name, new["parts"])
+                    names = map(self._removal.part_name, new["parts"])
                     new = new | {"parts": {name: part_path(new["path"], name) for name in names}}
                 self._lines[text] = _Line(old, new, jsontext.dumps(new).encode())
         return self._lines[text]
@@ -132,14 +132,17 @@ class Editor:
     def _part_edits(self, line: _Line, original: Original) -> tree.Edits:
         edits: tree.Edits = {}
         for part, stored in line.old.get("parts", {}).items():
-            blob, name = original.files[stored], part if line.new is line.old else self._cut.part_name(part)
+            blob, name = (
+                original.files[stored],
+                part if line.new is line.old else self._removal.part_name(part),
+            )
             place = line.new and line.new.get("parts", {}).get(name)
             if place != stored:
                 edits[stored] = None
             if place:
                 if (stored, blob) not in self._contents:
                     read = partial(self._repository.blob, blob)
-                    self._contents[stored, blob] = self._cut.content(line.old, part, read)
+                    self._contents[stored, blob] = self._removal.content(line.old, part, read)
                 if (data := self._contents[stored, blob]) or place != stored:
                     edits[place] = data or Stored(blob)
         return edits

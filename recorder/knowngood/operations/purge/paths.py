@@ -1,4 +1,4 @@
-"""The cut that takes out files, folders or tables, with all that was ever said of their values."""
+"""The removal that takes out files, folders or tables, with all that was ever said of their values."""
 
 import os
 import shlex
@@ -11,8 +11,8 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Problem, Receipt, recast
 from knowngood.model.state import Entry, table_part, tables_of
 from knowngood.model.system.files import is_within
-from knowngood.operations.purge.cut import Cut
-from knowngood.operations.purge.story import retell
+from knowngood.operations.purge.removal import Removal
+from knowngood.operations.purge.snapshot_record import rewritten_record
 from knowngood.queries.reader import Reader
 from knowngood.store import tree
 from knowngood_filters.model import Value
@@ -20,7 +20,7 @@ from knowngood_filters.pointer import parse_key
 from knowngood_filters.secrets.placeholder import fingerprint
 
 
-class PathCut(Cut):
+class PathRemoval(Removal):
     kind = "path"
 
     def __init__(self, reader: Reader, addresses: Sequence[Address]) -> None:
@@ -37,8 +37,8 @@ class PathCut(Cut):
             )
         last = history.state(reader.last.snapshot)
         self._files = [os.path.expanduser(last.file(change.path)) for _, change in changes]
-        self.stories = {
-            number: retell(history, snapshot, self._changes(number), self._receipts(number))
+        self.rewritten = {
+            number: rewritten_record(history, snapshot, self._changes(number), self._receipts(number))
             for number in {number for number, change in changes if self._left_of(change) != change}
             if (snapshot := history.index.numbered(number))
         }

@@ -6,9 +6,9 @@ from dataclasses import dataclass
 from knowngood.config.model import Config
 from knowngood.model.jsontext import Json
 from knowngood.model.records import MirrorState, Problem
-from knowngood.operations.purge.beside import clear_caches, cut_journal, cut_tasks
-from knowngood.operations.purge.cut import Cut
+from knowngood.operations.purge.beside import clear_caches, purge_journal, purge_tasks
 from knowngood.operations.purge.editor import Editor
+from knowngood.operations.purge.removal import Removal
 from knowngood.operations.snapshot.commit import commit_note
 from knowngood.queries.reader import Reader
 from knowngood.store.deliver import deliver_all
@@ -16,15 +16,15 @@ from knowngood.store.store import Store, reading, writing
 from knowngood_mirror.refs import PRIVATE, PUBLIC, RECEIPTS
 from knowngood_mirror.rewrite import Chain, rewrite, walk
 
-# A cut rests on the history as it stands, so it is made again once the store is locked.
-CutMaker = Callable[[Reader, Store], Cut]
+# A removal rests on the history as it stands, so it is made again once the store is locked.
+CutMaker = Callable[[Reader, Store], Removal]
 
 _CHAINS: dict[Chain, str] = {"public": PUBLIC, "private": PRIVATE, "receipts": RECEIPTS}
 _NOTES = {"path": "a path was purged", "value": "a value was purged", "before": "old snapshots were purged"}
 
 
 @dataclass(frozen=True)
-class Plan:
+class PurgePlan:
     kind: str
     # The snapshots that are altered, and those that go.
     altered: list[int]
@@ -40,39 +40,41 @@ class Plan:
         return vars(self) | {"warnings": [warning.to_json() for warning in self.warnings]}
 
 
-def plan_purge(config: Config, make_cut: CutMaker) -> Plan:
+def plan_purge(config: Config, make_removal: CutMaker) -> PurgePlan:
     with reading(config) as store:
-        return _plan(store, make_cut(Reader.on_machine(config, store), store))
+        return _plan(store, make_removal(Reader.on_machine(config, store), store))
 
 
-def apply_purge(config: Config, make_cut: CutMaker) -> tuple[Plan, list[MirrorState]]:
+def apply_purge(config: Config, make_removal: CutMaker) -> tuple[PurgePlan, list[MirrorState]]:
     """The rewrite takes effect in one step, and by then nothing beside the history holds what goes."""
     with writing(config) as store:
         reader = Reader.on_machine(config, store)
-        cut = make_cut(reader, store)
-        plan = _plan(store, cut)
-        cut.hide_from_now_on()
-        cut_journal(store, cut, reader.last.snapshot)
-        cut_tasks(store, cut)
+        removal = make_removal(reader, store)
+        plan = _plan(store, removal)
+        removal.hide_from_now_on()
+        purge_journal(store, removal, reader.last.snapshot)
+        purge_tasks(store, removal)
         clear_caches(store)
         if not plan.rewrites:
             return plan, []
-        rewrite(store.repository, Editor(store.repository, cut), reword_tag=cut.text)
+        rewrite(store.repository, Editor(store.repository, removal), reword_tag=removal.text)
         # A reader takes no lock, and may have indexed the old history meanwhile.
         clear_caches(store)
     with writing(config) as store:
-        commit_note(store, _NOTES[cut.kind])
+        commit_note(store, _NOTES[removal.kind])
         return plan, deliver_all(config, store)
 
 
-def _plan(store: Store, cut: Cut) -> Plan:
+def _plan(store: Store, removal: Removal) -> PurgePlan:
     """The whole rewrite as a rehearsal, so that whatever it would refuse is refused now."""
     repository = store.repository
-    editor = Editor(repository, cut)
+    editor = Editor(repository, removal)
     for chain, ref in _CHAINS.items():
         for original in walk(repository, chain, repository.head(ref)):
             editor(original)
     numbers = sorted(filter(store.history.index.numbered, editor.snapshots))
-    dropped = [number for number in numbers if any(first <= number <= last for first, last in cut.dropped)]
+    dropped = [
+        number for number in numbers if any(first <= number <= last for first, last in removal.dropped)
+    ]
     altered = sorted(set(numbers) - set(dropped))
-    return Plan(cut.kind, altered, dropped, sorted(editor.paths), cut.warnings())
+    return PurgePlan(removal.kind, altered, dropped, sorted(editor.paths), removal.warnings())

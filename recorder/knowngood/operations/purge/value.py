@@ -1,4 +1,4 @@
-"""The cut that puts a value's placeholder wherever the value stands."""
+"""The removal that puts a value's placeholder wherever the value stands."""
 
 import json
 import shlex
@@ -15,8 +15,8 @@ from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Problem
 from knowngood.model.state import CONTENT, INTACT, SCHEMA, table_part
-from knowngood.operations.purge.cut import Cut
 from knowngood.operations.purge.needle import Needle
+from knowngood.operations.purge.removal import Removal
 from knowngood.store import tree
 from knowngood.store.hidden import keep_hidden
 from knowngood.store.store import Store
@@ -31,7 +31,7 @@ _OURS = (
 )
 
 
-class ValueCut(Cut):
+class ValueRemoval(Removal):
     kind = "value"
     mends_handoff = True
 

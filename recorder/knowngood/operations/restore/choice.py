@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from knowngood.capture.compare.merge import Merge, addressed_parts
 from knowngood.capture.compare.pair import Findings
-from knowngood.model.records import Change, Edit, Receipt
+from knowngood.model.records import Change, ContentChange, Receipt
 from knowngood.operations.restore.model import Repair
 from knowngood_filters.model import Key, Kind
 from knowngood_filters.pointer import parse_key
@@ -77,7 +77,7 @@ def _as_change(receipt: Receipt) -> Change:
     kind: Kind = "changed" if (old is None) == (new is None) else "added" if old is None else "removed"
     # With no key it is about lines of text, or about the spelling of the whole.
     line = None if receipt.key or (old is None and new is None) else 0
-    return Edit(
+    return ContentChange(
         receipt.path, receipt.file, receipt.key, kind, old, new, "other", "low", receipt.why,
         line=line, local=receipt.local,
     )  # fmt: skip

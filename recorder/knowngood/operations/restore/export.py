@@ -5,7 +5,7 @@ from pathlib import Path
 
 from knowngood.capture.compare.content_of import is_held, text_of, with_text
 from knowngood.model.errors import UsageError
-from knowngood.model.records import Edit
+from knowngood.model.records import ContentChange
 from knowngood.model.state import State, format_of
 from knowngood.model.system.files import is_within, with_tilde
 from knowngood.operations.restore.guard import refusing
@@ -53,7 +53,9 @@ def export(reader: Reader, request: Request, folder: Path) -> Plan:
             plan.notes += layout.notes
             if layout.written:
                 file = with_tilde(folder / path)
-                repair.changes.append(Edit(path, file, "", "added", None, None, "other", "low", "written"))
+                repair.changes.append(
+                    ContentChange(path, file, "", "added", None, None, "other", "low", "written")
+                )
             elif layout.left_out and recorded.entries[path].policy not in (
                 "summarize",
                 "ignore",

@@ -10,7 +10,7 @@ from knowngood.formats.sqlite.connect import is_database
 from knowngood.formats.sqlite.create import in_wal_mode
 from knowngood.formats.sqlite.write import with_rows_applied
 from knowngood.model.errors import KnowngoodError
-from knowngood.model.records import Edit, reversed_change
+from knowngood.model.records import ContentChange, reversed_change
 from knowngood.model.state import Entry, State, format_of, tables_of
 from knowngood.model.system.stamps import Stamp, stamp_of
 from knowngood.operations.restore.authorship import CHANGED_AGAIN
@@ -170,7 +170,7 @@ class PathPlanner:
         case = self._case
         if not case.is_whole:
             raise KnowngoodError("the database is damaged", "Restore the whole file, which makes it again.")
-        remade = Edit(
+        remade = ContentChange(
             self._path, case.recorded.file(self._path), "", "changed", None, None, "health", "high", _REMADE
         )
         self._repair.changes.append(remade)

@@ -21,7 +21,7 @@ _REPEAT_SECONDS = 3600.0
 _TAIL_LINES = 40
 
 
-class Trial(NamedTuple):
+class CheckRun(NamedTuple):
     """One run of all the checks."""
 
     # The snapshot that they were run against, and whether its run read every path.
@@ -56,13 +56,13 @@ def next_trial(config: Config, store: Store) -> float:
     return float(min(opening, last["time"] + min(config.known_good.min_gap, _REPEAT_SECONDS)))
 
 
-def run_checks(config: Config, snapshot: int, *, whole: bool) -> Trial:
+def run_checks(config: Config, snapshot: int, *, whole: bool) -> CheckRun:
     """The caller must not hold the store: a check may call knowngood."""
     ended = [_run(check, config) for check in config.known_good.checks]
-    return Trial(snapshot, whole, [each for each, _ in ended], {each.name: tail for each, tail in ended})
+    return CheckRun(snapshot, whole, [each for each, _ in ended], {each.name: tail for each, tail in ended})
 
 
-def keep_trial(config: Config, store: Store, trial: Trial, pending: Pending) -> None:
+def keep_trial(config: Config, store: Store, trial: CheckRun, pending: Pending) -> None:
     redactor = general_redactor(config, store.key)
     redactor.remember(secret for cached in pending.observation.cache.values() for secret in cached.secrets)
     lines = []

@@ -9,7 +9,7 @@ from knowngood.config.model import Config
 from knowngood.model import words
 from knowngood.model.clock import epoch
 from knowngood.model.jsontext import Json
-from knowngood.operations.snapshot.checks import Trial, keep_trial
+from knowngood.operations.snapshot.checks import CheckRun, keep_trial
 from knowngood.operations.snapshot.marks import mark_good
 from knowngood.queries.health.alerts import agent_alerts
 from knowngood.queries.health.outcomes import CheckOutcome
@@ -20,7 +20,7 @@ from knowngood.store.store import Store
 
 
 @dataclass(frozen=True)
-class Verdict:
+class Earning:
     """The checks that a run ran, and the tag that it earned or why it earned none."""
 
     checks: list[CheckOutcome] = field(default_factory=list)
@@ -31,12 +31,12 @@ class Verdict:
         return vars(self) | {"checks": [outcome.to_json() for outcome in self.checks]}
 
 
-def earn_tag(config: Config, store: Store, pending: Pending, trial: Trial | None) -> Verdict:
+def earn_tag(config: Config, store: Store, pending: Pending, trial: CheckRun | None) -> Earning:
     if trial:
         verdict = _by_checks(config, store, pending, trial)
         keep_trial(config, store, trial, pending)
         return verdict
-    return _by_standing(config, store, pending) if _may_settle(config, store) else Verdict()
+    return _by_standing(config, store, pending) if _may_settle(config, store) else Earning()
 
 
 def next_settling(config: Config, store: Store) -> float:
@@ -54,7 +54,7 @@ def _may_settle(config: Config, store: Store) -> bool:
     return bool(config.known_good.settled and not config.known_good.checks and store.history.last())
 
 
-def _by_checks(config: Config, store: Store, pending: Pending, trial: Trial) -> Verdict:
+def _by_checks(config: Config, store: Store, pending: Pending, trial: CheckRun) -> Earning:
     points = Points.read(config, store)
     if not trial.passed:
         refusal: str | None = "a check did not pass"
@@ -63,30 +63,30 @@ def _by_checks(config: Config, store: Store, pending: Pending, trial: Trial) -> 
     else:
         refusal = _refusal(config, store, points, whole=trial.whole and _is_whole(pending))
     if refusal:
-        return Verdict(trial.outcomes, not_earned=refusal)
+        return Earning(trial.outcomes, not_earned=refusal)
     evidence = [f"{outcome.name} {outcome.why}" for outcome in trial.outcomes]
     why = "; ".join([*evidence, "every path was read, and nothing meaningful changed meanwhile"])
-    return Verdict(
+    return Earning(
         trial.outcomes, mark_good(store, points.last.snapshot, by="checks", why=why, earned=True).tag
     )
 
 
-def _by_standing(config: Config, store: Store, pending: Pending) -> Verdict:
+def _by_standing(config: Config, store: Store, pending: Pending) -> Earning:
     journal = store.journal
     is_calm = not agent_alerts(config, store, Attendance(config, store, running=True))
     if is_calm != (journal.note(notes.CALM_SINCE) is not None):
         with journal.transaction():
             journal.set_note(notes.CALM_SINCE, time.time() if is_calm else None)
     if next_settling(config, store) > time.time():
-        return Verdict()
+        return Earning()
     points = Points.read(config, store)
     if refusal := _refusal(config, store, points, whole=_is_whole(pending)):
         with journal.transaction():
             journal.set_note(notes.REFUSED, points.basis)
-        return Verdict(not_earned=refusal)
+        return Earning(not_earned=refusal)
     stood = words.duration(config.known_good.settled or 0)
     why = f"it stood for {stood} with no alert. That is all this proves: no check was run"
-    return Verdict(
+    return Earning(
         earned=mark_good(store, points.last.snapshot, by="time (settled)", why=why, earned=True).tag
     )
 

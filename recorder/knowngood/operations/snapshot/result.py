@@ -6,7 +6,7 @@ from typing import Literal, get_args
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, MirrorState, Problem, Receipt, merge_receipts, riskiest_first
 from knowngood.model.system.stamps import Stamp
-from knowngood.operations.snapshot.earning import Verdict
+from knowngood.operations.snapshot.earning import Earning
 
 Outcome = Literal["recorded", "skipped", "unchanged"]
 
@@ -22,7 +22,7 @@ class SnapshotResult:
     mirrors: list[MirrorState] = field(default_factory=list)
     # What a person should hear of once: a problem that started or cleared, or something that was lost.
     notices: list[str] = field(default_factory=list)
-    verdict: Verdict = field(default_factory=Verdict)
+    verdict: Earning = field(default_factory=Earning)
     # While every path keeps its stamp, another run would find nothing. None if a stat cannot show that.
     stamps: dict[str, Stamp] | None = field(default=None, repr=False, compare=False)
 

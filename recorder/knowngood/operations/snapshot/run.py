@@ -7,7 +7,7 @@ from knowngood.capture.undo_copies import expire_copies
 from knowngood.config.model import Config
 from knowngood.model.records import MirrorState, riskiest_first
 from knowngood.operations.alerts.news import start_following
-from knowngood.operations.snapshot.checks import Trial
+from knowngood.operations.snapshot.checks import CheckRun
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.earning import earn_tag
 from knowngood.operations.snapshot.logbook import log_run
@@ -29,7 +29,7 @@ def run_snapshot(
     progress: Progress | None = None,
     *,
     recheck_mirrors: bool = True,
-    trial: Trial | None = None,
+    trial: CheckRun | None = None,
 ) -> SnapshotResult:
     """For a caller that holds the store already. It runs no checks, and only queues what there is to tell."""
     start_following(store)
@@ -56,7 +56,7 @@ def run_snapshot(
 
 
 def _diff_and_classify(
-    config: Config, store: Store, pending: Pending, cause: Cause, trial: Trial | None
+    config: Config, store: Store, pending: Pending, cause: Cause, trial: CheckRun | None
 ) -> Findings:
     """A check that flipped is a change too, a rejected change is high, and clocks show their rhythm."""
     if trial:

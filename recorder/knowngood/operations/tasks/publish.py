@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from knowngood.capture.sessions.faults import note_fault
+from knowngood.capture.sessions.faults import log_hook_error
 from knowngood.capture.sessions.ledger import expire_ledger
 from knowngood.capture.tasks.assemble import is_empty, of_kind, split_at_cuts, turns_in
 from knowngood.capture.tasks.compact import compact, read_recorded, tree_path
@@ -24,7 +24,7 @@ from knowngood.model.checkpoint import Checkpoint, RuntimeChange, Usage
 from knowngood.model.clock import timestamp
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import riskiest_first
-from knowngood.operations.alerts.outbox import tell
+from knowngood.operations.alerts.outbox import send_notifications
 from knowngood.operations.snapshot.commit import Cause, commit_note
 from knowngood.operations.snapshot.run import run_snapshot
 from knowngood.queries.tasks.summary import summary
@@ -48,9 +48,9 @@ def starting(config: Config, opening: Opening, name: str) -> Iterator[Task]:
         with writing(config, _PATIENCE_SECONDS) as store:
             snapshot = run_snapshot(config, store, Cause(opening.trigger, "before a task")).snapshot
             _note_settings(config, store, tasks)
-            if tend(config, store):
+            if close_killed_tasks(config, store):
                 deliver_all(config, store)
-        tell(config, complete=False, retry=False)
+        send_notifications(config, complete=False, retry=False)
     except KnowngoodError:
         # The task can be observed without a snapshot, but not without knowing what to redact.
         if not tasks.settings():
@@ -78,7 +78,7 @@ def publish(config: Config, task: Task, *, cut: bool = False) -> Checkpoint:
         checkpoint = _commit(store, task)
         if store.history.head != head:
             deliver_all(config, store)
-    tell(config, complete=False, retry=False)
+    send_notifications(config, complete=False, retry=False)
     return checkpoint
 
 
@@ -109,7 +109,7 @@ def mark_undone(config: Config, checkpoint: Checkpoint, not_undone: list[str]) -
     return marked
 
 
-def tend(config: Config, store: Store) -> bool:
+def close_killed_tasks(config: Config, store: Store) -> bool:
     """Commits the tasks that were killed, and expires old details. Says whether the history grew."""
     tasks, head = Tasks(config.store), store.history.head
     for task in open_tasks(tasks):
@@ -119,7 +119,7 @@ def tend(config: Config, store: Store) -> bool:
                     _commit(store, task)
         except Exception as error:
             # One task that cannot be finished must stop neither the others nor a snapshot.
-            note_fault(config.store, task.start["agent"] or "manual", error)
+            log_hook_error(config.store, task.start["agent"] or "manual", error)
     for folder in tasks.open.glob("*"):
         with suppress(FileNotFoundError):
             if (

@@ -4,7 +4,7 @@ import stat
 from typing import NamedTuple
 
 from knowngood.capture.tasks.copies import Copies
-from knowngood.capture.tasks.edits import Edit, Obstacle
+from knowngood.capture.tasks.edits import FileEdit, Obstacle
 from knowngood.capture.tasks.patch import Patch, patch_between, take_out
 from knowngood.capture.tasks.versions import Content, keyed_hash
 
@@ -21,7 +21,7 @@ class FileState(NamedTuple):
     content: Content | None
 
 
-def reverse(edit: Edit, now: FileState | None, copies: Copies, key: bytes) -> FileState | None:
+def reverse(edit: FileEdit, now: FileState | None, copies: Copies, key: bytes) -> FileState | None:
     """None stands for no file."""
     digest = now.digest if now else None
     if digest == edit.before:
@@ -36,7 +36,7 @@ def reverse(edit: Edit, now: FileState | None, copies: Copies, key: bytes) -> Fi
     return FileState(content.digest(key), _bits(edit, now, content), content)
 
 
-def _from_copies(edit: Edit, now: FileState | None, copies: Copies) -> Content:
+def _from_copies(edit: FileEdit, now: FileState | None, copies: Copies) -> Content:
     before = copies.get(edit.before)
     if before is None:
         raise Irreversible("expired")
@@ -57,7 +57,7 @@ def _from_copies(edit: Edit, now: FileState | None, copies: Copies) -> Content:
     return Content(data, before.mode if current.mode == after.mode else current.mode)
 
 
-def _from_patch(edit: Edit, now: FileState | None, key: bytes) -> Content:
+def _from_patch(edit: FileEdit, now: FileState | None, key: bytes) -> Content:
     current = now.content if now else Content(b"", "file")
     if current is None or edit.mode is None or edit.encoding is None:
         raise Irreversible("conflict")
@@ -68,7 +68,7 @@ def _from_patch(edit: Edit, now: FileState | None, key: bytes) -> Content:
     return Content(data, current.mode if now and current.mode != edit.mode_after else edit.mode)
 
 
-def _bits(edit: Edit, now: FileState | None, content: Content | None) -> int:
+def _bits(edit: FileEdit, now: FileState | None, content: Content | None) -> int:
     """A mode that someone has set since stays. An edit that is a patch knows only the execute bit."""
     if edit.bits is not None:
         return now.bits if now and edit.after and now.bits != edit.bits_after else edit.bits

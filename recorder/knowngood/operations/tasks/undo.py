@@ -5,8 +5,8 @@ from pathlib import Path
 
 from knowngood.capture.tasks.copies import Copies
 from knowngood.capture.tasks.details import Details
-from knowngood.capture.tasks.edits import Edit, by_path
-from knowngood.capture.tasks.listing import Listing
+from knowngood.capture.tasks.edits import FileEdit, by_path
+from knowngood.capture.tasks.listing import TreeListing
 from knowngood.capture.tasks.spool import Tasks
 from knowngood.config.model import Config
 from knowngood.model.checkpoint import NO_WORK_TREE, Checkpoint
@@ -134,10 +134,10 @@ def own_spans(task: Checkpoint, catalog: Catalog) -> tuple[tuple[int, int], ...]
 
 
 def _in_work_tree(
-    config: Config, paths: set[str], top: Path, details: Details | None, chains: dict[str, list[Edit]]
+    config: Config, paths: set[str], top: Path, details: Details | None, chains: dict[str, list[FileEdit]]
 ) -> frozenset[str]:
     """Those runtime files that the work tree's record speaks for, as it alone knows what was only pulled."""
-    left = details and details.left and Listing.load(Copies(Tasks(config.store)), details.left.listing)
+    left = details and details.left and TreeListing.load(Copies(Tasks(config.store)), details.left.listing)
     if not left:
         return frozenset()
     sources, covered = {source.name: source.path for source in config.sources}, set()

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from knowngood.capture.tasks.copies import Copies, private_folder
-from knowngood.capture.tasks.edits import Edit, Obstacle, folders_above
+from knowngood.capture.tasks.edits import FileEdit, Obstacle, folders_above
 from knowngood.capture.tasks.spool import Tasks
 from knowngood.capture.tasks.versions import is_file_or_link, read_content, version_of
 from knowngood.model.checkpoint import Checkpoint
@@ -65,7 +65,7 @@ class FilePlan:
     problems: list[Problem] = field(default_factory=list)
 
 
-def plan_files(task: Checkpoint, chains: dict[str, list[Edit]], tasks: Tasks) -> FilePlan:
+def plan_files(task: Checkpoint, chains: dict[str, list[FileEdit]], tasks: Tasks) -> FilePlan:
     """`chains` has each path's edits, and a folder before what lies in it."""
     plan = FilePlan(Path(task.folder).expanduser().resolve())
     copies, key, going = Copies(tasks), tasks.key(), set[str]()
@@ -114,7 +114,7 @@ def apply_files(plan: FilePlan, tasks: Tasks) -> tuple[FilePlan, Path | None]:
     return done, log.folders.get(_LOG_NAME)
 
 
-def _real_path(edit: Edit, copies: Copies) -> str:
+def _real_path(edit: FileEdit, copies: Copies) -> str:
     if edit.real_path is None:
         return edit.path
     if (name := copies.get(edit.real_path)) is None:
@@ -135,7 +135,7 @@ def _status(top: Path, path: str, going: set[str]) -> os.stat_result | None:
 
 
 def _file_step(
-    target: Path, chain: list[Edit], status: os.stat_result | None, copies: Copies, key: bytes
+    target: Path, chain: list[FileEdit], status: os.stat_result | None, copies: Copies, key: bytes
 ) -> FileStep | None:
     now, stamp = None, Stamp()
     if status and is_file_or_link(status):
@@ -166,7 +166,7 @@ def _file_step(
     )
 
 
-def _folder_step(target: Path, chain: list[Edit], status: os.stat_result | None) -> FileStep | None:
+def _folder_step(target: Path, chain: list[FileEdit], status: os.stat_result | None) -> FileStep | None:
     first, last = chain[0], chain[-1]
     bits = stat.S_IMODE(status.st_mode) if status and stat.S_ISDIR(status.st_mode) else None
     if last.obstacle and (bits is None) != (first.before is None):
@@ -179,7 +179,7 @@ def _folder_step(target: Path, chain: list[Edit], status: os.stat_result | None)
     return FileStep(first.path, target, "revert", bits=first.bits) if is_as_left else None
 
 
-def _keep_only_copies(task: Checkpoint, plan: FilePlan, chains: dict[str, list[Edit]]) -> None:
+def _keep_only_copies(task: Checkpoint, plan: FilePlan, chains: dict[str, list[FileEdit]]) -> None:
     """A moved file stays where it is, if it cannot go back to where it came from."""
     for problem in plan.problems:
         for step in [each for each in plan.steps if any(e.origin == problem.path for e in chains[each.path])]:

@@ -8,13 +8,13 @@ from knowngood.config.policy.browsers import DATABASE_START, MARKS, browser_entr
 from knowngood.model.jsontext import Json
 from knowngood.model.state import CONTENT
 from knowngood.model.system.files import is_within, way_to
-from knowngood.operations.verify.commits import Commit
+from knowngood.operations.verify.commits import CheckedCommit
 from knowngood.operations.verify.model import Finding
 from knowngood.store import tree
 from knowngood_mirror.repository import Repository
 
 
-def profile_findings(repository: Repository, commit: Commit) -> Iterator[Finding]:
+def profile_findings(repository: Repository, commit: CheckedCommit) -> Iterator[Finding]:
     steps = (step for entry in commit.fresh.get(tree.MANIFEST, ()) for step in way_to(entry["path"]))
     folders = {folder for folder, _, name in (step.rpartition("/") for step in steps) if name in MARKS}
     entries = {entry["path"]: entry for entry in commit.records[tree.MANIFEST]} if folders else {}

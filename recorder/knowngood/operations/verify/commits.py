@@ -7,13 +7,13 @@ from dataclasses import dataclass, field
 from knowngood.capture.tasks.compact import FOLDER as CHECKPOINTS
 from knowngood.model.jsontext import Json
 from knowngood.store import tree
-from knowngood.store.checked import RECORD_FILES, record_faults
+from knowngood.store.checked import RECORD_FILES, record_errors
 from knowngood_mirror.repository import Repository
 from knowngood_mirror.rewrite import Chain, Original, walk
 
 
 @dataclass
-class Commit:
+class CheckedCommit:
     """It holds only until the next commit of its chain is read."""
 
     original: Original
@@ -34,10 +34,10 @@ class CommitReader:
         self._repository = repository
         self._valid: dict[tuple[str, bytes], Json] = {}
 
-    def chain(self, chain: Chain, tip: str | None) -> Iterator[Commit]:
+    def chain(self, chain: Chain, tip: str | None) -> Iterator[CheckedCommit]:
         records: dict[str, list[Json]] = {}
         for original in walk(self._repository, chain, tip):
-            commit = Commit(original, records=records)
+            commit = CheckedCommit(original, records=records)
             for path in sorted(filter(is_record, original.changed)):
                 records.pop(path, None)
                 if path in original.files:
@@ -46,13 +46,13 @@ class CommitReader:
                 commit.snapshot = heading["snapshot"]
             yield commit
 
-    def _read(self, commit: Commit, path: str) -> None:
+    def _read(self, commit: CheckedCommit, path: str) -> None:
         data = self._repository.blob(commit.original.files[path])
         has_lines = path.endswith(".jsonl")
         valid = commit.records[path] = []
         for number, text in enumerate(data.splitlines() if has_lines else [data], 1):
             if (path, text) not in self._valid:
-                if faults := record_faults(path, text):
+                if faults := record_errors(path, text):
                     commit.faults.setdefault(path, f"line {number}: {faults[0]}" if has_lines else faults[0])
                     continue
                 self._valid[path, text] = json.loads(text)

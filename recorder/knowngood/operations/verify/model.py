@@ -39,7 +39,7 @@ class Drill(Record):
 
 
 @dataclass
-class Verdict:
+class Verification:
     # The checks that ran to their end.
     checked: list[Check] = field(default_factory=list)
     snapshots: int = 0

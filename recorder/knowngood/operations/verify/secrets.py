@@ -21,7 +21,7 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import Problem
 from knowngood.model.state import SCHEMA, split_path, table_part
 from knowngood.operations.verify.browsers import profile_findings
-from knowngood.operations.verify.commits import Commit, is_record
+from knowngood.operations.verify.commits import CheckedCommit, is_record
 from knowngood.operations.verify.model import Finding
 from knowngood.store import tree
 from knowngood.store.hidden import hidden_values
@@ -106,7 +106,7 @@ class SecretScan:
         self._blobs: set[tuple[str, str]] = set()
         self._rows: set[int] = set()
 
-    def findings(self, commit: Commit) -> Iterator[Finding]:
+    def findings(self, commit: CheckedCommit) -> Iterator[Finding]:
         original = commit.original
         new = {(path, original.files[path]) for path in original.changed if path in original.files}
         blobs = dict(new - self._blobs)
@@ -134,11 +134,11 @@ class SecretScan:
             return replace(finding, path=path, hint=_PURGE_VALUE)
         return replace(finding, path=path, why=redact_text(finding.why))
 
-    def _finding(self, commit: Commit, path: str) -> Finding:
+    def _finding(self, commit: CheckedCommit, path: str) -> Finding:
         whole = "" if is_record(path) else f". Or remove the whole file: knowngood purge {shlex.quote(path)}"
         return Finding("secrets", "it holds a secret", _PURGE_VALUE + whole, commit.snapshot, path)
 
-    def _in_records(self, commit: Commit) -> Iterator[str]:
+    def _in_records(self, commit: CheckedCommit) -> Iterator[str]:
         for path, records in commit.fresh.items():
             for record in records:
                 own = record["path"] if path in (tree.CHANGES, tree.RECEIPTS, tree.MANIFEST) else path
@@ -151,7 +151,7 @@ class SecretScan:
                 ):
                     yield own
 
-    def _in_state(self, commit: Commit, blobs: Mapping[str, str]) -> Iterator[str]:
+    def _in_state(self, commit: CheckedCommit, blobs: Mapping[str, str]) -> Iterator[str]:
         for entry in commit.records.get(tree.MANIFEST, ()) if tree.holding_state(blobs) else ():
             for part, stored in entry.get("parts", {}).items():
                 try:

@@ -7,7 +7,7 @@ from pathlib import Path
 from knowngood.model import words
 from knowngood.model.jsontext import Json
 from knowngood.model.state import table_part
-from knowngood.operations.verify.commits import Commit
+from knowngood.operations.verify.commits import CheckedCommit
 from knowngood.operations.verify.model import Finding
 from knowngood.store import tree
 from knowngood.store.checked import misplaced
@@ -20,7 +20,7 @@ def lost_history(store: Path) -> Finding | None:
     return Finding("objects", "the store has lost its history") if has_lost_history(store) else None
 
 
-def record_findings(commit: Commit) -> Iterator[Finding]:
+def record_findings(commit: CheckedCommit) -> Iterator[Finding]:
     files = commit.original.files
     for path, fault in commit.faults.items():
         why = f"it is not a valid record: {words.shorten(fault, 160)}"
@@ -34,7 +34,7 @@ def record_findings(commit: Commit) -> Iterator[Finding]:
         yield from _manifest_findings(commit)
 
 
-def _manifest_findings(commit: Commit) -> Iterator[Finding]:
+def _manifest_findings(commit: CheckedCommit) -> Iterator[Finding]:
     files, entries = commit.original.files, commit.records.get(tree.MANIFEST, [])
     listed = {stored for entry in entries for stored in entry.get("parts", {}).values()}
     for stored in sorted(set(tree.holding_state(files)) - listed):
@@ -47,7 +47,7 @@ def _manifest_findings(commit: Commit) -> Iterator[Finding]:
                 yield Finding("records", fault, snapshot=commit.snapshot, path=entry["path"])
 
 
-def privacy_findings(public: Commit, private: Commit | None) -> Iterator[Finding]:
+def privacy_findings(public: CheckedCommit, private: CheckedCommit | None) -> Iterator[Finding]:
     """With no private twin, the public manifest's own word says what is local."""
     changed = public.original.changed
     leaks = [
@@ -75,7 +75,7 @@ def _local_parts(entry: Json) -> list[str]:
     return [parts[table_part(name)] for name in tables if table_part(name) in parts]
 
 
-def twin_findings(public: Commit, private: Commit) -> Iterator[Finding]:
+def twin_findings(public: CheckedCommit, private: CheckedCommit) -> Iterator[Finding]:
     is_twin = private.original.commit.parents[-1:] == (public.original.commit.id,)
     if not is_twin or public.snapshot != private.snapshot:
         yield Finding("sequence", "its private and public commits do not match", snapshot=private.snapshot)

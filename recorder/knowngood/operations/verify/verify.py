@@ -9,10 +9,10 @@ from knowngood.config.model import Config
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Problem
 from knowngood.operations.verify import structure
-from knowngood.operations.verify.commits import Commit, CommitReader
+from knowngood.operations.verify.commits import CheckedCommit, CommitReader
 from knowngood.operations.verify.drill import drill
 from knowngood.operations.verify.mirrors import check_mirror
-from knowngood.operations.verify.model import Finding, Verdict
+from knowngood.operations.verify.model import Finding, Verification
 from knowngood.operations.verify.secrets import Rules, SecretScan
 from knowngood.operations.verify.tags import read_tags, tag_findings
 from knowngood.queries.mirrors import MirrorAddress, fetch_branch
@@ -28,9 +28,9 @@ from knowngood_mirror.tags import Tag
 _UNFINISHED_PURGE = Problem("store", "a purge has not finished", "Any run finishes it: knowngood snapshot")
 
 
-def verify_store(config: Config, *, with_drill: bool = False) -> Verdict:
+def verify_store(config: Config, *, with_drill: bool = False) -> Verification:
     if loss := structure.lost_history(config.store):
-        return Verdict(["objects"], findings=[loss])
+        return Verification(["objects"], findings=[loss])
     with reading(config) as store:
         repository = store.repository
         audit = _Audit(repository, Rules.live(config, store.key))
@@ -50,17 +50,17 @@ def verify_store(config: Config, *, with_drill: bool = False) -> Verdict:
         return audit.verdict
 
 
-def verify_mirror(text: str, *, with_drill: bool = False) -> Verdict:
+def verify_mirror(text: str, *, with_drill: bool = False) -> Verification:
     try:
         return _verify_fetched(text, with_drill)
     except GitError as error:
         if not error.is_damage:
             raise
         hint = "On the machine that made it, move the mirror away and run: knowngood mirror sync"
-        return Verdict(["objects"], findings=[Finding("objects", error.message, hint)])
+        return Verification(["objects"], findings=[Finding("objects", error.message, hint)])
 
 
-def _verify_fetched(text: str, with_drill: bool) -> Verdict:
+def _verify_fetched(text: str, with_drill: bool) -> Verification:
     with fetch_branch(MirrorAddress.parse(text), with_tags=True) as (repository, branch):
         require_whole(repository)
         tip = repository.head(HEADS + branch) or ""
@@ -76,7 +76,7 @@ def _verify_fetched(text: str, with_drill: bool) -> Verdict:
 
 class _Audit:
     def __init__(self, repository: Repository, rules: Rules) -> None:
-        self.verdict = Verdict()
+        self.verdict = Verification()
         # The record files of the last commit.
         self.newest: dict[str, list[Json]] = {}
         self._repository = repository
@@ -144,7 +144,7 @@ class _Audit:
             self.outcomes(findings)
             self.verdict.checked.append("drill")
 
-    def _pair(self, public: Commit, private: Commit | None) -> None:
+    def _pair(self, public: CheckedCommit, private: CheckedCommit | None) -> None:
         for commit in filter(None, (public, private)):
             self.outcomes(structure.record_findings(commit))
             self.outcomes(self._secrets.findings(commit))

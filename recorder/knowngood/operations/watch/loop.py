@@ -13,7 +13,7 @@ from knowngood.config.load import load_config
 from knowngood.config.model import Config
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Record
-from knowngood.operations.alerts.outbox import has_unsent, tell
+from knowngood.operations.alerts.outbox import has_unsent, send_notifications
 from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.result import SnapshotResult
@@ -125,7 +125,7 @@ class Watcher:
         if ticks == {Tick.RETRY}:
             with writing(self._config) as store:
                 deliver_all(self._config, store)
-            for notice in tell(self._config, complete=False):
+            for notice in send_notifications(self._config, complete=False):
                 self._on_notice(notice)
         return take_snapshot(self._config, Cause("watch"), recheck_mirrors=Tick.SCAN in ticks)
 

@@ -10,7 +10,7 @@ from knowngood.model import words
 from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Mark, Problem, riskiest_first
-from knowngood.queries.fleet.variations import Setting, Variation, find_variations
+from knowngood.queries.fleet.variations import HostState, Variation, find_variations
 from knowngood.queries.health.alerts import silence
 from knowngood.queries.health.outcomes import flips_between
 from knowngood.queries.mirrors import MirrorAddress, no_record, recorded_branches
@@ -100,7 +100,7 @@ def _branch_of(name: str, repository: Repository, branches: list[str]) -> str:
     raise UsageError(f"the remote has no host {words.brief(name)}", f"It has: {known}")
 
 
-def _read_host(repository: CheckedRepository, branch: str) -> tuple[Host, Setting]:
+def _read_host(repository: CheckedRepository, branch: str) -> tuple[Host, HostState]:
     identity = json.loads(repository.read(HEADS + branch, tree.IDENTITY) or b"")
     with closing(MirrorHistory(repository, branch)) as history:
         reader = Reader(history)
@@ -117,7 +117,7 @@ def _read_host(repository: CheckedRepository, branch: str) -> tuple[Host, Settin
             changes,
             reader.history.problems(),
         )
-        return host, Setting(branch, reader.state(last), reader.policies(last))
+        return host, HostState(branch, reader.state(last), reader.policies(last))
 
 
 def _urgency(host: Host) -> tuple[int, bool, str]:

@@ -18,7 +18,7 @@ _OWN_AFFAIRS: tuple[Category, ...] = ("memory", "health", "schema")
 
 
 @dataclass(frozen=True)
-class Setting:
+class HostState:
     """One host's last state, and the rules that it was recorded by."""
 
     branch: str
@@ -51,7 +51,7 @@ class _Camp:
     reverse: Change
 
 
-def find_variations(settings: Sequence[Setting]) -> tuple[list[Variation], list[Problem]]:
+def find_variations(settings: Sequence[HostState]) -> tuple[list[Variation], list[Problem]]:
     """A host is compared with those that have a source of the same name."""
     paths = {path for each in settings for path in each.state.entries if _is_shared(each.state, path)}
     variations: list[Variation] = []
@@ -76,13 +76,13 @@ def _is_peer(state: State, path: str) -> bool:
     return _is_shared(state, path) if path in state.entries else split_path(path)[0] in state.sources
 
 
-def _by_version(path: str, peers: list[Setting]) -> list[list[Setting]]:
+def _by_version(path: str, peers: list[HostState]) -> list[list[HostState]]:
     """The hosts whose file reads alike but for placeholders, the largest group first."""
-    by_blobs: dict[object, list[Setting]] = {}
+    by_blobs: dict[object, list[HostState]] = {}
     for peer in peers:
         entry = peer.state.entries.get(path)
         by_blobs.setdefault(entry and tuple(entry.parts.items()), []).append(peer)
-    groups: dict[object, list[Setting]] = {}
+    groups: dict[object, list[HostState]] = {}
     for alike in by_blobs.values():
         pair = Pair(path, *_comparable(path, alike[0].state, alike[0].state), None)
         parts = sorted(pair.new.parts.keys() - {INTACT}) if pair.new else []
@@ -100,7 +100,7 @@ def _comparable(path: str, before: State, after: State) -> tuple[State, State]:
     )
 
 
-def _variations(path: str, groups: list[list[Setting]], problems: list[Problem]) -> Iterator[Variation]:
+def _variations(path: str, groups: list[list[HostState]], problems: list[Problem]) -> Iterator[Variation]:
     """Hosts that lack the file are counted apart, so that the others are still compared key by key."""
     holders = [group for group in groups if path in group[0].state.entries]
     held = [peer.branch for group in holders for peer in group]
@@ -123,7 +123,7 @@ def _variations(path: str, groups: list[list[Setting]], problems: list[Problem])
         yield from _against_the_usual(list(others.values()), held)
 
 
-def _differences(path: str, usual: Setting, other: Setting) -> list[tuple[Change, Change]]:
+def _differences(path: str, usual: HostState, other: HostState) -> list[tuple[Change, Change]]:
     """Each with its reverse. Either host may have the later clock, so noise in one direction is noise."""
     forward = compare_states(*_comparable(path, usual.state, other.state), [path], usual.policies).changes
     changes = [

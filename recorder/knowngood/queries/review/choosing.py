@@ -33,7 +33,7 @@ _SEE = "See what is open, with its ids: knowngood status"
 
 
 @dataclass
-class Choice:
+class Chosen:
     changes: list[Change] = field(default_factory=list)
     # For each thing that was named and needs no decision, why not.
     notes: list[str] = field(default_factory=list)
@@ -50,9 +50,9 @@ class OpenChanges:
         for change in self.changes:
             self._by_id.setdefault(change.id, []).append(change)
 
-    def choose(self, texts: Sequence[str], verdict: Verdict) -> Choice:
+    def choose(self, texts: Sequence[str], verdict: Verdict) -> Chosen:
         """Raises for a text that names nothing, before anything is decided."""
-        choice = Choice()
+        choice = Chosen()
         for text in texts:
             if done := self._decided_already(text, verdict):
                 choice.notes.append(done)

@@ -6,7 +6,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from knowngood.queries.suggestions.conditions import line_shapes, narrowest
-from knowngood.queries.suggestions.rule import Condition, NoiseRule, Numbered
+from knowngood.queries.suggestions.rule import Condition, Numbered, ProposedRule
 from knowngood_filters.model import Key
 from knowngood_filters.pointer import format_key, parse_key
 
@@ -17,7 +17,7 @@ _NAMESAKES = 3
 _ID = re.compile(r".*[0-9=@:].*", re.DOTALL)
 
 
-def rules_for(path: str, changes: Sequence[Numbered], *, is_database: bool) -> Iterator[NoiseRule]:
+def rules_for(path: str, changes: Sequence[Numbered], *, is_database: bool) -> Iterator[ProposedRule]:
     by_key: dict[Key, list[Numbered]] = defaultdict(list)
     for number, change in changes:
         by_key[parse_key(change.key)].append((number, change))
@@ -30,15 +30,15 @@ def rules_for(path: str, changes: Sequence[Numbered], *, is_database: bool) -> I
         count = len({number for number, _ in family})
         if count >= OFTEN if repeats else is_plain and count >= OFTEN_ONCE_EACH:
             condition, why = narrowest([change for _, change in family])
-            yield NoiseRule(path, format_key(pattern), why, condition)
+            yield ProposedRule(path, format_key(pattern), why, condition)
 
 
-def _line_rules(path: str, hunks: list[Numbered]) -> Iterator[NoiseRule]:
+def _line_rules(path: str, hunks: list[Numbered]) -> Iterator[ProposedRule]:
     """A file has one rule for its text, so the shapes of its lines share a pattern."""
     seen = {(number, shape) for number, change in hunks if not change.local for shape in line_shapes(change)}
     shapes = sorted(shape for shape, count in Counter(shape for _, shape in seen).items() if count >= OFTEN)
     if shapes:
-        yield NoiseRule(path, "", "only figures move in these lines", Condition(pattern="|".join(shapes)))
+        yield ProposedRule(path, "", "only figures move in these lines", Condition(pattern="|".join(shapes)))
 
 
 def _families(keys: list[Key], is_database: bool) -> dict[Key, list[Key]]:

@@ -32,7 +32,7 @@ class Condition:
 
 
 @dataclass(frozen=True)
-class NoiseRule:
+class ProposedRule:
     path: str
     # A pointer whose segments are globs.
     key: str

@@ -13,7 +13,7 @@ from knowngood.model.state import split_path
 from knowngood.model.values import is_rotation
 from knowngood.queries.reader import Reader
 from knowngood.queries.suggestions.churn import rules_for
-from knowngood.queries.suggestions.rule import NoiseRule, Numbered, is_classified, ruling
+from knowngood.queries.suggestions.rule import Numbered, ProposedRule, is_classified, ruling
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 from knowngood_filters.times import DAY, HOUR, number, parse_time
 
@@ -26,7 +26,7 @@ _TOKEN_LIFE = DAY + 2 * HOUR
 
 @dataclass(frozen=True)
 class Suggestion:
-    rule: NoiseRule
+    rule: ProposedRule
     hidden: list[Numbered]
     # The snapshots that held nothing else.
     spared: list[int]
@@ -79,7 +79,7 @@ def is_guarded(change: Change) -> bool:
 
 def _safe_rules(
     path: str, changes: list[Numbered], policies: Policies, times: Mapping[int, float], *, is_database: bool
-) -> Iterator[tuple[NoiseRule, list[Numbered]]]:
+) -> Iterator[tuple[ProposedRule, list[Numbered]]]:
     verdicts = {id(change): word.verdict for _, change in changes if (word := ruling(change, policies))}
     unruled = [each for each in changes if verdicts.get(id(each[1])) not in ("noise", "activity")]
     for rule in rules_for(path, unruled, is_database=is_database):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from knowngood.capture.tasks.copies import Copies
-from knowngood.capture.tasks.edits import Edit, by_path
+from knowngood.capture.tasks.edits import FileEdit, by_path
 from knowngood.capture.tasks.patch import split
 from knowngood.capture.tasks.spool import Tasks
 from knowngood.config.policy.resolve import for_outside
@@ -43,7 +43,7 @@ def file_diffs(catalog: Catalog, task: Checkpoint) -> list[FileDiff]:
     return [_diff(each, chains.get(each.path, []), catalog.tasks, redactor) for each in task.files]
 
 
-def _diff(file: File, chain: list[Edit], tasks: Tasks, redactor: Redactor) -> FileDiff:
+def _diff(file: File, chain: list[FileEdit], tasks: Tasks, redactor: Redactor) -> FileDiff:
     diff = FileDiff(file.path, file.kind)
     if not chain:
         return replace(diff, note="a tool wrote it where no work tree shows how")
@@ -61,7 +61,7 @@ def _diff(file: File, chain: list[Edit], tasks: Tasks, redactor: Redactor) -> Fi
     return replace(diff, patch="".join(ended))
 
 
-def _stretches(chain: list[Edit]) -> Iterator[tuple[str | None, str | None]]:
+def _stretches(chain: list[FileEdit]) -> Iterator[tuple[str | None, str | None]]:
     """Edits that follow each other are one. What someone else did between two is left out."""
     before = chain[0].before
     for edit, following in zip(chain, [*chain[1:], None], strict=True):

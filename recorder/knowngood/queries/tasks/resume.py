@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from pathlib import Path
 
-from knowngood.capture.tasks.edits import Edit, net_files
+from knowngood.capture.tasks.edits import FileEdit, net_files
 from knowngood.capture.tasks.spool import Tasks
 from knowngood.capture.tasks.versions import digest_on_disk
 from knowngood.capture.tasks.worktree import Baseline, Look
@@ -61,5 +61,5 @@ def _moved_in_record(folder: Path, tasks: Tasks, checkpoint: Checkpoint) -> list
     """Without the details, only the task's own files can be compared."""
     own = (file for file in checkpoint.files if file.kind != "touched" and not file.path.endswith("/"))
     return net_files(
-        [Edit(each.path, each.digest, digest_on_disk(tasks.key(), folder / each.path)) for each in own]
+        [FileEdit(each.path, each.digest, digest_on_disk(tasks.key(), folder / each.path)) for each in own]
     )

@@ -5,7 +5,7 @@ import pytest
 
 from knowngood.config.policy.location import Location
 from knowngood.config.policy.profile import builtin_profiles, discover, load_profile, locate
-from knowngood.config.validation import faults
+from knowngood.config.validation import schema_errors
 from knowngood.model.errors import ConfigError
 from support import write
 
@@ -15,7 +15,7 @@ SHARED_SKILLS = {".agents": "/h/.agents"}
 @pytest.mark.parametrize("name", builtin_profiles())
 def test_a_built_in_profile_fits_the_schema(name):
     assert load_profile(name).name == name
-    assert faults("profile", load_profile(name).table) == []
+    assert schema_errors("profile", load_profile(name).table) == []
 
 
 def test_generic_is_written_in_the_lower_case_that_it_matches():

@@ -5,7 +5,7 @@ import pytest
 
 from knowngood.capture.sessions.agent import Agent
 from knowngood.capture.tasks.call import Call
-from knowngood.config.validation import faults
+from knowngood.config.validation import schema_errors
 from sessions import (
     TOKEN,
     Claude,
@@ -52,7 +52,7 @@ def test_outcomes_and_usage_agree_with_the_transcript(home, shop, agent):
     assert [(each.command, each.outcome) for each in task.permissions] == [("rm notes.txt", "denied")]
     assert (task.usage.input, task.usage.output, task.usage.cache_read) == (50, 25, 500)
     assert (task.agent, task.session, task.state) == (agent.agent, "one", "ended")
-    assert faults("checkpoint", task.to_json()) == []
+    assert schema_errors("checkpoint", task.to_json()) == []
     assert home.leaks(TOKEN) == []
     mirrored = every_byte(home.mirror)
     assert b'"deploy"' in mirrored

@@ -4,7 +4,7 @@ import json
 
 from in_process import answer, ask, record
 from knowngood.capture.tasks.versions import Content, keyed_hash
-from knowngood.config.validation import faults
+from knowngood.config.validation import schema_errors
 from sessions import CART, TOKEN, Claude, checkpoints, replace_in
 from support import write
 
@@ -38,7 +38,9 @@ def test_an_undone_task_says_so_and_a_second_run_does_nothing(work, home):
     assert "is undone" in work.shown("undo", "--yes")
     pages = [work.shown("show"), work.shown("list"), ask("handoff"), (home.mirror / "HANDOFF.md").read_text()]
     assert all("undone" in page for page in [*pages, work.shown("list", "--from", home.mirror)])
-    assert "checkpoint undo" not in pages[0] and faults("checkpoint", answer("checkpoint", "show")) == []
+    assert (
+        "checkpoint undo" not in pages[0] and schema_errors("checkpoint", answer("checkpoint", "show")) == []
+    )
     work.sh("echo a > a.txt; echo '- own' > ../bot/MEMORY.md")
     assert "no edits left" in work.shown("undo", "--yes")
     assert "a.txt" in work.tree() and (home.bot / "MEMORY.md").exists()

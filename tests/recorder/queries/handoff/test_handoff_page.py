@@ -9,7 +9,7 @@ from markdown_it import MarkdownIt
 
 from knowngood.model.checkpoint import Checkpoint, Claims, CodeCommit, Command, File
 from knowngood.model.decision import Decision
-from knowngood.model.records import Alert, Edit, Mark, MirrorState, Problem, Receipt, Snapshot
+from knowngood.model.records import Alert, ContentChange, Mark, MirrorState, Problem, Receipt, Snapshot
 from knowngood.queries.handoff.page import WARNING, write_page
 from knowngood.queries.handoff.standing import Standing, Step
 from knowngood.queries.handoff.tasks import choose
@@ -32,7 +32,7 @@ hostile = st.lists(st.sampled_from(PIECES) | st.text(max_size=3), max_size=6).ma
 
 def standing(text, changes=2):
     """Every field that a mirror supplies holds the text."""
-    change = Edit(text, text, text, "changed", text, f"new{text}", text, "high", text)
+    change = ContentChange(text, text, text, "changed", text, f"new{text}", text, "high", text)
     added = replace(change, kind="added", old=None, new={text: [text]}, risk="medium")
     task = Checkpoint(
         *[text] * 7,

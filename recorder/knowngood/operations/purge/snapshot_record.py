@@ -1,4 +1,4 @@
-"""A snapshot's account of itself, written anew: its heading, message, changes and receipts."""
+"""A snapshot's own record, written anew: its heading, message, changes and receipts."""
 
 from dataclasses import dataclass, replace
 
@@ -11,13 +11,15 @@ from knowngood.store.public import public_changes, public_receipts
 
 
 @dataclass(frozen=True)
-class Story:
+class SnapshotRecord:
     message: str
     public: tree.Edits
     private: tree.Edits
 
 
-def retell(history: History, snapshot: Snapshot, changes: list[Change], receipts: list[Receipt]) -> Story:
+def rewritten_record(
+    history: History, snapshot: Snapshot, changes: list[Change], receipts: list[Receipt]
+) -> SnapshotRecord:
     has_local = any(change.local for change in changes) or any(receipt.local for receipt in receipts)
     earlier = history.index.snapshots(until=snapshot.snapshot - 1, limit=1)
     states = [history.state(each.snapshot) for each in (*earlier, snapshot) if has_local]
@@ -27,7 +29,7 @@ def retell(history: History, snapshot: Snapshot, changes: list[Change], receipts
         subject=subject(shown) if shown else "what changed here was purged",
         risk=riskiest_first(changes)[0].risk if changes else "low",
     )
-    return Story(
+    return SnapshotRecord(
         message(snapshot, shown),
         _files(snapshot, shown, public_receipts(receipts, *states)),
         _files(snapshot, changes, receipts),

@@ -5,12 +5,12 @@ from typing import ClassVar, Literal
 
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Problem
-from knowngood.operations.purge.story import Story
+from knowngood.operations.purge.snapshot_record import SnapshotRecord
 from knowngood_filters.model import Value
 from knowngood_mirror.rewrite import Original
 
 
-class Cut:
+class Removal:
     """This one takes nothing out. Each method gives what is left of its argument, or None if nothing is."""
 
     kind: ClassVar[Literal["path", "value", "before"]]
@@ -18,8 +18,8 @@ class Cut:
     mends_handoff: ClassVar[bool] = False
 
     def __init__(self) -> None:
-        # The snapshots whose account must be written anew, by number.
-        self.stories: Mapping[int, Story] = {}
+        # The snapshots whose record must be written anew, by number.
+        self.rewritten: Mapping[int, SnapshotRecord] = {}
         # The first and last number of each run of snapshots that goes.
         self.dropped: list[list[int]] = []
         # The fingerprint of each address that goes.
