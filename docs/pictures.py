@@ -30,7 +30,7 @@ def draw_review(config):
     with open_reader(config) as reader:
         groups = read_status(reader).groups
     console = Console(record=True, width=COLUMNS, file=io.StringIO())
-    for row in ("$ knowngood review", "", *group_screen(groups[0], 1, len(groups)), KEYS):
+    for row in ("$ knowngood review", *group_screen(groups[0], 1, len(groups)), KEYS):
         console.print(row, markup=False, highlight=False)
     (PICTURES / "review.svg").write_text(console.export_svg(title="", code_format=SVG, unique_id="review"))
 

@@ -17,7 +17,7 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import MirrorState
 from knowngood.operations.purge.before import HistoryRemoval, first_kept
 from knowngood.operations.purge.paths import PathRemoval
-from knowngood.operations.purge.purge import CutMaker, PurgePlan, apply_purge, plan_purge
+from knowngood.operations.purge.purge import RemovalMaker, PurgePlan, apply_purge, plan_purge
 from knowngood.operations.purge.value import ValueRemoval
 from knowngood.queries.addresses import find_addresses
 
@@ -56,7 +56,7 @@ def purge(app: App, addresses: tuple[str, ...], value: bool, before: str | None,
     return Exit.DONE
 
 
-def _cut_maker(app: App, texts: tuple[str, ...], before: str | None) -> CutMaker:
+def _cut_maker(app: App, texts: tuple[str, ...], before: str | None) -> RemovalMaker:
     if texts:
         return lambda reader, _: PathRemoval(reader, find_addresses(reader, texts))
     if before is not None:

@@ -17,7 +17,7 @@ from knowngood_mirror.refs import PRIVATE, PUBLIC, RECEIPTS
 from knowngood_mirror.rewrite import Chain, rewrite, walk
 
 # A removal rests on the history as it stands, so it is made again once the store is locked.
-CutMaker = Callable[[Reader, Store], Removal]
+RemovalMaker = Callable[[Reader, Store], Removal]
 
 _CHAINS: dict[Chain, str] = {"public": PUBLIC, "private": PRIVATE, "receipts": RECEIPTS}
 _NOTES = {"path": "a path was purged", "value": "a value was purged", "before": "old snapshots were purged"}
@@ -40,12 +40,12 @@ class PurgePlan:
         return vars(self) | {"warnings": [warning.to_json() for warning in self.warnings]}
 
 
-def plan_purge(config: Config, make_removal: CutMaker) -> PurgePlan:
+def plan_purge(config: Config, make_removal: RemovalMaker) -> PurgePlan:
     with reading(config) as store:
         return _plan(store, make_removal(Reader.on_machine(config, store), store))
 
 
-def apply_purge(config: Config, make_removal: CutMaker) -> tuple[PurgePlan, list[MirrorState]]:
+def apply_purge(config: Config, make_removal: RemovalMaker) -> tuple[PurgePlan, list[MirrorState]]:
     """The rewrite takes effect in one step, and by then nothing beside the history holds what goes."""
     with writing(config) as store:
         reader = Reader.on_machine(config, store)
