@@ -7,6 +7,7 @@ SIZES=0.1 runs each part at a tenth of its usual size alone. The default is SIZE
 import json
 import os
 import sys
+import time
 
 from home import Agent, Size
 from measure import KNOWNGOOD, bench, median, table
@@ -99,6 +100,9 @@ def first_run():
     for count in sizes(5000):
         with bench() as place:
             Agent(place.source).build(Size(count, 10, 50))
+            an_hour_ago = time.time() - 3600  # a file of the last minute is held whole
+            for path in items(place):
+                os.utime(path, (an_hour_ago, an_hour_ago))
             rows.append([f"{count:,}", shown(place.snapshot("recorded"))])
     table(["files", "first run (goal: 150 MB for 50,000)"], rows)
 

@@ -5,7 +5,7 @@ import re
 import signal
 import subprocess
 import time
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -112,7 +112,7 @@ class Git:
             result = _finish(process, b"")
         _checked(arguments, result)
 
-    def drive(self, *arguments: str, bulk: Sequence[bytes] = (), feed: bytes) -> bytes:
+    def drive(self, *arguments: str, bulk: Iterable[bytes] = (), feed: bytes) -> bytes:
         """As `run`, through GitPython. `bulk` goes first, with no copy made, and must draw no answer."""
         try:
             from git import Git as GitPython
@@ -133,8 +133,13 @@ class Git:
             umask=PRIVATE_UMASK,
             **placement,
         )
-        with suppress(BrokenPipeError):  # git has given up, and says why below
-            handle.proc.stdin.writelines(bulk)
+        try:
+            with suppress(BrokenPipeError):  # git has given up, and says why below
+                handle.proc.stdin.writelines(bulk)
+        except BaseException:
+            handle.proc.kill()
+            _finish(handle.proc, b"")
+            raise
         return _checked(arguments, _finish(handle.proc, feed))
 
     def transport(self, *arguments: str, deadline: float, feed: bytes = b"", umask: int = -1) -> Result:

@@ -1,7 +1,9 @@
 """Write commits and tags as one pack, through `git fast-import`."""
 
-from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from itertools import chain
+from typing import IO, NamedTuple
 
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.git import EMAIL, NAME, Git
@@ -12,6 +14,7 @@ from knowngood_mirror.refs import checked_id
 PRIVATE_EMAIL = "private@knowngood.invalid"
 
 _SCRATCH = b"refs/scratch"
+_PIECE_BYTES = 1 << 20
 
 
 class Stored(NamedTuple):
@@ -20,12 +23,23 @@ class Stored(NamedTuple):
     id: str
 
 
+class Unread(NamedTuple):
+    """A blob whose bytes are asked for only as they are written."""
+
+    id: str
+    read: Callable[[str], bytes]
+
+
+# An open file is written from its start.
+Content = bytes | Stored | Unread | IO[bytes]
+
+
 class NewCommit(NamedTuple):
     """A commit to make. `files` are edits to its first parent's tree; None deletes."""
 
     message: str
     time: int
-    files: Mapping[str, bytes | Stored | None]
+    files: Mapping[str, Content | None]
 
 
 class Importer:
@@ -33,61 +47,75 @@ class Importer:
 
     def __init__(self) -> None:
         self.blob_bytes = 0
-        self._stream: list[bytes] = []
-        self._blobs: dict[bytes, bytes] = {}
+        self._stream: list[Iterable[bytes]] = []
         self._commits: list[str] = []
-        # As they are quoted. Both chains write the same ones.
-        self._safe_paths: dict[str, bytes] = {}
+        self._written: set[str] = set()
+        # Both chains write the same ones.
+        self._safe_paths: set[str] = set()
 
     def commit(
         self, commit: NewCommit, parents: Sequence[str], *, private: bool = False, tree: str | None = None
     ) -> str:
         """Add a commit, and return a mark that can stand for it as a parent. `tree` replaces its files."""
-        # Deletions go first, so that a file can give way to a folder of the same name.
-        edits = [b"D %s\n" % _quoted(path) for path, content in commit.files.items() if content is None]
-        edits += [self._write(path, content) for path, content in commit.files.items() if content is not None]
         if tree:
-            edits = [b'M 040000 %s ""\n' % checked_id(tree).encode()]
-        elif private and len(parents) == 1:
-            edits.insert(0, b"deleteall\n")  # the chain starts empty, though its parent is a public commit
-        mark = self._next_mark()
+            edits: Iterable[bytes] = [b'M 040000 %s ""\n' % checked_id(tree).encode()]
+        else:
+            self._check(commit.files)
+            # The private chain starts empty, though its parent is a public commit.
+            edits = self._edits(commit.files, afresh=private and len(parents) == 1)
+        mark = f":{len(self._commits) + 1}"
         self._commits.append(mark)
-        self._stream += [
+        heading = [
             b"reset %s\ncommit %s\nmark %s\n" % (_SCRATCH, _SCRATCH, mark.encode()),
             b"committer %s\n" % signature(commit.time, PRIVATE_EMAIL if private else EMAIL),
             data(encoded(commit.message)),
             *(f"{'merge' if index else 'from'} {parent}\n".encode() for index, parent in enumerate(parents)),
-            *edits,
-            b"\n",
         ]
+        self._stream += [heading, edits, [b"\n"]]
         return mark
 
     def write(self, git: Git) -> dict[str, str]:
         """Write everything, and return the commit id of each mark."""
         questions = [f"get-mark {mark}\n".encode() for mark in self._commits]
-        output = fast_import(git, [*self._stream, b"reset %s\n\n" % _SCRATCH], b"".join(questions))
+        stream = chain(*self._stream, [b"reset %s\n\n" % _SCRATCH])
+        output = fast_import(git, stream, b"".join(questions))
         return dict(zip(self._commits, output.decode().split(), strict=True))
 
-    def _write(self, path: str, content: bytes | Stored) -> bytes:
-        if path not in self._safe_paths:
-            if not is_safe(path):
-                raise _unsafe(path)
-            self._safe_paths[path] = _quoted(path)
-        blob = checked_id(content.id).encode() if isinstance(content, Stored) else self._blob(content)
-        return b"M 100644 %s %s\n" % (blob, self._safe_paths[path])
+    def _check(self, files: Mapping[str, Content | None]) -> None:
+        for path, content in files.items():
+            if content is not None and path not in self._safe_paths:
+                if not is_safe(path):
+                    raise _unsafe(path)
+                self._safe_paths.add(path)
+            self.blob_bytes += len(content) if isinstance(content, bytes) else 0
 
-    def _blob(self, content: bytes) -> bytes:
-        if content not in self._blobs:
-            mark = self._blobs[content] = self._next_mark().encode()
-            self.blob_bytes += len(content)
-            self._stream += [b"blob\nmark %s\ndata %d\n" % (mark, len(content)), content, b"\n"]
-        return self._blobs[content]
+    def _edits(self, files: Mapping[str, Content | None], *, afresh: bool) -> Iterator[bytes]:
+        if afresh:
+            yield b"deleteall\n"
+        # Deletions go first, so that a file can give way to a folder of the same name.
+        yield from (b"D %s\n" % _quoted(path) for path, content in files.items() if content is None)
+        for path, content in files.items():
+            if isinstance(content, Stored) or (isinstance(content, Unread) and content.id in self._written):
+                yield b"M 100644 %s %s\n" % (checked_id(content.id).encode(), _quoted(path))
+            elif content is not None:
+                yield b"M 100644 inline %s\n" % _quoted(path)
+                yield from self._inline(content)
 
-    def _next_mark(self) -> str:
-        return f":{len(self._blobs) + len(self._commits) + 1}"
+    def _inline(self, content: bytes | Unread | IO[bytes]) -> Iterator[bytes]:
+        if isinstance(content, Unread):
+            self._written.add(content.id)
+            content = content.read(content.id)
+        if isinstance(content, bytes):
+            yield from (b"data %d\n" % len(content), content)
+        else:
+            yield b"data %d\n" % content.seek(0, os.SEEK_END)
+            content.seek(0)
+            while piece := content.read(_PIECE_BYTES):
+                yield piece
+        yield b"\n"
 
 
-def fast_import(git: Git, stream: Sequence[bytes], questions: bytes = b"") -> bytes:
+def fast_import(git: Git, stream: Iterable[bytes], questions: bytes = b"") -> bytes:
     """With `--done`, a stream cut short by our death is refused. Deltas are left to the next repack."""
     options = ("-c", "pack.compression=1", "fast-import", "--done", "--quiet", "--depth=0")
     return git.drive(*options, bulk=stream, feed=questions + b"done\n")

@@ -14,6 +14,7 @@ from knowngood.capture.naming import Naming, could_be_secret
 from knowngood.capture.placement import place
 from knowngood.capture.read import Captured, capture
 from knowngood.capture.scan import Found, Scan, scan_source, unreadable
+from knowngood.capture.unheld import Unheld
 from knowngood.config.model import Config, Source
 from knowngood.config.policy.resolve import Policies
 from knowngood.formats.encoding import decode
@@ -41,6 +42,7 @@ class Observation:
 
     policies: dict[str, Policies]
     loaded: Survey
+    unheld: Unheld
     sources: dict[str, Json] = field(default_factory=dict)
     # The paths that are not as the cache has them.
     moved: dict[str, Captured] = field(default_factory=dict)
@@ -69,10 +71,11 @@ def observe(
     *,
     also_hidden: Iterable[str] = (),
     keep_scan: bool = False,
+    may_let_go: bool = False,
 ) -> Observation:
     policies = {source.name: Policies(source, config.path) for source in config.sources}
     started_ns = time.time_ns()
-    observation = Observation(policies, survey_loaded(config, policies))
+    observation = Observation(policies, survey_loaded(config, policies), Unheld(may_let_go=may_let_go))
     stamps = observation.loaded.disk.stamps | {
         str(path): stamp_at(str(path)) for path in config.discover.awaited
     }
@@ -215,9 +218,8 @@ class _SourceObserver:
             placement = place(self._config, self._seen.policies, self._source.name, name, found)
             self._captured.pop(name, None)
             try:
-                self._captured[name] = capture(
-                    name, found, placement, self._redactor, cached and cached.cursor
-                )
+                captured = capture(name, found, placement, self._redactor, cached and cached.cursor)
+                self._captured[name] = self._seen.unheld.thinned(captured, found)
             except FileNotFoundError:
                 # It may be in the middle of being replaced. The next run will know.
                 self._vanished.add(name)
@@ -230,7 +232,13 @@ class _SourceObserver:
     def _shows_known_secret(self, captured: Captured) -> bool:
         if captured.large:  # only its pointer is at hand
             return bool(self.known_placeholders())
-        return any(self._redactor.holds_known(text) for text in _texts(captured))
+        return any(self._redactor.holds_known(text) for text in self._texts(captured))
+
+    def _texts(self, captured: Captured) -> list[str]:
+        contents = [
+            decoded.text for data in self._seen.unheld.contents(captured) if (decoded := decode(data))
+        ]
+        return [*contents, captured.entry.link] if captured.entry.link else contents
 
     def known_placeholders(self) -> set[str]:
         found = self._redactor.found
@@ -303,7 +311,7 @@ class _SourceObserver:
 
     def _report_capture(self, path: str, found: Found, captured: Captured, known: set[str]) -> None:
         in_it = (
-            {each for text in (path, *_texts(captured)) for each in PLACEHOLDER.findall(text)}
+            {each for text in (path, *self._texts(captured)) for each in PLACEHOLDER.findall(text)}
             if known
             else set()
         )
@@ -328,11 +336,6 @@ def _digest(entry: Entry) -> bytes:
     members = vars(entry) | {"mtime": 0, "policy": str(entry.policy), "tables": ascii(tables_of(entry))}
     # Version 2 is the last whose bytes depend on the value alone.
     return hashlib.sha1(marshal.dumps([*members.values()], 2)).digest()
-
-
-def _texts(captured: Captured) -> list[str]:
-    contents = [decoded.text for data in captured.blobs.values() if (decoded := decode(data))]
-    return [*contents, captured.entry.link] if captured.entry.link else contents
 
 
 def redact_strings(value: Json, redactor: Redactor) -> Json:

@@ -1,7 +1,7 @@
 """Diff and classify: what the live sources hold that the record does not account for yet."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -10,6 +10,7 @@ from knowngood.capture.compare.states import compare_states, with_first_content
 from knowngood.capture.hindsight import redacted_again
 from knowngood.capture.observe import Observation, Progress, observe
 from knowngood.capture.read import Captured
+from knowngood.capture.unheld import ContentMoved, Unheld
 from knowngood.config.model import Config
 from knowngood.config.policy.generic import ORIGIN
 from knowngood.config.policy.resolve import USER
@@ -73,8 +74,9 @@ class Pending:
             for name, described in look.sources.items()
             if name in look.unread and name in self.recorded.sources
         }
+        below = replace(self.seen, blob=partial(_unheld_or, self.seen.blob, look.unheld, self.store))
         return replace(
-            self.seen.updated(entries, blobs), sources=look.sources | missing, key_id=self.store.key_id
+            below.updated(entries, blobs), sources=look.sources | missing, key_id=self.store.key_id
         )
 
     @cached_property
@@ -124,9 +126,27 @@ class Pending:
         """Those that no file shows."""
         self.findings = Findings([*self.findings.changes, *changes], self.findings.receipts)
 
-    def with_first_content(self, changes: list[Change]) -> list[Change]:
-        """The findings go without it: the record doesn't repeat it, and it doubles what a run holds."""
-        return with_first_content(changes, self.live) if changes else []
+    def with_first_content(self, changes: list[Change]) -> tuple[list[Change], Callable[[Change], Change]]:
+        """The findings go without it: the record doesn't repeat it, and it doubles what a run holds.
+
+        What was let go is added by the function, to one change at a time.
+        """
+        unheld, firsts = self.observation.unheld, (each.path for each in changes if each.aspect == "first")
+        blobs = {
+            path: blob for path in firsts if (blob := self.live.entries[path].parts.get(CONTENT)) in unheld
+        }
+        held = iter(
+            with_first_content((each for each in changes if each.path not in blobs), self.live)
+            if changes
+            else ()
+        )
+        read = partial(_unheld_or, self.store.repository.blob, unheld, self.store)
+
+        def filled(change: Change) -> Change:
+            blob = change.aspect == "first" and blobs.get(change.path)
+            return replace(change, new=read(blob).decode(errors="replace")) if blob else change
+
+        return [each if each.path in blobs else next(held) for each in changes], filled
 
     def _is_news(self, change: Change, reported: "_Keys") -> bool:
         entry = self.recorded.entries.get(change.path)
@@ -159,9 +179,17 @@ class Pending:
 
 
 def find_pending(
-    config: Config, store: Store, progress: Progress | None = None, *, reread: bool = False
+    config: Config,
+    store: Store,
+    progress: Progress | None = None,
+    *,
+    reread: bool = False,
+    may_let_go: bool = False,
 ) -> Pending:
-    """With `reread` the scan is kept, and every file is opened so that the redactors know all secrets."""
+    """With `reread` the scan is kept, and every file is opened so that the redactors know all secrets.
+
+    With `may_let_go`, any use of the content can raise ContentMoved until it is committed.
+    """
     cached = load_cache(store.folder / layout.FILE_CACHE, _basis(config, store))
     last = store.history.last()
     known = cached or {}
@@ -170,7 +198,19 @@ def find_pending(
         known = {path: Cached(None, b"", None, entry.secrets) for path, entry in seen.entries.items()}
     if reread:
         known = {path: each._replace(stamp=None) for path, each in known.items()}
-    return Pending(config, store, observe(config, store.key, known, progress, keep_scan=reread), cached)
+    look = observe(config, store.key, known, progress, keep_scan=reread, may_let_go=may_let_go)
+    return Pending(config, store, look, cached)
+
+
+def _unheld_or(other: Callable[[str], bytes], unheld: Unheld, store: Store, blob: str) -> bytes:
+    if blob not in unheld:
+        return other(blob)
+    try:
+        return unheld.read(blob)
+    except ContentMoved:
+        if not store.repository.holds(blob):
+            raise
+    return store.repository.blob(blob)
 
 
 def renew_epoch(store: Store) -> None:

@@ -4,10 +4,13 @@ import hashlib
 import os
 import re
 import stat
+import sys
 import time
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
+from types import MappingProxyType
 from typing import TYPE_CHECKING
 
 from knowngood.capture.placement import Placement
@@ -50,12 +53,20 @@ REREAD_PAUSES = (0.05, 0.1, 0.25, 0.5)
 YOUNG_SECONDS = 1.0
 
 
-@dataclass(frozen=True)
+NO_BLOBS: Mapping[str, bytes] = MappingProxyType({})
+_NO_TABLES: Mapping[str, ReadError] = MappingProxyType({})
+# Most entries have none of these, and an empty one each adds up.
+_SHARED_BLANKS: Json = {"figures": {}, "traces": {}, "secrets": []}
+
+
+@dataclass(frozen=True, slots=True)
 class Captured:
     entry: Entry
-    blobs: dict[str, bytes] = field(default_factory=dict)
+    blobs: Mapping[str, bytes] = field(default_factory=lambda: NO_BLOBS)
     cursor: Value = None
-    unread_tables: dict[str, ReadError] = field(default_factory=dict)
+    unread_tables: Mapping[str, ReadError] = field(default_factory=lambda: _NO_TABLES)
+    # Whether its content is the file's own bytes.
+    is_verbatim: bool = False
     # What the pointer of an `lfs` file stands for.
     large: "LargeFile | None" = None
 
@@ -112,10 +123,11 @@ def _capture(name: str, found: Found, placement: Placement, redactor: Redactor, 
         "link": link,
         "real": real,
         "shape": shape,
-        "mode": f"{stat.S_IMODE(found.status.st_mode):04o}",
-        "owner": f"{found.status.st_uid}:{found.status.st_gid}",
+        "mode": sys.intern(f"{stat.S_IMODE(found.status.st_mode):04o}"),
+        "owner": sys.intern(f"{found.status.st_uid}:{found.status.st_gid}"),
         "mtime": last_written(found.stamp[4:] if link else found.stamp),
         "hard_linked": found.status.st_nlink > 1,
+        **_SHARED_BLANKS,
     }
     entry = FileEntry(*decided, **facts)
     if shape == "opaque":
@@ -130,13 +142,13 @@ def _capture(name: str, found: Found, placement: Placement, redactor: Redactor, 
         figures = counted.figures | {"written": timestamp(entry.mtime)}
         return Captured(replace(entry, figures=figures), cursor=counted.cursor)
 
-    captured = _file(entry, name, _whole(found.real, head), placement, redactor)
+    captured = _file(entry, name, read_whole(found.real, head), placement, redactor)
     for pause in REREAD_PAUSES:
         if not captured.entry.damaged or abs(time.time() - found.status.st_ctime) > YOUNG_SECONDS:
             break
         time.sleep(pause)
         entry = replace(entry, mtime=os.stat(found.real).st_mtime)
-        captured = _file(entry, name, _whole(found.real), placement, redactor)
+        captured = _file(entry, name, read_whole(found.real), placement, redactor)
     return captured
 
 
@@ -166,7 +178,7 @@ def _open(path: str) -> int:
         return os.open(path, flags)
 
 
-def _whole(path: str, head: bytes | None = None) -> bytes:
+def read_whole(path: str, head: bytes | None = None) -> bytes:
     if head is not None and len(head) < HEAD_BYTES:
         return head
     if os.stat(path).st_size > limits.FILE_BYTES:
@@ -202,7 +214,7 @@ def _file(entry: FileEntry, name: str, data: bytes, placement: Placement, redact
     stored = data if redacted.text == decoded.text else encoding.encode(redacted.text, decoded.encoding)
     blob = blob_id(stored)
     entry = replace(entry, format=file_format, encoding=decoded.encoding, parts={CONTENT: blob})
-    return Captured(entry, {blob: stored})
+    return Captured(entry, {blob: stored}, is_verbatim=stored is data)
 
 
 def _note_secrets(name: str, text: str, redactor: Redactor) -> None:

@@ -48,11 +48,43 @@ class Named(NamedTuple):
     is_hashed: bool
 
 
+class Status(NamedTuple):
+    """What is used of a file's stat. One is held for every file, and the whole takes far more memory."""
+
+    st_mode: int
+    st_uid: int
+    st_gid: int
+    st_nlink: int
+    st_dev: int
+    st_ino: int
+    st_size: int
+    st_mtime_ns: int
+    st_ctime_ns: int
+
+    @property
+    def st_ctime(self) -> float:
+        return self.st_ctime_ns / 1e9
+
+    @property
+    def stamp(self) -> Stamp:
+        return (self.st_ino, self.st_size, self.st_mtime_ns, self.st_ctime_ns)
+
+    @property
+    def identity(self) -> tuple[int, int]:
+        return self.st_dev, self.st_ino
+
+
+def _slim(status: os.stat_result) -> Status:
+    return Status(
+        status.st_mode, status.st_uid, status.st_gid, status.st_nlink, status.st_dev, *stamp_of(status)
+    )
+
+
 class Found(NamedTuple):
     # With every link resolved.
     real: str
     # Of what `real` names or, for a link that leads nowhere or to a folder, of the link.
-    status: os.stat_result
+    status: Status
     stamp: Stamp
     # The target as written, where the path itself is a link.
     link: str | None
@@ -217,7 +249,7 @@ class _Scanner:
                 self._link(path, name, status, via=(*via, *_stops(path)), above=above)
             else:
                 stamp = self._watch(path, status) + (self._wal_stamp(path) if has_wal else ())
-                self._add(name, Found(path, status, stamp, None, via))
+                self._add(name, Found(path, _slim(status), stamp, None, via))
         except (FileNotFoundError, NotADirectoryError):
             self.scan.watched[path] = ()
         except OSError as error:
@@ -258,7 +290,7 @@ class _Scanner:
         self, path: str, name: str, status: os.stat_result, *, via: tuple[str, ...], above: tuple[str, ...]
     ) -> None:
         target, real, stamp = os.readlink(path), os.path.realpath(path), stamp_of(status)
-        self._add(name, Found(real, status, stamp, target, via))
+        self._add(name, Found(real, _slim(status), stamp, target, via))
         if any(is_within(real, folder) or is_within(folder, real) for folder in self._off_limits):
             return
         if is_ours(real):
@@ -274,7 +306,7 @@ class _Scanner:
         self._watch(path, target_status)
         if stat.S_ISREG(target_status.st_mode):
             stamp += self._watch(real, target_status) + self._wal_stamp(real)
-            self._add(name, Found(real, target_status, stamp, target, via))
+            self._add(name, Found(real, _slim(target_status), stamp, target, via))
         elif stat.S_ISDIR(target_status.st_mode) and not any(is_within(folder, real) for folder in above):
             self._folder(real, name, target_status, via=via, above=above)
             if name in self.scan.ignored:

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from typing import Any
 
 Json = dict[str, Any]
@@ -33,10 +34,12 @@ def pieces(result: Json) -> Iterator[str]:
     yield "{"
     for position, (name, value) in enumerate(result.items()):
         yield f"{', ' if position else ''}{dumps(name)}: "
-        if isinstance(value, list):
+        if isinstance(value, list | Iterator):
             yield "["
-            for start in range(0, len(value), _ITEMS_AT_ONCE):
-                yield (", " if start else "") + dumps(value[start : start + _ITEMS_AT_ONCE])[1:-1]
+            items, comma = iter(value), ""
+            while some := list(islice(items, _ITEMS_AT_ONCE)):
+                yield comma + dumps(some)[1:-1]
+                comma = ", "
             yield "]"
         else:
             yield dumps(value)

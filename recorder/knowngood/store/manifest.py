@@ -69,10 +69,8 @@ class Manifest(Mapping[str, Entry]):
         """As written then, since a later release may escape more names."""
         return list(json.loads(self._lines[path]).get("parts", {}).values()) if path in self._lines else []
 
-    def rewritten(self, listings: Mapping[str, Listing | None]) -> bytes:
-        """The manifest with these entries replaced or, for None, removed."""
-        lines = self._lines | {path: each.line if each else "" for path, each in listings.items()}
-        return "\n".join([*filter(None, map(lines.get, sorted(lines))), ""]).encode()
+    def line(self, path: str) -> str | None:
+        return self._lines.get(path)
 
 
 def _path_of(line: str) -> str:

@@ -1,14 +1,16 @@
 """How a snapshot is laid out as a git tree. docs/format.md describes it, and it is frozen."""
 
 import json
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache, lru_cache
+from typing import IO
 
-from knowngood.model.state import CONTENT, State
+from knowngood.model.state import CONTENT, Entry, State
 from knowngood.store.manifest import Listing, Manifest, part_path
 from knowngood_mirror import lfs
+from knowngood_mirror.importer import Content, Unread
 from knowngood_mirror.names import ATTRIBUTES
-from knowngood_mirror.repository import Repository, Stored
+from knowngood_mirror.repository import Repository
 
 HANDOFF = "HANDOFF.md"
 IDENTITY = "record/format.json"
@@ -26,7 +28,7 @@ PURGES = "record/purges.jsonl"
 REPORT = "record/report.json"
 
 # Edits to a tree, by path. None deletes.
-Edits = dict[str, bytes | Stored | None]
+Edits = dict[str, Content | None]
 
 
 def read_manifest(repository: Repository, commit: str | None) -> Manifest:
@@ -50,29 +52,48 @@ def read_state(repository: Repository, commit: str) -> State:
     return State(manifest, sources, key_id, blob, ignored_by_profile=ignored_by_profile)
 
 
-def entry_edits(
-    before: Manifest, listings: Mapping[str, Listing | None], blob: Callable[[str], bytes]
-) -> Edits:
-    """The edits that replace some entries of a tree or, for None, remove them."""
-    wanted = {
-        stored: each.entry.parts[part]
-        for each in filter(None, listings.values())
-        for part, stored in each.places.items()
-    }
-    edits: Edits = {old: None for path in listings for old in before.stored_paths(path) if old not in wanted}
-    edits.update((stored, blob(id_)) for stored, id_ in wanted.items() if before.files.get(stored) != id_)
-    edits[MANIFEST] = before.rewritten(listings)
-    if ATTRIBUTES in before.files or any(
-        each and each.entry.policy.holds_raw_bytes for each in listings.values()
-    ):
-        after = {**before, **{path: each.entry if each else None for path, each in listings.items()}}
-        large = [
-            part_path(path, CONTENT)
-            for path, entry in after.items()
-            if entry and entry.policy.holds_raw_bytes
-        ]
-        edits[ATTRIBUTES] = lfs.attributes(large) or None
-    return edits
+class StateEditor:
+    """Makes the edits that replace some entries of a tree. Neither content nor the new manifest is held."""
+
+    def __init__(self, before: Manifest, manifest: IO[bytes]) -> None:
+        """`manifest` is an empty file, to write the new one in."""
+        self._before, self._manifest = before, manifest
+        self._edits: Edits = {}
+        # Paths that one entry gives up, and another may take as they are.
+        self._unchanged: set[str] = set()
+        self._large: list[str] = []
+
+    def keep(self, path: str) -> None:
+        """Paths are kept and replaced in the order of the manifest."""
+        if line := self._before.line(path):
+            self._manifest.write(f"{line}\n".encode())
+            if ATTRIBUTES in self._before.files:
+                self._note_large(path, self._before[path])
+
+    def replace(self, path: str, new: Listing | None, content: Mapping[str, Unread]) -> None:
+        """None removes it. `content` is by part."""
+        for old in self._before.stored_paths(path):
+            self._edits.setdefault(old, None)
+        if new is None:
+            return
+        self._manifest.write(f"{new.line}\n".encode())
+        self._note_large(path, new.entry)
+        for part, stored in new.places.items():
+            self._edits[stored] = content[part]
+            if self._before.files.get(stored) == content[part].id:
+                self._unchanged.add(stored)
+
+    def edits(self) -> Edits:
+        for stored in self._unchanged:
+            del self._edits[stored]
+        self._edits[MANIFEST] = self._manifest
+        if self._large or ATTRIBUTES in self._before.files:
+            self._edits[ATTRIBUTES] = lfs.attributes(self._large) or None
+        return self._edits
+
+    def _note_large(self, path: str, entry: Entry) -> None:
+        if entry.policy.holds_raw_bytes:
+            self._large.append(part_path(path, CONTENT))
 
 
 def holding_state(paths: Iterable[str]) -> list[str]:

@@ -27,5 +27,5 @@ def snapshot(app: App, reason: str | None, trigger: str) -> Exit:
     with progress_bar(enabled=not app.quiet) as progress:
         result = take_snapshot(app.config, Cause(trigger, reason), progress)
     leave_idle_note(app.config, result, idle_text(result), started_ns)
-    app.show(result.to_json(), lambda: run_view(result))
+    app.show(result.to_lazy_json(), lambda: run_view(result))
     return finish_run(app, result)

@@ -12,7 +12,7 @@ from knowngood.formats.sqlite.write import with_rows_applied
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import ContentChange, reversed_change
 from knowngood.model.state import Entry, State, format_of, tables_of
-from knowngood.model.system.stamps import Stamp, stamp_of
+from knowngood.model.system.stamps import Stamp
 from knowngood.operations.restore.authorship import CHANGED_AGAIN
 from knowngood.operations.restore.case import MEMORY, Case
 from knowngood.operations.restore.content import database, held_tables, original, why_not_held
@@ -221,7 +221,7 @@ class PathPlanner:
         if found is None or found.status.st_nlink < 2:
             return True
         names = {
-            path: each.real for path, each in files.items() if os.path.samestat(each.status, found.status)
+            path: each.real for path, each in files.items() if each.status.identity == found.status.identity
         }
         agree = all(recorded[path].parts == was.parts for path in names if path in recorded)
         return agree and (was.hard_linked or len(set(names.values())) == found.status.st_nlink)
@@ -249,7 +249,7 @@ class PathPlanner:
         found = self._live.look.files.get(self._path)
         # Of a link that leads nowhere, the scan has the link's own status.
         if found and found.real == str(target) and not stat.S_ISLNK(found.status.st_mode):
-            return stamp_of(found.status)
+            return found.status.stamp
         return stamp_here(target)
 
     def _is_comparable(self, was: Entry, now: Entry) -> bool:

@@ -1,9 +1,10 @@
 """The two ways that the history grows: a snapshot, and a note that changes no state."""
 
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from knowngood.capture.observe import redact_strings
 from knowngood.capture.pending import Pending
@@ -28,10 +29,13 @@ from knowngood.queries.handoff.summary import summarize
 from knowngood.queries.reader import Reader
 from knowngood.queries.subject import message, subject
 from knowngood.store import tree
-from knowngood.store.manifest import Listing, listing
+from knowngood.store.manifest import listing
 from knowngood.store.public import public_changes, public_decisions, public_entry, public_receipts
 from knowngood.store.store import Store
+from knowngood_mirror.importer import Unread
 from knowngood_mirror.repository import PRIVATE, PUBLIC
+
+_SPOOLED_BYTES = 1 << 20
 
 
 class Cause(NamedTuple):
@@ -70,13 +74,24 @@ def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
         tree.HANDOFF: handoff_file(store, reader, newest, problems),
     }
     skipped = public_receipts(receipts, pending.recorded, live)
-    public, private = _state_edits(store, live)
-    public[tree.CHANGES], private[tree.CHANGES] = _change_lines(shown, changes)
-    public[tree.RECEIPTS], private[tree.RECEIPTS] = _lines(skipped), _lines(receipts)
     for captured in pending.observation.moved.values():
         if captured.large:
             captured.large.keep(store.repository)
-    store.history.append(message(snapshot, shown), public | common, private | common, now)
+    with ExitStack() as files:
+
+        def spool() -> IO[bytes]:
+            """For a file with a line for every path. It is redacted by now, so it may go to disk."""
+            from tempfile import SpooledTemporaryFile
+
+            return files.enter_context(SpooledTemporaryFile(_SPOOLED_BYTES, dir=str(store.cache)))
+
+        public, private = _state_edits(store, live, spool)
+        private[tree.CHANGES] = _change_lines(changes, spool())
+        public[tree.CHANGES] = private[tree.CHANGES] if shown == changes else _change_lines(shown, spool())
+        public[tree.RECEIPTS], private[tree.RECEIPTS] = _lines(skipped), _lines(receipts)
+        public |= common
+        private |= common
+        store.history.append(message(snapshot, shown), public, private, now)
     store.comparisons.save()
     return snapshot
 
@@ -127,22 +142,24 @@ def _waiting_receipts(store: Store, pending: Pending) -> list[Receipt]:
     ]
 
 
-def _state_edits(store: Store, live: State) -> tuple[tree.Edits, tree.Edits]:
+def _state_edits(store: Store, live: State, spool: Callable[[], IO[bytes]]) -> tuple[tree.Edits, tree.Edits]:
     """For the public chain and for the private one."""
-    private = {
-        path: listing(path, entry) if (entry := live.entries.get(path)) else None for path in live.overlaid
-    }
-    public = private | {
-        path: listing(path, shown)
-        for path, each in private.items()
-        if each and (shown := public_entry(each.entry)) is not each.entry
-    }
-
-    def edits(ref: str, listings: Mapping[str, Listing | None]) -> tree.Edits:
-        before = tree.read_manifest(store.repository, store.repository.head(ref))
-        return tree.entry_edits(before, listings, live.blob)
-
-    return edits(PUBLIC, public), edits(PRIVATE, private)
+    repository = store.repository
+    before = [tree.read_manifest(repository, repository.head(ref)) for ref in (PUBLIC, PRIVATE)]
+    public, private = (tree.StateEditor(each, spool()) for each in before)
+    for path in sorted(live.overlaid.union(*before)):
+        if path not in live.overlaid:
+            public.keep(path)
+            private.keep(path)
+        elif entry := live.entries.get(path):
+            whole, shown = listing(path, entry), public_entry(entry)
+            content = {part: Unread(blob, live.blob) for part, blob in entry.parts.items()}
+            public.replace(path, whole if shown is entry else listing(path, shown), content)
+            private.replace(path, whole, content)
+        else:
+            public.replace(path, None, {})
+            private.replace(path, None, {})
+    return public.edits(), private.edits()
 
 
 def _policies(pending: Pending) -> bytes:
@@ -162,11 +179,10 @@ def _policies(pending: Pending) -> bytes:
     return jsontext.dump_lines([*rules, *ignored])
 
 
-def _change_lines(*lists: list[Change]) -> list[bytes]:
-    """Most changes are the same in both chains, and are written once."""
-    distinct = {id(change): change for changes in lists for change in changes}
-    lines = {number: jsontext.dumps(change.stored()) + "\n" for number, change in distinct.items()}
-    return ["".join([lines[id(change)] for change in changes]).encode() for changes in lists]
+def _change_lines(changes: list[Change], file: IO[bytes]) -> IO[bytes]:
+    for change in changes:
+        file.write(f"{jsontext.dumps(change.stored())}\n".encode())
+    return file
 
 
 def _lines(records: Iterable[Record]) -> bytes:

@@ -1,5 +1,6 @@
 """What a snapshot run reports."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Literal, get_args
 
@@ -25,6 +26,8 @@ class SnapshotResult:
     verdict: Earning = field(default_factory=Earning)
     # While every path keeps its stamp, another run would find nothing. None if a stat cannot show that.
     stamps: dict[str, Stamp] | None = field(default=None, repr=False, compare=False)
+    # Gives a change with its first content, which a large run does not hold.
+    filled: Callable[[Change], Change] = field(default=lambda change: change, repr=False, compare=False)
 
     @property
     def troubles(self) -> dict[str, str]:
@@ -40,10 +43,15 @@ class SnapshotResult:
         return not self.troubles
 
     def to_json(self) -> Json:
+        data = self.to_lazy_json()
+        return data | {"changes": list(data["changes"])}
+
+    def to_lazy_json(self) -> Json:
+        """For `jsontext.pieces`."""
         return {
             "outcome": self.outcome,
             "snapshot": self.snapshot,
-            "changes": [change.to_json() for change in self.changes],
+            "changes": (self.filled(change).to_json() for change in self.changes),
             "receipts": [receipt.to_json() for receipt in self.receipts],
             "problems": [problem.to_json() for problem in self.problems],
             "mirrors": [mirror.to_json() for mirror in self.mirrors],
@@ -59,4 +67,5 @@ class SnapshotResult:
             changes=riskiest_first([*earlier.changes, *self.changes]),
             receipts=merge_receipts([*earlier.receipts, *self.receipts]),
             notices=[*earlier.notices, *self.notices],
+            filled=lambda change: self.filled(earlier.filled(change)),
         )

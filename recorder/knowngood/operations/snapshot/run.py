@@ -1,9 +1,12 @@
 """A snapshot run: scan → policy → read → redact → diff → classify → commit or receipt → tag → deliver."""
 
+from dataclasses import replace
+
 from knowngood.capture.compare.pair import Findings
 from knowngood.capture.observe import Progress
 from knowngood.capture.pending import Pending, find_pending
 from knowngood.capture.undo_copies import expire_copies
+from knowngood.capture.unheld import ContentMoved
 from knowngood.config.model import Config
 from knowngood.model.records import MirrorState, riskiest_first
 from knowngood.operations.alerts.news import start_following
@@ -36,23 +39,32 @@ def run_snapshot(
     expire_copies(config)
     head = store.repository.head(PRIVATE)
 
-    pending = find_pending(config, store, progress)  # scan → policy → read → redact
+    try:
+        result = _record(config, store, cause, trial, find_pending(config, store, progress, may_let_go=True))
+    except ContentMoved:
+        result = _record(config, store, cause, trial, find_pending(config, store, progress))
+    mirrors = _deliver(config, store, since=head, recheck=recheck_mirrors)
+    return log_run(config, store, cause.trigger, replace(result, mirrors=mirrors))
+
+
+def _record(
+    config: Config, store: Store, cause: Cause, trial: Trial | None, pending: Pending
+) -> SnapshotResult:
+    """`pending` has been through scan → policy → read → redact."""
     changes, receipts = _diff_and_classify(config, store, pending, cause, trial)
     outcome = commit_or_receipt(config, store, pending, cause)
     verdict = earn_tag(config, store, pending, trial)
-    mirrors = _deliver(config, store, since=head, recheck=recheck_mirrors)
-
-    result = SnapshotResult(
+    changes, filled = pending.with_first_content(changes)
+    return SnapshotResult(
         outcome,
         pending.after or None,
-        riskiest_first(pending.with_first_content(changes)),
+        riskiest_first(changes),
         receipts,
         pending.observation.problems,
-        mirrors,
         verdict=verdict,
         stamps=pending.stamps(),
+        filled=filled,
     )
-    return log_run(config, store, cause.trigger, result)
 
 
 def _diff_and_classify(
