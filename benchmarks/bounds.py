@@ -6,9 +6,12 @@ SIZES=0.1 runs each part at a tenth of its usual size alone. The default is SIZE
 
 import json
 import os
+import shutil
 import sys
 import time
+from functools import partial
 
+from histories import add_hosts, lengthen, record_model_host
 from home import Agent, Size
 from measure import KNOWNGOOD, bench, median, table
 
@@ -107,7 +110,107 @@ def first_run():
     table(["files", "first run (goal: 150 MB for 50,000)"], rows)
 
 
-PARTS = {part.__name__: part for part in (restore, open_changes, first_run)}
+def from_mirror():
+    """The known-good point is snapshot 1, so `status` speaks of the whole history."""
+    rows, shortest = [], None
+    with bench() as place:
+        remote, length = record_model_host(place), 2
+        status = (KNOWNGOOD, "--json", "status", "--from", f"{remote.as_uri()}#model")
+        for count in (100, *sizes(10_000)):
+            lengthen(remote, "model", count - length)
+            shutil.rmtree(place.home / ".cache", ignore_errors=True)
+            first = place.run(*status)
+            runs = [(lengthen(remote, "model", 1), place.run(*status))[1] for _ in range(REPEATS)]
+            length, again = count + REPEATS, median(runs)
+            if json.loads(runs[-1].output)["snapshot"] != length:
+                raise SystemExit("status is not of the newest snapshot")
+            shortest = shortest or again
+            rows.append(
+                [f"{count:,}", *(f"{shown(each)}: {ratio(each, shortest)}" for each in (first, again))]
+            )
+    table(["snapshots", "status --from, the first time", "after one more snapshot (goal: 2)"], rows)
+
+
+def fleet():
+    rows, hosts = [], 1
+    with bench() as place:
+        remote = record_model_host(place)
+
+        def read():
+            packs = set(place.home.glob(".cache/**/*.pack"))
+            cost = place.run(KNOWNGOOD, "--json", "fleet", remote.as_uri())
+            if sum(host["risk"] == "high" for host in json.loads(cost.output)["hosts"]) != hosts:
+                raise SystemExit("fleet missed the drift of some host")
+            fetched = sum(each.stat().st_size for each in set(place.home.glob(".cache/**/*.pack")) - packs)
+            return f"{shown(cost)}, {cost.cpu / hosts * 1000:.0f} ms a host, {fetched / 1000:,.1f} KB fetched"
+
+        for count in sizes(50):
+            add_hosts(remote, range(hosts, count))
+            hosts = count
+            shutil.rmtree(place.home / ".cache", ignore_errors=True)
+            first = read()
+            lengthen(remote, "hosts/host-0001", 1)
+            rows.append([f"{count:,}", first, read()])
+    table(["hosts", "fleet, the first time", "after one host's snapshot"], rows)
+
+
+def turn_end():
+    """Each turn edits a file of the project and one of the agent's own, and adds 0.3 MB to the transcript."""
+    rows = []
+    for count in sizes(500):
+        with bench() as place:
+            agent, shop, transcript = vouched_home(place, 500), place.home / "shop", place.home / "talk.jsonl"
+            shop.mkdir()
+            for number in range(count):
+                (shop / f"{number}.txt").write_text(agent.prose(2000))
+            commit = (
+                "git init -q && git add -A && git -c user.name=b -c user.email=b@example.com commit -qm b"
+            )
+            place.run("sh", "-c", f"cd shop && {commit}")
+            hook = partial(
+                _hook, place, {"session_id": "b", "transcript_path": str(transcript), "cwd": str(shop)}
+            )
+            hook("SessionStart")
+            runs = []
+            for turn in range(REPEATS + 2):
+                hook("UserPromptSubmit", prompt="Go on.")
+                _converse(transcript, 10)
+                (shop / f"{turn}.txt").write_text("edited\n")
+                edit(agent, [items(place)[4 * turn]])
+                stop = hook("Stop")
+                edit(agent, [items(place)[4 * turn + 2]])
+                runs.append([stop, place.snapshot("recorded"), place.run("git", "-C", shop, "status")])
+            # A hook hides its faults, and one that did nothing would be quick.
+            task = json.loads(place.run(KNOWNGOOD, "--json", "checkpoint", "show").output)
+            if not task["usage"]["output"] or len(task["files"]) != len(runs):
+                raise SystemExit("the hooks missed the transcript or the edits")
+            stop, snapshot, status = map(median, zip(*runs, strict=True))
+            share = f"{stop.cpu / (snapshot.cpu + status.cpu):.2f}"
+            rows.append([f"{count:,}", shown(stop), shown(snapshot), f"{status.cpu:.2f} s", share])
+    table(
+        ["project files", "the end of a turn", "one-change snapshot", "git status", "ratio (goal: 1)"], rows
+    )
+
+
+def _hook(place, common, event, **fields):
+    payload = json.dumps(common | {"hook_event_name": event} | fields)
+    return place.run(KNOWNGOOD, "hook", "claude-code", stdin=payload)
+
+
+def _converse(transcript, calls):
+    with transcript.open("a") as file:
+        for _ in range(calls):
+            call = {"type": "tool_use", "id": f"t{file.tell()}", "name": "Bash", "input": {"command": "make"}}
+            reply = {
+                "id": f"m{file.tell()}",
+                "content": [call],
+                "usage": {"input_tokens": 9, "output_tokens": 5},
+            }
+            result = {"type": "tool_result", "tool_use_id": call["id"], "content": "output\n" * 4000}
+            file.writelines(json.dumps({"message": each}) + "\n" for each in (reply, {"content": [result]}))
+
+
+PARTS = {part.__name__: part for part in (restore, open_changes, first_run, from_mirror, turn_end, fleet)}
 
 if __name__ == "__main__":
     for chosen in sys.argv[1:] or PARTS:

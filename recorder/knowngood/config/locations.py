@@ -17,5 +17,10 @@ def default_mirror() -> Path:
     return Path(quick.xdg_folder("XDG_DATA_HOME", ".local/share"), "mirror")
 
 
+def fetched_copies() -> Path:
+    """Of the mirrors that `fleet` and `--from` have read."""
+    return Path(quick.xdg_folder("XDG_CACHE_HOME", ".cache"), "fetched")
+
+
 def absolute(path: str | Path, base: str | Path = "") -> Path:
     return Path(quick.expanded(str(path), str(base)))

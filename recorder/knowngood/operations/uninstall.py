@@ -11,7 +11,7 @@ from knowngood.capture.scan import SECRETS_FOLDER, UNDO_FOLDER
 from knowngood.capture.sessions.agent import Agent, agent_names
 from knowngood.capture.tasks.copies import private_folder
 from knowngood.capture.tasks.spool import Tasks
-from knowngood.config.locations import default_mirror
+from knowngood.config.locations import default_mirror, fetched_copies
 from knowngood.config.model import Config
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Problem
@@ -21,7 +21,9 @@ from knowngood.operations.restore.guard import refusing
 from knowngood.operations.schedule.timer import remove_timer
 from knowngood.store.store import refuse_foreign_folder
 
-Kind = Literal["timer", "hooks", "undo copies", "secrets set aside", "store", "mirror", "config"]
+Kind = Literal[
+    "timer", "hooks", "undo copies", "secrets set aside", "fetched copies", "store", "mirror", "config"
+]
 
 
 @dataclass(frozen=True)
@@ -89,6 +91,7 @@ def _folders(config: Config, *, with_record: bool) -> Iterator[Item]:
         # Each is the last copy of a secret, so only its owner may delete it.
         yield from found("secrets set aside", home / SECRETS_FOLDER, goes=False)
     yield from found("undo copies", private_folder(Tasks(config.store)), goes=True)
+    yield from found("fetched copies", fetched_copies(), goes=True)
     refuse_foreign_folder(config.store)
     yield from found("store", config.store, goes=with_record)
     for mirror in config.mirrors:

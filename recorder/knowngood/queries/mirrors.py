@@ -5,13 +5,16 @@ from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
+from knowngood.config.locations import fetched_copies
 from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.system.files import with_tilde
 from knowngood.queries.reader import Reader
 from knowngood.store import tree
 from knowngood.store.checked import CheckedRepository, DamagedRecord
 from knowngood.store.mirror_history import MirrorHistory
+from knowngood.store.mirror_index import SHORT_HISTORY
 from knowngood_mirror.fetch import open_mirror
+from knowngood_mirror.kept import Keeping
 from knowngood_mirror.repository import Repository
 from knowngood_mirror.urls import public_url
 
@@ -37,10 +40,10 @@ class MirrorAddress:
 
 
 @contextmanager
-def mirror_history(text: str) -> Iterator[MirrorHistory]:
+def mirror_history(text: str, keeping: Keeping | None = None) -> Iterator[MirrorHistory]:
     """`text` is MIRROR or MIRROR#BRANCH."""
     with (
-        fetch_branch(MirrorAddress.parse(text)) as (fetched, branch),
+        fetch_branch(MirrorAddress.parse(text), keeping=keeping) as (fetched, branch),
         CheckedRepository(fetched) as repository,
     ):
         try:
@@ -52,7 +55,7 @@ def mirror_history(text: str) -> Iterator[MirrorHistory]:
 
 @contextmanager
 def read_mirror(text: str) -> Iterator[Reader]:
-    with mirror_history(text) as history:
+    with mirror_history(text, Keeping(fetched_copies(), SHORT_HISTORY)) as history:
         yield Reader(history)
 
 
@@ -68,15 +71,17 @@ def no_record(address: MirrorAddress) -> KnowngoodError:
 
 
 @contextmanager
-def fetch_branch(address: MirrorAddress, *, with_tags: bool = False) -> Iterator[tuple[Repository, str]]:
+def fetch_branch(
+    address: MirrorAddress, *, with_tags: bool = False, keeping: Keeping | None = None
+) -> Iterator[tuple[Repository, str]]:
     """Tags are left behind unless asked for: they would bring every other host's history along."""
     branch = address.branch or DEFAULT_BRANCH
-    with open_mirror(address.url, branch=branch, with_tags=with_tags) as fetched:
+    with open_mirror(address.url, branch=branch, with_tags=with_tags, keeping=keeping) as fetched:
         if branch in recorded_branches(fetched):
             yield fetched, branch
             return
     branch = _only_branch(address)
-    with open_mirror(address.url, branch=branch, with_tags=with_tags) as fetched:
+    with open_mirror(address.url, branch=branch, with_tags=with_tags, keeping=keeping) as fetched:
         yield fetched, branch
 
 

@@ -27,6 +27,7 @@ from knowngood.store.manifest import part_path
 from knowngood.store.shapes import SHAPES, Figures, ManifestLine
 from knowngood.store.version import require_known_format
 from knowngood_filters.identity import without_repeats
+from knowngood_mirror.fetch import FetchedMirror
 from knowngood_mirror.names import real_path
 from knowngood_mirror.repository import Repository
 
@@ -47,6 +48,7 @@ class CheckedRepository(Repository):
     def __init__(self, fetched: Repository) -> None:
         super().__init__(fetched.path)
         self._fetched = fetched
+        self.is_kept = isinstance(fetched, FetchedMirror) and fetched.is_kept
         # Most lines stand unchanged in commit after commit.
         self._sound: set[tuple[str, bytes]] = set()
 

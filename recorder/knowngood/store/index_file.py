@@ -17,7 +17,7 @@ import msgspec
 from knowngood.model import jsontext
 from knowngood.model.records import Receipt, Snapshot
 
-_VERSION = 2
+INDEX_VERSION = 2
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS tip (commit_id TEXT);
 CREATE TABLE IF NOT EXISTS snapshots (number INTEGER PRIMARY KEY, commit_id TEXT, time TEXT, body TEXT);
@@ -28,7 +28,7 @@ CREATE TABLE IF NOT EXISTS receipts (snapshot INTEGER, identity TEXT, count INTE
 CREATE INDEX IF NOT EXISTS changes_by_snapshot ON changes (snapshot, path, key, renamed_from);
 CREATE INDEX IF NOT EXISTS changes_by_path ON changes (path, snapshot);
 CREATE INDEX IF NOT EXISTS receipts_by_snapshot ON receipts (snapshot, identity, count);
-PRAGMA user_version = {_VERSION};
+PRAGMA user_version = {INDEX_VERSION};
 """
 # What a damaged file can raise: SQLite's own errors, and those of reading a row that it did not notice.
 DAMAGE = (sqlite3.DatabaseError, ValueError, TypeError, LookupError, msgspec.ValidationError)
@@ -68,7 +68,7 @@ class IndexFile:
         self._file: Path | None = None
         self._db = connection
         version = connection.execute("PRAGMA user_version").fetchone()[0]
-        if version not in (0, _VERSION):
+        if version not in (0, INDEX_VERSION):
             raise sqlite3.DatabaseError("another release made this index")
         if not version:
             connection.executescript(f"BEGIN IMMEDIATE; {_SCHEMA} COMMIT;")

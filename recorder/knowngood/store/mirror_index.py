@@ -1,19 +1,28 @@
-"""The index of a fetched branch. It keeps no cache, so it reads only what a question is about."""
+"""The index of a fetched branch. It reads only what a question is about, and a kept copy remembers that."""
 
+import hashlib
 import json
+import os
 import sqlite3
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from itertools import islice
+from contextlib import suppress
+from itertools import chain, islice
 from math import inf
 
 from knowngood.model import jsontext
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Receipt, Snapshot, merge_receipts
 from knowngood.store import tree
+from knowngood.store.cache import read_checked, write_checked
 from knowngood.store.checked import CheckedRepository, DamagedRecord
 from knowngood.store.index import Index
-from knowngood.store.index_file import Indexed
+from knowngood.store.index_file import INDEX_VERSION, Indexed
+from knowngood.version import __version__
+
+# So many commits are read about as quickly as a saved index is.
+SHORT_HISTORY = 200
+_SAVED_BY = (__version__, INDEX_VERSION)
 
 
 class MirrorIndex(Index):
@@ -22,11 +31,51 @@ class MirrorIndex(Index):
     def __init__(self, repository: CheckedRepository, ref: str) -> None:
         super().__init__(sqlite3.connect(":memory:"))
         self._repository = repository
-        self._commits = [commit.id for commit in repository.log(ref)]
-        self._positions = range(len(self._commits))
+        self._saved_in = (
+            repository.path / f"knowngood-index-{hashlib.sha256(os.fsencode(ref)).hexdigest()[:16]}"
+        )
+        self._commits: list[str] = []
         self._headings: dict[int, Snapshot] = {}
         # The positions whose snapshots and changes are in the tables. Receipts never are.
         self._filled = range(0)
+        # The last positions whose receipts were asked for, and those receipts, merged.
+        self._merged: tuple[range, list[Receipt]] = range(0), []
+        if not self._resume(ref):
+            self._commits = [commit.id for commit in repository.log(ref)]
+        self._positions = range(len(self._commits))
+        self._read_before = (self._filled, self._merged[0])
+
+    def _resume(self, ref: str) -> bool:
+        """From what an earlier reader saved, if the branch has only grown since."""
+        version, saved = read_checked(self._saved_in) or (None, ())
+        if version != _SAVED_BY:
+            return False
+        commits, filled, tables, merged, receipts = saved
+        newer = self._repository.log(ref, after=commits[-1])
+        if (newer[0].parents[:1] if newer else (self._repository.head(ref),)) != (commits[-1],):
+            return False
+        self._commits = [*commits, *(commit.id for commit in newer)]
+        self._db.deserialize(tables)
+        self._filled = range(*filled)
+        self._merged = range(*merged), [Receipt.from_json(each) for each in receipts]
+        return True
+
+    def close(self) -> None:
+        merged, receipts = self._merged
+        is_long = len(self._commits) > SHORT_HISTORY
+        has_read_more = (self._filled, merged) != self._read_before or not self._saved_in.exists()
+        # SQLite may be built without `serialize`.
+        if self._repository.is_kept and is_long and has_read_more and hasattr(self._db, "serialize"):
+            saved = (
+                self._commits,
+                (self._filled.start, self._filled.stop),
+                self._db.serialize(),
+                (merged.start, merged.stop),
+                [each.to_json() for each in receipts],
+            )
+            with suppress(OSError, ValueError):
+                write_checked(self._saved_in, (_SAVED_BY, saved), durable=False)
+        super().close()
 
     def tip(self) -> str:
         return self._commits[-1]
@@ -53,9 +102,16 @@ class MirrorIndex(Index):
         return list(islice(self._newest_first(self._period(after, until)), None if limit < 0 else limit))
 
     def receipts(self, after: int = 0, until: float = inf) -> list[Receipt]:
-        positions = filter(self._is_snapshot, self._period(after, until))
+        wanted, (known, merged) = self._period(after, until), self._merged
+        if known.start != wanted.start or known.stop > wanted.stop:
+            known, merged = wanted[:0], []
+        positions = filter(self._is_snapshot, range(known.stop, wanted.stop))
         lines = (line for position in positions for line in self._lines(position, tree.RECEIPTS))
-        return merge_receipts(map(Receipt.from_json, lines))
+        merged = merge_receipts(chain(merged, map(Receipt.from_json, lines)))
+        # A glance at one snapshot does not displace a long period.
+        if len(wanted) > SHORT_HISTORY:
+            self._merged = wanted, merged
+        return list(merged)
 
     def skipped(self, after: int) -> dict[int, int]:
         return {
@@ -64,14 +120,17 @@ class MirrorIndex(Index):
         }
 
     def _load(self, after: int, until: float) -> None:
-        """Rows must go in oldest first, so a second period that the first does not hold takes them all."""
-        wanted = self._period(after, until)
-        if not wanted or (wanted[0] in self._filled and wanted[-1] in self._filled):
+        """Rows must go in oldest first, so a period that begins before those that are in takes them all."""
+        wanted, filled = self._period(after, until), self._filled
+        if not wanted or (wanted[0] in filled and wanted[-1] in filled):
             return
-        if self._filled or len(wanted) > len(self._positions) / 2:
+        is_later = bool(filled) and wanted.start >= filled.start
+        if is_later:
+            wanted = range(filled.stop, wanted.stop)
+        elif filled or len(wanted) > len(self._positions) / 2:
             wanted = self._positions
-        self.extend(self.tip(), map(self._record, filter(self._is_snapshot, wanted)), afresh=True)
-        self._filled = wanted
+        self.extend(self.tip(), map(self._record, filter(self._is_snapshot, wanted)), afresh=not is_later)
+        self._filled = range(filled.start, wanted.stop) if is_later else wanted
 
     def _period(self, after: int, until: float) -> range:
         start, end = (bisect_right(self._positions, each, key=self._number) for each in (after, until))

@@ -13,6 +13,7 @@ from knowngood.capture.pending import renew_epoch
 from knowngood.capture.tasks.compact import tree_path
 from knowngood.capture.tasks.listing import forget_copies
 from knowngood.capture.tasks.spool import Tasks, read_json, read_lines
+from knowngood.config.locations import fetched_copies
 from knowngood.model import jsontext
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Receipt
@@ -25,6 +26,8 @@ from knowngood_filters.model import Value
 
 
 def clear_caches(store: Store) -> None:
+    """With this user's fetched copies, since any of them may be of this store's mirrors."""
+    shutil.rmtree(fetched_copies(), ignore_errors=True)
     for path in store.cache.glob("*"):
         if path.is_dir():
             shutil.rmtree(path)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from contextlib import closing, suppress
 from dataclasses import dataclass
 
+from knowngood.config.locations import fetched_copies
 from knowngood.model import words
 from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.jsontext import Json
@@ -24,6 +25,7 @@ from knowngood.store.mirror_history import MirrorHistory
 from knowngood_filters.model import RISKS
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.fetch import open_mirror
+from knowngood_mirror.kept import Keeping
 from knowngood_mirror.refs import HEADS
 from knowngood_mirror.repository import Repository
 
@@ -67,7 +69,10 @@ class Fleet:
 def read_fleet(url: str, names: Sequence[str] = ()) -> Fleet:
     """With `names`, of hosts or of branches, only those are read."""
     hosts, settings, problems = [], [], []
-    with open_mirror(url, with_tags=False) as fetched, CheckedRepository(fetched) as repository:
+    with (
+        open_mirror(url, with_tags=False, keeping=Keeping(fetched_copies())) as fetched,
+        CheckedRepository(fetched) as repository,
+    ):
         branches = recorded_branches(fetched)
         if not branches:
             raise no_record(MirrorAddress(url))
@@ -76,6 +81,8 @@ def read_fleet(url: str, names: Sequence[str] = ()) -> Fleet:
                 host, setting = _read_host(repository, branch)
             except (KnowngoodError, GitError) as error:
                 problems.append(Problem(branch, error.message, error.hint))
+                # It may be our copy that is damaged.
+                fetched.is_kept &= not isinstance(error, GitError)
             except RecursionError:
                 problems.append(
                     Problem(branch, "a value in it is nested too deeply", "Verify it on its host.")
