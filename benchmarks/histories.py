@@ -1,4 +1,4 @@
-"""Long histories and large fleets, made by copying the commits of real snapshots with their details changed."""
+"""Long histories and large fleets, made from the commits of real snapshots."""
 
 import json
 import os
@@ -19,7 +19,7 @@ MODEL = "refs/heads/model"
 
 
 def record_model_host(place):
-    """Two real snapshots, the first known good, on the branch `model` of a bare repository, which it gives."""
+    """Gives a bare repository whose branch `model` has two real snapshots, the first known good."""
     remote = place.home / "all.git"
     place.run("git", "init", "-q", "--bare", remote)
     place.config.write_text(

@@ -47,10 +47,10 @@ class MirrorIndex(Index):
 
     def _resume(self, ref: str) -> bool:
         """From what an earlier reader saved, if the branch has only grown since."""
-        version, saved = read_checked(self._saved_in) or (None, ())
-        if version != _SAVED_BY:
+        saved = read_checked(self._saved_in)
+        if not saved or saved[0] != _SAVED_BY:
             return False
-        commits, filled, tables, merged, receipts = saved
+        commits, filled, tables, merged, receipts = saved[1]
         newer = self._repository.log(ref, after=commits[-1])
         if (newer[0].parents[:1] if newer else (self._repository.head(ref),)) != (commits[-1],):
             return False

@@ -17,7 +17,7 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import MirrorState
 from knowngood.operations.purge.before import HistoryRemoval, first_kept
 from knowngood.operations.purge.paths import PathRemoval
-from knowngood.operations.purge.purge import RemovalMaker, PurgePlan, apply_purge, plan_purge
+from knowngood.operations.purge.purge import PurgePlan, RemovalMaker, apply_purge, plan_purge
 from knowngood.operations.purge.value import ValueRemoval
 from knowngood.queries.addresses import find_addresses
 
