@@ -48,7 +48,7 @@ def run_snapshot(
 
 
 def _record(
-    config: Config, store: Store, cause: Cause, trial: "Trial | None", pending: Pending
+    config: Config, store: Store, cause: Cause, trial: CheckRun | None, pending: Pending
 ) -> SnapshotResult:
     """`pending` has been through scan → policy → read → redact."""
     changes, receipts = _diff_and_classify(config, store, pending, cause, trial)
