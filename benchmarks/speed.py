@@ -9,6 +9,7 @@ import sys
 import time
 from contextlib import ExitStack, closing
 
+import bounds
 from home import Agent, Size, fill_table
 from measure import KNOWNGOOD, bench, median, table
 
@@ -235,7 +236,7 @@ def _write_transcript(path, size):
             file.writelines(json.dumps({"message": each}) + "\n" for each in (reply, {"content": [result]}))
 
 
-PARTS = {part.__name__: part for part in (rivals, scale, large, growth, history, hook)}
+PARTS = {part.__name__: part for part in (rivals, scale, large, growth, history, hook)} | bounds.PARTS
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):

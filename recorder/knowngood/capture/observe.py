@@ -88,9 +88,7 @@ def observe(
     new = {placeholder for each in observers for placeholder in each.known_placeholders()} - known_before
     for observer in observers:
         observer.hide_too(new)
-        observer.report()
-        if keep_scan:
-            observation.files |= observer.scanned
+        observer.report(keep_scan=keep_scan)
     for path, cached in cache.items():
         if path not in observation.cache and not observation.is_gone(path):
             observation.cache[path] = cached._replace(stamp=None)
@@ -156,10 +154,6 @@ class _SourceObserver:
             if len(self._redactor.found) > found_before:
                 self._redactor.learn(self._redactor.found.values())
                 self._read_again(everything=False)
-
-    @property
-    def scanned(self) -> dict[str, Found]:
-        return {self._naming.path(name): found for name, found in self._scan.files.items()}
 
     def _cached(self, name: str) -> Cached | None:
         return self._cache.get(self._naming.path(name))
@@ -244,10 +238,13 @@ class _SourceObserver:
         found = self._redactor.found
         return {placeholder for placeholder, secret in found.items() if self._redactor.holds_known(secret)}
 
-    def report(self) -> None:
+    def report(self, *, keep_scan: bool) -> None:
         seen, path_of, known = self._seen, self._naming.path, self.known_placeholders()
-        for name, found in self._scan.files.items():
-            path = path_of(name)
+        for name in list(self._scan.files):
+            # Each is let go at once, so that its memory serves for what is made of it.
+            path, found = path_of(name), self._scan.files.pop(name)
+            if keep_scan:
+                seen.files[path] = found
             if captured := self._captured.get(name):
                 self._report_capture(path, found, captured, known)
             elif name not in self._failed:

@@ -1,5 +1,7 @@
 """A snapshot run: scan → policy → read → redact → diff → classify → commit or receipt → tag → deliver."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 
 from knowngood.capture.compare.pair import Findings
@@ -35,16 +37,36 @@ def run_snapshot(
     trial: CheckRun | None = None,
 ) -> SnapshotResult:
     """For a caller that holds the store already. It runs no checks, and only queues what there is to tell."""
-    start_following(store)
-    expire_copies(config)
     head = store.repository.head(PRIVATE)
-
-    try:
-        result = _record(config, store, cause, trial, find_pending(config, store, progress, may_let_go=True))
-    except ContentMoved:
-        result = _record(config, store, cause, trial, find_pending(config, store, progress))
+    result = _record_state(config, store, cause, progress, trial)
     mirrors = _deliver(config, store, since=head, recheck=recheck_mirrors)
     return log_run(config, store, cause.trigger, replace(result, mirrors=mirrors))
+
+
+@contextmanager
+def snapshot_before_delivery(config: Config, store: Store, cause: Cause) -> Iterator[int | None]:
+    """Gives the newest snapshot's number. What the block commits is delivered along with it."""
+    result = _record_state(config, store, cause)
+    try:
+        yield result.snapshot
+    finally:
+        mirrors = _deliver(config, store, since=None, recheck=True)
+        log_run(config, store, cause.trigger, replace(result, mirrors=mirrors))
+
+
+def _record_state(
+    config: Config,
+    store: Store,
+    cause: Cause,
+    progress: Progress | None = None,
+    trial: CheckRun | None = None,
+) -> SnapshotResult:
+    start_following(store)
+    expire_copies(config)
+    try:
+        return _record(config, store, cause, trial, find_pending(config, store, progress, may_let_go=True))
+    except ContentMoved:
+        return _record(config, store, cause, trial, find_pending(config, store, progress))
 
 
 def _record(

@@ -26,7 +26,7 @@ from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import riskiest_first
 from knowngood.operations.alerts.outbox import send_notifications
 from knowngood.operations.snapshot.commit import Cause, commit_note
-from knowngood.operations.snapshot.run import run_snapshot
+from knowngood.operations.snapshot.run import run_snapshot, snapshot_before_delivery
 from knowngood.queries.tasks.summary import summary
 from knowngood.store.cache import cached_secrets
 from knowngood.store.deliver import deliver_all
@@ -65,8 +65,11 @@ def starting(config: Config, opening: Opening, name: str) -> Iterator[Task]:
 def publish(config: Config, task: Task, *, cut: bool = False) -> Checkpoint:
     """Takes the snapshot after, and commits what is new. A task that has ended is put away."""
     was_idle = task.spool.idle.exists()
-    with writing(config, _PATIENCE_SECONDS) as store:
-        number = run_snapshot(config, store, Cause(task.start["trigger"], task=task.start["task"])).snapshot
+    cause = Cause(task.start["trigger"], task=task.start["task"])
+    with (
+        writing(config, _PATIENCE_SECONDS) as store,
+        snapshot_before_delivery(config, store, cause) as number,
+    ):
         _note_settings(config, store, task.tasks)
         if was_idle:
             task.spool.append("pause", snapshot=number)
@@ -74,10 +77,7 @@ def publish(config: Config, task: Task, *, cut: bool = False) -> Checkpoint:
         task.spool.append("snapshot", number=number, changes=_runtime_changes(store, turns))
         if cut:
             task.cut(number)
-        head = store.history.head
         checkpoint = _commit(store, task)
-        if store.history.head != head:
-            deliver_all(config, store)
     send_notifications(config, complete=False, retry=False)
     return checkpoint
 
