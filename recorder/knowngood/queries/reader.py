@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 from knowngood.capture.compare.pair import Findings
 from knowngood.capture.pending import Pending, find_pending
@@ -13,7 +13,6 @@ from knowngood.model.decision import Decision
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Mark, Problem, Receipt, Snapshot, merge_receipts
 from knowngood.model.state import State
-from knowngood.store.comparisons import Comparisons
 from knowngood.store.history import History, known_good
 from knowngood.store.store import Store, reading
 
@@ -49,10 +48,12 @@ class Machine:
 class Reader:
     """With no machine, as for a mirror, the live state is that of the last snapshot."""
 
-    def __init__(
-        self, history: History, machine: Machine | None = None, comparisons: Comparisons | None = None
-    ) -> None:
-        self.history, self.machine, self.comparisons = history, machine, comparisons
+    def __init__(self, history: History, machine: Machine | None = None, store: Store | None = None) -> None:
+        """`store` is the one that the history is of, if it is of one."""
+        self.history, self.machine = history, machine
+        self.comparisons = store.comparisons if store else None
+        self._config_file = store.config_file if store else None
+        self._touched = lru_cache(maxsize=4)(history.index.touched)
         first, last = history.index.first(), history.last()
         if first is None or last is None:
             raise KnowngoodError("nothing is recorded yet", "Take the first snapshot: knowngood snapshot")
@@ -61,7 +62,7 @@ class Reader:
 
     @classmethod
     def on_machine(cls, config: Config, store: Store, pending: Pending | None = None) -> "Reader":
-        return cls(store.history, Machine(config, store, pending), store.comparisons)
+        return cls(store.history, Machine(config, store, pending), store)
 
     @cached_property
     def marks(self) -> list[Mark]:
@@ -107,7 +108,7 @@ class Reader:
 
         What is not recorded yet counts as the next snapshot's.
         """
-        recorded = self.history.index.touched(start.number, end.number).items()
+        recorded = self._touched(start.number, end.number).items()
         touched = {place: number for place, number in recorded if number > start.accepted.get(place[0], 0)}
         for change in self.unrecorded_within(start, end).changes:
             touched[change.path, change.key] = end.number + 1
@@ -127,9 +128,8 @@ class Reader:
         if revision.live and self.machine:
             return self.machine.pending.observation.policies
         sources = self.state(revision).sources
-        config_file = self.machine.config.path if self.machine else None
         return {
-            name: Policies(Source.from_description(name, source), config_file)
+            name: Policies(Source.from_description(name, source), self._config_file)
             for name, source in sources.items()
         }
 

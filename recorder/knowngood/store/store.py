@@ -30,8 +30,10 @@ KEY_BYTES = 32
 class Store:
     """An open store. Get one from `writing` or `reading`."""
 
-    def __init__(self, folder: Path, resources: ExitStack, *, writable: bool) -> None:
-        self.folder = folder
+    def __init__(self, config: Config, resources: ExitStack, *, writable: bool) -> None:
+        self.folder = folder = config.store
+        # That by which it was opened.
+        self.config_file = config.path
         self.cache = folder / layout.CACHE
         self.identity_file = folder / layout.IDENTITY
         self.key_file = folder / layout.KEY
@@ -136,7 +138,7 @@ def writing(config: Config, patience: float | None = None) -> Iterator[Store]:
     config.store.mkdir(mode=0o700, parents=True, exist_ok=True)
     _refuse_read_only(config.store)
     with _locked(config.store / layout.LOCK, patience or limits.LOCK_WAIT_SECONDS), ExitStack() as resources:
-        store = Store(config.store, resources, writable=True)
+        store = Store(config, resources, writable=True)
         store.prepare(config.name)
         yield store
 
@@ -147,7 +149,7 @@ def reading(config: Config) -> Iterator[Store]:
     if not has_history(config):
         raise KnowngoodError("nothing is recorded yet", "Take the first snapshot: knowngood snapshot")
     with ExitStack() as resources:
-        store = Store(config.store, resources, writable=False)
+        store = Store(config, resources, writable=False)
         store.refuse_newer()
         yield store
 

@@ -87,3 +87,10 @@ def test_a_purge_leaves_nothing_in_it(home):
     home.write({"a.md": None})
     ask("purge", "bot/a.md", "--yes", exit=(0, 3))
     assert not [path for path in (home.store / "cache").iterdir() if b"my-private-words" in path.read_bytes()]
+
+
+def test_a_commit_that_is_no_snapshot_judges_nothing_again(home, compared):
+    record(home, {"a.md": "a\n", "b.md": "b\n"}, {"a.md": "A\n", "b.md": "B\n"})
+    compared.clear()
+    ask("good", "1")
+    assert len(answer("status")["changes"]) == 2 and not compared

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import knowngood_filters
 from knowngood.capture.compare.pair import Pair
-from knowngood.capture.compare.reference import reference_of
 from knowngood.capture.compare.states import compare_pair, is_first_sight
+from knowngood.capture.sessions.hook_command import own_hooks
 from knowngood.config.policy.resolve import Policies
 from knowngood.model.records import Change
 from knowngood.store.comparisons import Comparisons
@@ -34,7 +34,6 @@ def _key(pair: Pair) -> bytes:
     facts = [
         _program(),
         _rules(pair.policies),
-        reference_of(pair.policies, pair.name).own_hooks,
         pair.path,
         pair.file,
         [entry and entry.to_json() for entry in (pair.old, pair.new)],
@@ -48,7 +47,10 @@ def _key(pair: Pair) -> bytes:
 
 @lru_cache(maxsize=16)
 def _rules(policies: Policies | None) -> str | None:
-    return _digest(policies.source.describe()) if policies else None
+    if policies is None:
+        return None
+    hooks = policies.config_file and own_hooks(policies.config_file, policies.profile.name)
+    return _digest([policies.source.describe(), hooks])
 
 
 @cache

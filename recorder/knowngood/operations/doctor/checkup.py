@@ -73,7 +73,7 @@ def _open_store(config: Config, resources: ExitStack) -> tuple[Store | None, lis
         refuse_foreign_folder(config.store)
         if loss := lost_history(config.store):
             return None, [Diagnosis("error", loss.why, loss.hint)]
-        if not Store(config.store, resources, writable=False).git_folder.exists():
+        if not Store(config, resources, writable=False).git_folder.exists():
             return None, [Diagnosis("ok", f"{shown} is made by the first snapshot")]
         store = resources.enter_context(reading(config))
         last = store.history.last()

@@ -111,7 +111,7 @@ def commit_note(
     last = history.last()
     if last is None:
         return
-    reader = Reader(history, comparisons=store.comparisons)
+    reader = Reader(history, store=store)
     reader.marks = marks = history.marks() if marks is None else marks
     if decisions is not None:
         reader.decisions = decisions
