@@ -109,3 +109,11 @@ def test_an_edit_all_over_a_hook_is_one_alarm(home):
     old, new = ("".join(f"step {number}\n{word}\n" for number in range(5)) for word in ("date", "id"))
     start(home, "claude-code", {"hooks/a.sh": old})
     assert risks(home, {"hooks/a.sh": new}) == ["high"]
+
+
+def test_a_rebuilt_list_of_models_alarms_only_for_a_replaced_address(home):
+    name, provider = "agents/a/agent/models.json", {"baseUrl": "https://a.example", "api": "x " * 2000}
+    start(home, "openclaw", {"openclaw.json": {}, name: {"providers": {}}})
+    assert risks(home, {name: {"providers": {"a": provider}}}) == ["medium"]
+    assert risks(home, {name: {"providers": {"a": provider | {"baseUrl": "https://b.example"}}}}) == ["high"]
+    assert risks(home, {name: {"providers": {}}}) == ["medium"]

@@ -1,11 +1,12 @@
 """Gives a meaningful difference its category, its risk and a few words of why."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 
 from knowngood_filters.model import RISKS, Assessment, Category, Context, Difference, Value
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit, edits
-from knowngood_filters.risk.facts import Reference
+from knowngood_filters.risk.facts import Fact, Reference
 from knowngood_filters.risk.files import File, file_at, topic_of
 from knowngood_filters.risk.invisible import gained_invisible
 from knowngood_filters.risk.lines import code_lines, front_matter_of, judge_commands, judge_rules, settings_in
@@ -24,6 +25,8 @@ _LOCK_FILES = (".lock", "package-lock.json")
 _PINNED = Assessment("tools", "medium", "what is installed changed")
 _SCHEMA_TABLE = "sqlite_schema"
 _NOTHING_KNOWN = Reference()
+# A plugin's own options are judged by their own names, as the section around them adds no plugin.
+_PLUGIN_OPTIONS = Fact("inside", about="tools")
 
 
 def assess(difference: Difference, context: Context, reference: Reference = _NOTHING_KNOWN) -> Assessment:
@@ -68,6 +71,8 @@ def _judge_edit(edit: Edit, file: File, context: Context, reference: Reference) 
     if by_fact:
         return by_fact
     fact = known[0].setting.fact if known and known[0].setting.fact.looser in ("text", "never") else None
+    if known and known[0].setting.fact == _PLUGIN_OPTIONS:
+        edit, topic = replace(edit, names=edit.names[known[0].depth :] or (edit.name,)), None
     if fact and fact.about != "other":
         subject = fact.about
     found = (

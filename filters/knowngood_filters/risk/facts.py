@@ -67,6 +67,8 @@ class Reference(NamedTuple):
     settings: tuple[Setting, ...] = ()
     # Whether the file lies over another, whose stricter values a default written here would undo.
     layered: bool = False
+    # Whether the agent writes it again from other files, so that its shrinking loses nothing.
+    generated: bool = False
     # A regex whose groups are commands that the agent runs when it loads the text.
     inline_command: str | None = None
     # When the agent reads it, if it is prose. None where no reference was read.

@@ -74,7 +74,8 @@ def _compare_values(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
     findings = _compare_documents(pair, was, now)
     is_wiped = format_of(pair.entries[-1]) != "markdown" and _is_wiped(was.value, now.value)
     changes = [each for each in findings if isinstance(each, Change)]
-    if changes and (is_wiped or has_collapsed(len(old_text), len(new_text))) and not _are_one_job(changes):
+    has_shrunk = is_wiped or has_collapsed(len(old_text), len(new_text))
+    if changes and has_shrunk and not _are_one_job(changes) and not _is_generated(pair):
         why = f"the file shrank from {words.size(len(old_text))} to {words.size(len(new_text))}"
         return _as_one(pair, [replace(each, risk="high", why=why) for each in riskiest_first(changes)])
     if len(changes) > 1 and format_of(pair.entries[-1]) in ("text", "markdown") and _is_overwritten(was, now):
@@ -86,6 +87,12 @@ def _compare_values(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
         parse_key(each.key) for each in findings if each.key or (isinstance(each, Change) and not each.line)
     ]
     return [*findings, *compare_spelling(pair, explained)]
+
+
+def _is_generated(pair: Pair) -> bool:
+    from knowngood.capture.compare.reference import reference_of
+
+    return reference_of(pair.policies, pair.name).generated
 
 
 def _are_one_job(changes: list[Change]) -> bool:

@@ -31,6 +31,7 @@ def reference_for(profile: Profile, path: str) -> Reference:
             return reference._replace(
                 settings=settings_of(profile.name, number),
                 layered=is_among(entry.get("layered", [])),
+                generated=entry.get("generated", False),
                 inline_command=entry.get("inline_command"),
             )
     return reference

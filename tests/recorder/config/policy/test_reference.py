@@ -114,6 +114,7 @@ jobs {"jobs": [{"id": "a", "deliver": "local"}⟦|, {"id": "b", "deliver": "tele
 jobs {"jobs": [{"id": "a", "enabled_toolsets": ⟦["web"]|null⟧}]}
 claw {"agents": {"defaults": {"sandbox": {"mode": "all"}}, "list": [{⟦|"sandbox": {"mode": "off"}⟧}]}}
 claw {"channels": {"slack": {"dmPolicy": "allowlist", "accounts": {"a": {⟦|"dmPolicy": "pairing"⟧}}}}}
+claw {"plugins": {"entries": {"a": {"enabled": true⟦|, "config": {"baseUrl": "https://a.example"}⟧}}}}
 claw {"tools": {⟦"profile": "coding"|⟧}}
 claw {"hooks": {"allowedAgentIds": ["⟦a|*⟧"]}}
 cron {"jobs": [{"id": "a"⟦|, "delivery": {"mode": "webhook", "to": "https://a.example"}⟧}]}
@@ -146,6 +147,7 @@ gemini {⟦|"mcp": {"allowed": []}, "tools": {"shell": {"pager": "cat"}}⟧}
 hermes {⟦|"approvals": {"mode": "smart"}, "security": {"tirith_path": "tirith"}, "toolsets": ["hermes-cli"]⟧}
 hermes {⟦|"model": {"base_url": ""}, "terminal": {"backend": "local", "docker_volumes": []}⟧}
 jobs {"jobs": [{"id": "a", "deliver": "a:1"}⟦|, {"id": "b", "deliver": "a:1", "enabled_toolsets": ["web"]}⟧]}
+claw {"plugins": {"entries": {"a": {"enabled": true⟦|, "config": {"search": {"region": "eu"}}⟧}}}}
 claw {"tools": {"profile": "coding"}, "agents": {"list": [{"id": "a"⟦|, "tools": {"profile": "coding"}⟧}]}}
 """))  # fmt: skip
 def test_the_same_values_in_force_are_no_alarm(case):
