@@ -49,6 +49,6 @@ def good(app: App, rev: str | None, why: str, revoke: bool) -> Exit:
     if app.quiet:  # the run cannot have told of a mirror that refuses only the tag
         untold = [text for name, text in result.troubles.items() if not run or name not in run.troubles]
         result = replace(result, notices=[*notices, *untold])
-    data = mark.to_json() | {name: result.to_json()[name] for name in ("problems", "mirrors")}
+    data = mark.to_json() | {name: result.to_lazy_json()[name] for name in ("problems", "mirrors")}
     app.show(data, lambda: mark_view(mark, result.mirrors))
     return finish_run(app, result)

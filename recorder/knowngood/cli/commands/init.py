@@ -141,7 +141,7 @@ def _carry_on(app: App, adoption: Adoption) -> Exit:
 
 
 def _show(app: App, setup: Setup, store: Store, result: SnapshotResult, steps: str) -> None:
-    data = result.to_json() | {"config": str(setup.config.path), "added": setup.added}
+    data = result.to_lazy_json() | {"config": str(setup.config.path), "added": setup.added}
     reader = partial(Reader.on_machine, setup.config, store)
     app.show(data, lambda: setup_view(setup, read_decisions(reader()).all(), result, steps))
 

@@ -121,7 +121,7 @@ def add(
         hidden = rule.hidden(store.history.index.changes(path=path), Policies(source))
         result = run_snapshot(load_config(config.path), store, Cause("manual", "noise add"))
     told = added_view(rule, with_tilde(config.path), [each for each in hidden if is_guarded(each[1])])
-    data = result.to_json() | {"rule": rule.to_json(), "hidden": _numbered_json(hidden)}
+    data = result.to_lazy_json() | {"rule": rule.to_json(), "hidden": _numbered_json(hidden)}
     app.show(data, lambda: chain(told, run_view(result)))
     return finish_run(app, result)
 

@@ -86,7 +86,7 @@ def set_(app: App, address: str, name: str, why: str) -> Exit:
         result = run_snapshot(load_config(config.path), store, Cause("manual", "policy set"))
     rule = {"path": target.path, "table": target.table, "policy": name, "why": why}
     told = policy_set_view(target, name, with_tilde(config.path), was_recorded=was_recorded)
-    app.show(result.to_json() | {"rule": rule}, lambda: chain(told, run_view(result)))
+    app.show(result.to_lazy_json() | {"rule": rule}, lambda: chain(told, run_view(result)))
     return finish_run(app, result)
 
 
@@ -120,7 +120,7 @@ def guard(app: App, address: str, why: str) -> Exit:
     told = [line((target.path, "bold"), f" is now guarded, by a rule in {with_tilde(config.path)}.")]
     if not target.exists:
         told.append(line(("Nothing is there yet. The rule will hold when it appears.", "yellow")))
-    data = result.to_json() | {"rule": {"path": target.path, "why": why}}
+    data = result.to_lazy_json() | {"rule": {"path": target.path, "why": why}}
     app.show(data, lambda: chain(told, run_view(result)))
     return finish_run(app, result)
 
