@@ -11,17 +11,16 @@ _USUAL_NAMES = ("main", "master")
 
 
 def leave_signpost(url: str, readme: bytes, timeout: float) -> None:
-    """Does nothing where HEAD leads somewhere already. A branch that HEAD did not want is taken back."""
+    """Does nothing where there is a default branch already. A branch that HEAD did not want is taken back."""
     remote = Remote(url, time.monotonic() + timeout)
     with scratch_repository() as scratch:
-        taken = remote.refs(scratch.git, "HEAD", *(HEADS + name for name in _USUAL_NAMES))
-        if "HEAD" in taken:
+        if remote.refs(scratch.git, "HEAD", *(HEADS + name for name in _USUAL_NAMES)):
             return
         commit = scratch.append_to(
             HEADS + "signpost",
             NewCommit("Say where the records are\n", int(time.time()), {"README.md": readme}),
         )
-        for ref in (HEADS + name for name in _USUAL_NAMES if HEADS + name not in taken):
+        for ref in (HEADS + name for name in _USUAL_NAMES):
             remote.call(scratch.git, "push", "--", url, f"{commit}:{ref}")
             if remote.refs(scratch.git, "HEAD"):
                 return

@@ -61,7 +61,7 @@ def test_hosts_their_drift_and_where_they_differ(home, shared):
         (["hosts/b"], "", "Be quick.", "Be kind."),
         (["hosts/d"], "", "Only here.\n", None),
     ]
-    assert "3 others: manual" in home.run("fleet", shared).stdout
+    assert "b, c, d: manual" in home.run("fleet", shared).stdout
 
 
 def test_a_bad_branch_does_not_spoil_the_rest(home, shared):

@@ -132,7 +132,7 @@ def test_of_several_branches_one_must_be_named(home):
         ("manifest.jsonl", lambda record: '{"path": "../x", ' + json.dumps(record)[1:], "not JSON"),
         ("sources.json", lambda record: {"bot": record["bot"] | {"rules": [{}]}}, "match"),
         ("sources.json", lambda record: {"..": record["bot"]}, "sources.json"),
-        ("problems.jsonl", lambda record: [], "must be"),
+        ("problems.jsonl", lambda record: [], "not an object"),
     ],
 )
 def test_a_bad_record_is_a_clear_error(home, path, edit, error):
@@ -303,7 +303,7 @@ def test_killed_half_way_it_can_be_run_again(home, step, monkeypatch):
     )
     with monkeypatch.context() as patched:
         patched.setattr(support, "COMMAND", [sys.executable, "-c", script])
-        assert home.run("init", "--from", home.mirror).returncode == 9
+        assert home.run("init", "--from", home.mirror, env={}).returncode == 9
     again = home.json("init", "--from", home.mirror)
     assert (again["snapshot"], again["mirrors"][0]["state"]) == (3, "delivered")
     assert json.loads((home.store / "store.json").read_text())["name"] == "box"

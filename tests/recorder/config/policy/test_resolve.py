@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from knowngood.model.policy import Decision, TableFacts, stricter
+from knowngood.model.policy import Decision, Policy, TableFacts, stricter
 
 
 def rule(match, policy, **more):
@@ -126,5 +126,5 @@ def test_every_rule_in_force_is_listed_in_order(policies):
 
 
 def test_the_stricter_decision_keeps_less():
-    tracked, hashed = Decision("track", "a", "x"), Decision("fingerprint", "b", "y")
+    tracked, hashed = Decision(Policy.TRACK, "a", "x"), Decision(Policy.FINGERPRINT, "b", "y")
     assert stricter(tracked, hashed) == stricter(hashed, tracked) == hashed
