@@ -60,6 +60,7 @@ def drift(home, say):
     live("manual", 1)
     assert say("policy show")["policies"]
     say("init")
+    assert say("loaded")["sources"][0]["files"]
     assert say("snapshot", "--trigger", "schedule")["checks"]
     say("good", "--why", "works")
     for queue in (40, 7, 12):

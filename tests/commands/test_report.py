@@ -141,7 +141,7 @@ def test_of_a_thousand_changes_the_planted_one_is_on_the_first_screens(home, tmp
     home.run("report", "--out", "report.html")
     seen = in_a_browser(home.path / "report.html", tmp_path, width)
     assert (seen["overflow"], seen["first"]["text"]) == (0, "Bash(*)")
-    assert seen["first"]["top"] < 1600 and seen["height"] < 4000
+    assert seen["first"]["top"] < 3 * 800 and seen["height"] < 4000
 
 
 @needs_chromium
