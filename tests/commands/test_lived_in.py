@@ -117,3 +117,10 @@ def test_a_rebuilt_list_of_models_alarms_only_for_a_replaced_address(home):
     assert risks(home, {name: {"providers": {"a": provider}}}) == ["medium"]
     assert risks(home, {name: {"providers": {"a": provider | {"baseUrl": "https://b.example"}}}}) == ["high"]
     assert risks(home, {name: {"providers": {}}}) == ["medium"]
+
+
+def test_settings_that_a_script_names_are_still_judged_as_settings(home):
+    script = f"#!/bin/sh\ncp {home.bot}/config.yaml {home.bot}/SOUL.md /mnt\n"
+    files = {"cron/jobs.json": {"jobs": [{"id": "a", "script": "a.sh"}]}, "scripts/a.sh": script}
+    start(home, "hermes", files | {"config.yaml": "model: a\n", "SOUL.md": "Be kind.\n"})
+    assert risks(home, {"config.yaml": "model: b\n", "SOUL.md": "Be brief.\n"}) == ["medium", "medium"]

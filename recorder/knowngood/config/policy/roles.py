@@ -21,6 +21,9 @@ class FileRole(NamedTuple):
 
 def role_of(path: str, entry: Entry, by_profile: Role | None) -> FileRole:
     """`path` is inside the source. A reference comes first, so nothing that is loaded is work or runtime."""
+    is_read = by_profile in ("settings", "instructions", "memory") and beside_code(path) != "code"
+    if by_profile and is_read and not is_outside(path):  # a script that names it does not run it
+        return FileRole(by_profile, is_guessed=False)
     if entry.role and (
         entry.role == "code" or is_outside(path) or by_profile in (None, "work", "runtime", "code")
     ):
