@@ -306,3 +306,15 @@ def test_review_walks_the_groups_and_quitting_loses_nothing(home):
     assert "is known good" in review(home, "rk")
     assert text(home, "SOUL.md") == RULES + "One.\n"
     assert "knowngood accept" in answer("review", exit=2)["hint"]
+
+
+def test_a_source_that_joined_later_is_reviewed_against_its_first_snapshot(home):
+    other = home.path / "other"
+    other.mkdir()
+    (other / "settings.json").write_text('{"model": "a", "voice": "x"}')
+    ask("init", str(other))
+    (other / "settings.json").write_text('{"model": "b", "voice": "y"}')
+    assert "knowngood reject " in ask("status")
+    ask("reject", "other/settings.json#/model", "--yes")
+    assert json.loads((other / "settings.json").read_text()) == {"model": "a", "voice": "y"}
+    assert [each["key"] for each in answer("status")["changes"]] == ["/voice"]

@@ -11,6 +11,7 @@ from knowngood.model.clock import timestamp
 from knowngood.model.decision import Decision, Verdict
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Mark, MirrorState, Problem
+from knowngood.model.state import State
 from knowngood.operations.alerts.news import queue_news
 from knowngood.operations.alerts.outbox import send_notifications
 from knowngood.operations.restore.endpoints import find_moves
@@ -21,6 +22,7 @@ from knowngood.operations.snapshot.marks import new_mark
 from knowngood.operations.snapshot.run import run_snapshot
 from knowngood.queries.next_steps import can_be_restored
 from knowngood.queries.reader import Reader, Revision
+from knowngood.queries.review.baseline import with_late_arrivals
 from knowngood.queries.review.choosing import Chosen, OpenChanges
 from knowngood.queries.review.partial import taken_back
 from knowngood.store import notes
@@ -128,7 +130,9 @@ def reject(config: Config, choose: Chooser, reviewer: Reviewer, agreed: Plan | N
 
 def _request(found: OpenChanges, chosen: Sequence[Change], problems: list[Problem]) -> Request | None:
     """A restore to the live state as it would be without these changes."""
-    old, new = found.reader.state(found.baseline), found.reader.state(found.reader.live)
+    reader, open_paths = found.reader, sorted({path for change in found.changes for path in change.paths})
+    old = reader.state(with_late_arrivals(reader, found.baseline, open_paths, reader.last.snapshot))
+    new = reader.state(reader.live)
     hint = "Mend it by hand, or accept it."
     changes = [change for change in chosen if can_be_restored(change, old, new)]
     problems += [
@@ -136,7 +140,7 @@ def _request(found: OpenChanges, chosen: Sequence[Change], problems: list[Proble
     ]
     if not changes:
         return None
-    changes += _credentials_with(changes, found)
+    changes += _credentials_with(changes, found, old, new)
     wanted = new
     for path in dict.fromkeys(change.path for change in changes):
         own = [change for change in changes if change.path == path]
@@ -148,9 +152,8 @@ def _request(found: OpenChanges, chosen: Sequence[Change], problems: list[Proble
     return Request(str(target.number), paths, memory=True, target=target)
 
 
-def _credentials_with(changes: Sequence[Change], found: OpenChanges) -> list[Change]:
+def _credentials_with(changes: Sequence[Change], found: OpenChanges, old: State, new: State) -> list[Change]:
     """Those of the endpoints among the changes. The restore decides whether each goes back."""
-    old, new = found.reader.state(found.baseline), found.reader.state(found.reader.live)
     addresses = {change.address for change in changes}
     moves = find_moves(old, new, {change.path for change in found.changes})
     wanted = {

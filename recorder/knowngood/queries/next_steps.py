@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from knowngood.model.records import Change
-from knowngood.model.state import State, tables_of
+from knowngood.model.state import State, split_path, tables_of
 from knowngood.model.values import is_rotation
 from knowngood_filters.pointer import parse_key
 
@@ -33,10 +33,9 @@ def next_steps(
     if lost:
         yield NextStep("Revert", [("restore", "last", lost[0])])
     elif risky := next((each for each in changes if can_be_restored(each, before, live)), None):
-        exact = (
-            ("restore", since, *(risky.paths if risky.aspect == "name" else [risky.address])) if since else ()
-        )
-        yield NextStep("Revert", [*filter(None, [exact]), ("reject", risky.id)])
+        addresses = risky.paths if risky.aspect == "name" else [risky.address]
+        exact = [("restore", since, *addresses)] if since and not _came_into_view_after(before, risky) else []
+        yield NextStep("Revert", [*exact, ("reject", risky.id)])
     if changes:
         is_mixed = changes[0].risk == "high" != changes[-1].risk
         yield NextStep("Accept", [("accept", "--below", "high") if is_mixed else ("good",)])
@@ -60,6 +59,13 @@ def can_be_restored(change: Change, *states: State) -> bool:
         tables = [tables_of(entry)[table] for entry in entries if table in tables_of(entry)]
         return bool(tables) and all(each.policy.holds_text for each in tables)
     return all(entry.policy.holds_content for entry in entries)
+
+
+def _came_into_view_after(state: State, change: Change) -> bool:
+    """Whether the change is measured from a later first record, so that restoring `state` would leave it."""
+    is_new_file = change.kind == "added" and not change.key and change.line is None
+    is_held = is_new_file or change.paths[-1] in state.entries
+    return not is_held or split_path(change.path)[0] not in state.sources
 
 
 def _may_be_excluded(change: Change) -> bool:

@@ -1,5 +1,6 @@
 """What is followed from an agent's files, and what must stay out."""
 
+import json
 import os
 import shutil
 import time
@@ -403,3 +404,19 @@ def test_a_reference_that_is_no_path_leads_nowhere(value):
 
 def test_a_very_long_way_to_a_script_is_no_crash():
     assert len(loaded({SETTINGS: hook("/a" * 1500 + ".sh"), ".claude/CLAUDE.md": "@" + "/a" * 1500})[0]) == 2
+
+
+def test_a_file_that_came_into_view_is_reviewed_against_its_first_record(home):
+    file = "code/shop/.claude/settings.json"
+    start({SETTINGS: {}})
+    configure(home, "projects = false")
+    lay({**OPENED, file: {"model": "a", "theme": "a", "language": "a"}})
+    ask("good")
+    home.config.write_text(home.config.read_text().replace("projects = false", ""))
+    ask("snapshot")
+    lay({file: {"model": "b", "theme": "b", "language": "b"}})
+    ask("reject", f"{home.path / file}#/model", "--yes")
+    ask("accept", f"{home.path / file}#/theme")
+    assert json.loads((home.path / file).read_text()) == {"model": "a", "theme": "b", "language": "b"}
+    left = [(each["key"], each["old"]) for each in answer("status")["changes"] if file in each["file"]]
+    assert left == [("/language", "a")]

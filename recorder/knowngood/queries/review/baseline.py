@@ -1,6 +1,6 @@
 """What changes are measured from: a known-good point, with all that was accepted since laid over it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
@@ -8,6 +8,7 @@ from knowngood.capture.compare.content_of import parsed, text_of, with_text
 from knowngood.capture.compare.merge import with_value
 from knowngood.capture.compare.merge_text import text_with_value
 from knowngood.model.decision import Decision
+from knowngood.model.outside import NOW_RECORDED
 from knowngood.model.records import Change
 from knowngood.model.state import State, format_of, split_path
 from knowngood.queries.period import changes_between
@@ -43,7 +44,19 @@ def with_accepted(reader: Reader, start: Revision) -> Revision:
         start = _with_paths(reader, start, whole, number)
         for path in {each.change.path for each in decisions} - {change.path for change in whole}:
             own = [each for each in decisions if each.change.path == path]
+            start = with_late_arrivals(reader, start, [path], number)
             start = replace(start, state=_with_parts(reader, start, own))
+    return start
+
+
+def with_late_arrivals(reader: Reader, start: Revision, paths: Iterable[str], until: int) -> Revision:
+    """With those paths that came into view after `start` as they were first recorded."""
+    for path in paths:
+        start = _with_source(reader, start, split_path(path)[0], until)
+        if path not in start.accepted:
+            history = reader.history.index.changes(start.number, until, path)
+            if first := next((each for each in history if each[1].why == NOW_RECORDED), None):
+                start = _with_paths(reader, start, [first[1]], first[0])
     return start
 
 
