@@ -3,6 +3,7 @@
 import re
 from base64 import b64encode
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from itertools import compress, count
 from urllib.parse import quote, quote_plus, unquote
 
 from knowngood_filters.secrets.patterns import regex
@@ -70,10 +71,8 @@ class LearnedValues:
 
     def spans(self, text: str) -> Iterator[Span]:
         grams = _grams(text)
-        if self._index.keys().isdisjoint(grams):
-            return
-        for number, gram in enumerate(grams):
-            for offset, length in self._index.get(gram, ()):
+        for number in compress(count(), map(self._index.__contains__, grams)):
+            for offset, length in self._index[grams[number]]:
                 start = 4 * number - offset
                 if start >= 0 and (form := text[start : start + length]) in self._forms:
                     yield from self._occurrence(text, start, form)

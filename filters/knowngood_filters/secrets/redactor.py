@@ -55,6 +55,8 @@ class Redactor:
         self.placeholder = maker(key)
         # Placeholder → secret, for all that has been hidden. In memory only.
         self.found: dict[str, str] = {}
+        # The placeholders given out since its user last emptied it.
+        self.recent: set[str] = set()
         self._scanner = Scanner(patterns, self.placeholder)
         self._allow = [Pattern(source) for source in allow]
         # Values that were hidden for where they stand, and those with a reason of their own.
@@ -105,6 +107,13 @@ class Redactor:
                 self._scanner.learned.add(secret)
                 self._clean.clear()
 
+    def recall(self, secrets: Sequence[str]) -> None:
+        """Takes what an earlier search found and learned as found and learned now."""
+        self._certain.update(map(searchable, secrets))
+        for secret in secrets:
+            self._note_found(secret)
+        self.learn(secrets)
+
     @property
     def learned(self) -> frozenset[str]:
         return frozenset(self._learned)
@@ -124,6 +133,7 @@ class Redactor:
     def _note_found(self, secret: str) -> str:
         """Gives its placeholder. A spelling with stray bytes is kept, since the other follows from it."""
         placeholder = self.placeholder(secret)
+        self.recent.add(placeholder)
         if placeholder not in self.found or has_strays(secret):
             self.found[placeholder] = secret
         return placeholder

@@ -14,6 +14,7 @@ from knowngood.capture.naming import Naming, could_be_secret
 from knowngood.capture.placement import place
 from knowngood.capture.read import Captured, capture
 from knowngood.capture.scan import Found, Scan, scan_source, unreadable
+from knowngood.capture.secret_offsets import offsets_of, secrets_at
 from knowngood.capture.unheld import Unheld
 from knowngood.config.model import Config, Source
 from knowngood.config.policy.resolve import Policies
@@ -136,6 +137,8 @@ class _SourceObserver:
         self._captured: dict[str, Captured] = {}
         self._failed: dict[str, ReadError] = {}
         self._vanished: set[str] = set()
+        # The placeholders of all that was found in each file, whether or not its record shows them.
+        self._found_in: dict[str, set[str]] = {}
 
     def read(self, known: set[str], progress: Progress | None) -> None:
         """`known` are the placeholders of every source's secrets, as of the last run."""
@@ -188,12 +191,22 @@ class _SourceObserver:
         """A secret found in one file is a secret in all of them, and in their names."""
         files = self._scan.files
         holders = [name for name in files if (cached := self._cached(name)) and cached.secrets]
-        self._read(dict.fromkeys([*holders, *stale]), progress)
+        unrecalled = [name for name in holders if not self._recall_secrets(name)]
+        self._read(dict.fromkeys([*unrecalled, *stale]), progress)
 
         if not self._redactor.found and not self._redactor.learned:
             return
         self._redactor.learn(self._redactor.found.values())
         self._read_again(everything=bool(self.known_placeholders() - self._known_before))
+
+    def _recall_secrets(self, name: str) -> bool:
+        """Whether the file is as it was, and its secrets could be taken from where they stood."""
+        found, cached = self._scan.files[name], self._cached(name)
+        if not cached or not cached.offsets or cached.stamp != found.stamp:
+            return False
+        secrets = secrets_at(found, cached.offsets, self._redactor.placeholder)
+        self._redactor.recall(secrets or ())
+        return secrets is not None
 
     def _read_again(self, *, everything: bool) -> None:
         """Those that show a secret that is known by now, and with `everything` all that were not read."""
@@ -211,9 +224,12 @@ class _SourceObserver:
             found, cached = self._scan.files[name], self._cached(name)
             placement = place(self._config, self._seen.policies, self._source.name, name, found)
             self._captured.pop(name, None)
+            self._redactor.recent.clear()
             try:
                 captured = capture(name, found, placement, self._redactor, cached and cached.cursor)
                 self._captured[name] = self._seen.unheld.thinned(captured, found)
+                if recent := self._redactor.recent:
+                    self._found_in.setdefault(name, set()).update(recent)
             except FileNotFoundError:
                 # It may be in the middle of being replaced. The next run will know.
                 self._vanished.add(name)
@@ -246,7 +262,7 @@ class _SourceObserver:
             if keep_scan:
                 seen.files[path] = found
             if captured := self._captured.get(name):
-                self._report_capture(path, found, captured, known)
+                self._report_capture(path, found, captured, known, self._found_in.get(name, set()))
             elif name not in self._failed:
                 seen.cache[path] = self._cache[path]
         seen.ignored.update((path_of(name), decision) for name, decision in self._scan.ignored.items())
@@ -306,7 +322,9 @@ class _SourceObserver:
         redactor.remember([*self._hidden, *(placeholder for each in own for placeholder in each.secrets)])
         return redactor
 
-    def _report_capture(self, path: str, found: Found, captured: Captured, known: set[str]) -> None:
+    def _report_capture(
+        self, path: str, found: Found, captured: Captured, known: set[str], found_in: set[str]
+    ) -> None:
         in_it = (
             {each for text in (path, *self._texts(captured)) for each in PLACEHOLDER.findall(text)}
             if known
@@ -317,7 +335,13 @@ class _SourceObserver:
         is_plain = not captured.unread_tables and not PLACEHOLDER.search(captured.entry.link or "")
         trusted = is_plain and is_settled(found.stamp, self._scanned_ns)
         digest = _digest(captured.entry)
-        self._seen.cache[path] = Cached(found.stamp if trusted else None, digest, captured.cursor, secrets)
+        offsets = None
+        if secrets and captured.entry.kind == "file":
+            held = sorted((in_it | found_in) & known)
+            offsets = offsets_of(found, {each: self._redactor.found[each] for each in held})
+        self._seen.cache[path] = Cached(
+            found.stamp if trusted else None, digest, captured.cursor, secrets, offsets
+        )
         if path not in self._cache or self._cache[path].digest != digest:
             if secrets:
                 captured = replace(captured, entry=replace(captured.entry, secrets=secrets))

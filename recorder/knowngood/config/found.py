@@ -11,7 +11,7 @@ from knowngood.config.draft import Draft
 from knowngood.config.model import Config, Discover, Source
 from knowngood.config.names import safe_name, unique_name
 from knowngood.config.policy.location import expand
-from knowngood.config.policy.profile import builtin_profiles, load_profile
+from knowngood.config.policy.profile import builtin_profiles, builtin_whereabouts
 from knowngood.model import store_layout as layout
 from knowngood.model.policy import Table
 from knowngood.model.system.files import write_atomically
@@ -63,7 +63,7 @@ def find_agents(
 def _usual_folders() -> Iterator[tuple[str, str, Path]]:
     """A name, a profile and a folder; with no name, one in which more may come. No variable has a say."""
     for name in builtin_profiles():
-        whereabouts = load_profile(name).whereabouts
+        whereabouts = builtin_whereabouts(name)
         homes = [path for home in whereabouts.homes if (path := expand(home.path, {}))]
         yield from ((name, name, path) for path in homes)
         if any(map(os.path.isdir, homes)):

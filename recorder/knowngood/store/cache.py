@@ -10,6 +10,9 @@ from knowngood.model.system.files import write_atomically
 # Raised when redaction finds more than it did, so that every file is read again.
 _RULES = 3
 
+# By placeholder, the bytes of a file at which that secret starts and ends.
+Offsets = dict[str, tuple[int, int]]
+
 
 class Cached(NamedTuple):
     # None where the file must be read again whatever its stat says.
@@ -19,6 +22,8 @@ class Cached(NamedTuple):
     # Where a summary reads on from.
     cursor: Any
     secrets: list[str]
+    # None where its secrets can only be found by searching it.
+    offsets: Offsets | None = None
 
 
 def load_cache(path: Path, basis: str) -> dict[str, Cached] | None:

@@ -1,6 +1,7 @@
 """Profiles: the data files that say what each of an agent's paths and tables is."""
 
 import os
+import re
 import tomllib
 from dataclasses import dataclass, field
 from functools import cache
@@ -13,6 +14,7 @@ from knowngood.model.errors import ConfigError
 from knowngood.model.policy import FileFacts, PathRule
 
 BUILTIN_FOLDER = Path(__file__).parents[2] / "profiles"
+_LOCATION = re.compile(r"^\[location\]$.*?(?=^\[(?!\[?location\.)|\Z)", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -83,13 +85,23 @@ def discover(environ: Environment) -> list[tuple[str, str, Location]]:
     return [
         (f"{name}-{label}" if label else name, name, location)
         for name in builtin_profiles()
-        for label, location in _builtin_profile(name).whereabouts.discover(environ)
+        for label, location in builtin_whereabouts(name).discover(environ)
     ]
+
+
+def builtin_whereabouts(name: str) -> Whereabouts:
+    """Every run looks for every agent, so the rest of the profile is left unparsed."""
+    section = "".join(_LOCATION.findall(_builtin_text(name)))
+    return Whereabouts.from_table(tomllib.loads(section).get("location", {}))
 
 
 @cache
 def _builtin_profile(name: str) -> Profile:
-    return Profile.from_table(tomllib.loads((BUILTIN_FOLDER / f"{name}.toml").read_text("utf-8")))
+    return Profile.from_table(tomllib.loads(_builtin_text(name)))
+
+
+def _builtin_text(name: str) -> str:
+    return (BUILTIN_FOLDER / f"{name}.toml").read_text("utf-8")
 
 
 def _user_profile(path: Path) -> Profile:

@@ -4,7 +4,13 @@ from pathlib import Path
 import pytest
 
 from knowngood.config.policy.location import Location
-from knowngood.config.policy.profile import builtin_profiles, discover, load_profile, locate
+from knowngood.config.policy.profile import (
+    builtin_profiles,
+    builtin_whereabouts,
+    discover,
+    load_profile,
+    locate,
+)
 from knowngood.config.validation import schema_errors
 from knowngood.model.errors import ConfigError
 from support import write
@@ -16,6 +22,7 @@ SHARED_SKILLS = {".agents": "/h/.agents"}
 def test_a_built_in_profile_fits_the_schema(name):
     assert load_profile(name).name == name
     assert schema_errors("profile", load_profile(name).table) == []
+    assert builtin_whereabouts(name) == load_profile(name).whereabouts
 
 
 def test_generic_is_written_in_the_lower_case_that_it_matches():

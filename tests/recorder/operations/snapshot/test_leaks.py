@@ -8,6 +8,7 @@ import time
 import pytest
 
 from in_process import answer, ask, record
+from knowngood.capture import observe
 from knowngood.config.load import load_config
 from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
@@ -59,6 +60,30 @@ def test_a_known_secret_is_hidden_in_a_name_and_the_file_comes_back_under_it(hom
     ask("report", "--since", "1", "--out", page := home.path / "report.html")
     assert secret not in printed + written(home) + page.read_text()
     assert answer("verify")["findings"] == []
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "secret", "is_searched_again"),
+    [
+        (".env", f"WEBHOOK_SECRET={SECRET}\n".encode(), SECRET, False),
+        (".env", f"HOOK=https://bot:{SECRET}@example.com/in\n".encode(), SECRET, False),
+        ("a.json", json.dumps({"password": f"é{SECRET}"}).encode(), f"é{SECRET}", False),
+        (".env", f"WEBHOOK_SECRET={SECRET}\n".encode("utf-16"), SECRET, True),
+    ],
+)
+def test_a_secret_of_an_unchanged_file_is_hidden_inside_a_word_of_a_changed_one(
+    home, monkeypatch, name, content, secret, is_searched_again
+):
+    (home.bot / name).write_bytes(content)
+    time.sleep(0.05)  # only then is its stat trusted
+    record(home, {"a.md": "one\n"})
+    opened, capture = [], observe.capture
+    monkeypatch.setattr(observe, "capture", lambda name, *rest: opened.append(name) or capture(name, *rest))
+    write(home.bot / "a.md", f"Look, and see{secret}there it is.\n")
+    take_snapshot(load_config(home.config), Cause("manual"))
+    assert (name in opened) == is_searched_again
+    assert "see<secret." in git(home.mirror, "log", "-p")
+    assert SECRET not in written(home)
 
 
 def test_a_name_stays_hidden_once_the_secret_is_rotated_and_the_cache_is_lost(home):
