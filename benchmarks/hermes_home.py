@@ -70,7 +70,9 @@ class HermesHome:
         return "\n".join(lines) + "\n"
 
     def _markdown(self, size):
-        front = f"---\nname: {self._words(2, '-')}\ndescription: {self._words(12)}\n---\n" if size > 6000 else ""
+        front = (
+            f"---\nname: {self._words(2, '-')}\ndescription: {self._words(12)}\n---\n" if size > 6000 else ""
+        )
         return front + self._lines(size, self._markdown_line)
 
     def _markdown_line(self):
@@ -129,7 +131,10 @@ class HermesHome:
         }
 
     def _fill_executions(self):
-        rows = [(self.chance.randbytes(16).hex(), f"job{n % 12}", iso(START + n), self._words(70)) for n in range(1000)]
+        rows = [
+            (self.chance.randbytes(16).hex(), f"job{n % 12}", iso(START + n), self._words(70))
+            for n in range(1000)
+        ]
         with closing(sqlite3.connect(self.folder / "cron/executions.db")) as database, database:
             database.execute("CREATE TABLE executions (id TEXT PRIMARY KEY, job_id, started_at, error)")
             database.executemany("INSERT INTO executions VALUES (?, ?, ?, ?)", rows)

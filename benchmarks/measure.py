@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 KNOWNGOOD = str(Path(sys.executable).with_name("knowngood"))
+RESTIC_TRIES = 5
 
 # A child starts with its parent's peak memory, so a small process in between does the measuring.
 _MEASURER = """
@@ -57,6 +58,24 @@ class Bench:
         for folder in (self.store, "mirror", *others):
             shutil.rmtree(self.home / folder, ignore_errors=True)
 
+    def new_restic(self):
+        """An empty repository in `restic`, with the same key each time.
+
+        restic fits its key's cost to the time that it gets, so a busy moment gives a cheap one.
+        """
+        if not shutil.which("restic"):
+            raise SystemExit("This part needs restic on PATH.")
+        tries = [self.home / f"restic{number}" for number in range(RESTIC_TRIES)]
+        for folder in (each for each in tries if not each.exists()):
+            self.run("restic", "init", "-r", folder)
+        for folder in ("restic", ".cache"):
+            shutil.rmtree(self.home / folder, ignore_errors=True)
+        shutil.copytree(max(tries, key=_key_passes), self.home / "restic")
+
+    def about_restic(self):
+        version = self.run("restic", "version").output.split(" compiled")[0]
+        return f"{version}, with a key of {_key_passes(self.home / 'restic')} scrypt passes"
+
     def run(self, *command, stdin="") -> Cost:
         time.sleep(0.05)  # lets the last write leave the file system's current clock tick
         done = subprocess.run(
@@ -78,6 +97,11 @@ class Bench:
         if (outcome := json.loads(cost.output)["outcome"]) != expected:
             raise SystemExit(f"expected {expected}, got {outcome}: {cost.output[:1500]}")
         return cost
+
+
+def _key_passes(repository: Path) -> int:
+    [key] = (repository / "keys").iterdir()
+    return json.loads(key.read_text())["p"]
 
 
 @contextmanager

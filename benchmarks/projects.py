@@ -39,7 +39,7 @@ with bench() as place:
     [source] = json.loads(place.run(KNOWNGOOD, "--json", "loaded", "claude").output)["sources"]
     files = [os.path.join(place.home, each["file"].removeprefix("~/")) for each in source["files"]]
     write(place.home / "files", "\n".join(files))
-    place.run("restic", "init", "-r", "restic")
+    place.new_restic()
     backup = ("restic", "backup", "-q", "-r", "restic", "--files-from", "files")
     place.run(*backup)
 
@@ -52,5 +52,5 @@ with bench() as place:
     for step, run in {"idle": lambda: place.snapshot("unchanged"), "churn": churn}.items():
         ours, theirs = map(median, zip(*((run(), place.run(*backup)) for _ in range(REPEATS)), strict=True))
         rows.append([step, f"{ours.cpu:.3f}", f"{theirs.cpu:.3f}", f"{ours.cpu / theirs.cpu:.2f}"])
-    print(f"{len(files):,} files ·", place.run("restic", "version").output.strip())
+    print(f"{len(files):,} files ·", place.about_restic())
     table(["CPU seconds", "knowngood", "restic", "knowngood ÷ restic"], rows)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -10,6 +9,7 @@ import time
 from contextlib import ExitStack, closing
 
 import bounds
+from hermes import hermes
 from home import Agent, Size, fill_table
 from measure import KNOWNGOOD, bench, median, table
 
@@ -46,15 +46,13 @@ def steps(homes, tools):
 
 
 def rivals():
-    if not shutil.which("restic"):
-        raise SystemExit("This part needs restic on PATH.")
     with bench() as place:
         agent = Agent(place.source)
         agent.build(Size())
 
         def forget():
-            place.forget("restic", "plain.git", ".cache")
-            place.run("restic", "init", "-r", "restic")
+            place.forget("plain.git")
+            place.new_restic()
             place.run("git", "init", "--bare", "-q", "plain.git")
 
         tools = {
@@ -64,7 +62,7 @@ def rivals():
             "stat walk": lambda _: place.run(sys.executable, "-c", STAT_WALK, place.source),
         }
         costs = steps([(agent, forget)], tools)
-        print(place.run("restic", "version").output.strip(), "·", place.run("git", "version").output.strip())
+        print(place.about_restic(), "·", place.run("git", "version").output.strip())
     rows = [
         [
             step,
@@ -236,7 +234,7 @@ def _write_transcript(path, size):
             file.writelines(json.dumps({"message": each}) + "\n" for each in (reply, {"content": [result]}))
 
 
-PARTS = {part.__name__: part for part in (rivals, scale, large, growth, history, hook)} | bounds.PARTS
+PARTS = {part.__name__: part for part in (hermes, rivals, scale, large, growth, history, hook)} | bounds.PARTS
 
 if __name__ == "__main__":
     if unknown := set(sys.argv[1:]) - set(PARTS):
