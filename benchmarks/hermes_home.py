@@ -1,4 +1,4 @@
-"""A made-up Hermes home with the mix of a real one: 635 files and 9 MB. The same seed gives the same bytes."""
+"""A made-up Hermes home with the mix of a real one: 635 files and 9 MB. It is seeded."""
 
 import json
 import random
@@ -22,7 +22,7 @@ MIX = (
     ("skills/group{group}/skill{group}/references/topic{}.md", 212, 3400),
     ("skills/group{group}/skill{group}/scripts/tool{}.py", 35, 8400),
     ("skills/group0/skill0/schemas/part{}.xsd", 31, 25_000),
-    ("skills/.curator_backups/backup{}/skills.tar.gz", 4, 1_100_000),
+    ("skills/.curator_backups/backup{}/skills.tar.gz", 4, 1_530_000),
 )
 FILES_WITH_A_SECRET = 35
 START = 1_780_000_000

@@ -13,7 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 KNOWNGOOD = str(Path(sys.executable).with_name("knowngood"))
-RESTIC_TRIES = 5
+RESTIC_TRIES = [Path(sys.prefix, "restic", str(number)) for number in range(5)]
 
 # A child starts with its parent's peak memory, so a small process in between does the measuring.
 _MEASURER = """
@@ -59,18 +59,17 @@ class Bench:
             shutil.rmtree(self.home / folder, ignore_errors=True)
 
     def new_restic(self):
-        """An empty repository in `restic`, with the same key each time.
+        """An empty repository in `restic`, with the costliest of a few keys that are made once.
 
         restic fits its key's cost to the time that it gets, so a busy moment gives a cheap one.
         """
         if not shutil.which("restic"):
             raise SystemExit("This part needs restic on PATH.")
-        tries = [self.home / f"restic{number}" for number in range(RESTIC_TRIES)]
-        for folder in (each for each in tries if not each.exists()):
+        for folder in (each for each in RESTIC_TRIES if not each.exists()):
             self.run("restic", "init", "-r", folder)
         for folder in ("restic", ".cache"):
             shutil.rmtree(self.home / folder, ignore_errors=True)
-        shutil.copytree(max(tries, key=_key_passes), self.home / "restic")
+        shutil.copytree(max(RESTIC_TRIES, key=_key_passes), self.home / "restic")
 
     def about_restic(self):
         version = self.run("restic", "version").output.split(" compiled")[0]
