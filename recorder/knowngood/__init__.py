@@ -32,7 +32,8 @@ if TYPE_CHECKING:
     from knowngood.api import CheckResult, Diff, OpenCheckpoint, checkpoint, diff, snapshot, status
     from knowngood.model.checkpoint import Checkpoint, Claims
     from knowngood.model.errors import ConfigError, KnowngoodError, UsageError
-    from knowngood.model.records import Alert, Change, Mark, MirrorState, Problem, Receipt, Snapshot
+    from knowngood.model.records import Alert, Mark, MirrorState, Problem, Receipt, Snapshot
+    from knowngood.model.records import BaseChange as Change
     from knowngood.operations.snapshot.result import SnapshotResult
     from knowngood.queries.status import Status
 else:
@@ -42,6 +43,7 @@ else:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
         from importlib import import_module
 
+        name = "BaseChange" if name == "Change" else name  # the dataclass that every kind of change extends
         modules = (import_module(f"{__name__}.{home}") for home in _HOMES)
         return next(getattr(module, name) for module in modules if hasattr(module, name))
 

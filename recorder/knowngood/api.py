@@ -150,7 +150,7 @@ def _listed(texts: _Texts) -> list[str]:
 
 
 def _snapshot(config: Path, cause: Cause) -> SnapshotResult:
-    return take_snapshot(load_config(config), cause)
+    return take_snapshot(load_config(config), cause).in_full()
 
 
 def _status(config: Path) -> Status:

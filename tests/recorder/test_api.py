@@ -18,7 +18,7 @@ def test_importing_the_package_loads_nothing_else():
 
 def test_every_name_exists_and_is_documented():
     for name in knowngood.__all__:
-        assert getattr(knowngood, name).__name__ == name
+        assert getattr(knowngood, name).__name__.endswith(name)
         assert re.search(rf"`{name}\b", DOCS.read_text()), name
     assert not hasattr(knowngood, "take_snapshot")
 

@@ -12,6 +12,10 @@ from knowngood.operations.snapshot.earning import Earning
 Outcome = Literal["recorded", "skipped", "unchanged"]
 
 
+def _as_it_is(change: Change) -> Change:
+    return change
+
+
 @dataclass(frozen=True)
 class SnapshotResult:
     outcome: Outcome
@@ -27,7 +31,7 @@ class SnapshotResult:
     # While every path keeps its stamp, another run would find nothing. None if a stat cannot show that.
     stamps: dict[str, Stamp] | None = field(default=None, repr=False, compare=False)
     # Gives a change with its first content, which a large run does not hold.
-    filled: Callable[[Change], Change] = field(default=lambda change: change, repr=False, compare=False)
+    filled: Callable[[Change], Change] = field(default=_as_it_is, repr=False, compare=False)
 
     @property
     def troubles(self) -> dict[str, str]:
@@ -41,6 +45,10 @@ class SnapshotResult:
     @property
     def complete(self) -> bool:
         return not self.troubles
+
+    def in_full(self) -> "SnapshotResult":
+        """With all content in its changes, so that it can leave the process."""
+        return replace(self, changes=list(map(self.filled, self.changes)), filled=_as_it_is)
 
     def to_json(self) -> Json:
         data = self.to_lazy_json()
