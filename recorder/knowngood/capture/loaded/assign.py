@@ -95,7 +95,7 @@ class _Assigner:
         if (held := self._holder(path)) and (real == path or self._is_scanned(*held)):
             return held
         if real not in self._claimed:
-            self._claimed[real] = self._holder(real) or (loader, _outside_name(loader, path, real, is_system))
+            self._claimed[real] = self._holder(real) or (loader, self._outside_name(loader, path, real, is_system))
         return self._claimed[real]
 
     def _holder(self, path: str) -> tuple[Source, str] | None:
@@ -115,12 +115,12 @@ class _Assigner:
         is_run = role == "code" and node.reason is not None
         if node.is_expected and is_known and not is_run and self._is_scanned(owner, name):
             return None
-        real, origin = os.path.realpath(node.path), os.path.realpath(node.origin)
+        real, origin = self._fence.resolved(node.path), self._fence.resolved(node.origin)
         # A link in a skill or a plugin can lead anywhere, as a text can.
         is_namesake = os.path.basename(real) == os.path.basename(node.path) and bool(kind.read_as)
         is_expected = node.is_expected and (is_within(real, origin) or is_namesake)
-        way = os.path.relpath(real, origin).lower().split("/")[:-1]
-        is_personal = not is_expected and not is_within(real, origin) and not _PERSONAL.isdisjoint(way)
+        way = [] if is_expected or is_within(real, origin) else os.path.relpath(real, origin).split("/")[:-1]
+        is_personal = not _PERSONAL.isdisjoint(map(str.lower, way))
         return Named(
             self._fence.real(node.path),
             role,
@@ -130,10 +130,9 @@ class _Assigner:
             kind.hashed or (is_personal and role != "code"),
         )
 
-
-def _outside_name(source: Source, path: str, real: str, is_system: bool) -> str:
-    if is_system and outside.SYSTEM in source.outside:
-        return f"{outside.SYSTEM}/{os.path.relpath(path, source.outside[outside.SYSTEM])}"
-    home = os.path.realpath(source.outside[outside.HOME])
-    is_at_home = home != "/" and is_within(real, home)
-    return f"{outside.HOME}{real[len(home) :]}" if is_at_home else f"{outside.ROOT}{real}"
+    def _outside_name(self, source: Source, path: str, real: str, is_system: bool) -> str:
+        if is_system and outside.SYSTEM in source.outside:
+            return f"{outside.SYSTEM}/{os.path.relpath(path, source.outside[outside.SYSTEM])}"
+        home = self._fence.resolved(str(source.outside[outside.HOME]))
+        is_at_home = home != "/" and is_within(real, home)
+        return f"{outside.HOME}{real[len(home) :]}" if is_at_home else f"{outside.ROOT}{real}"

@@ -45,18 +45,23 @@ class Fence:
             **{os.path.realpath(each): "the config excludes it" for each in config.discover.exclude},
             **{os.path.realpath(each): "it is knowngood's own" for each in own if each},
         }
-        self._folders: dict[str, str] = {}
+        self._resolved: dict[str, str] = {}
 
     def real(self, path: str) -> str:
         """With the links among its folders followed."""
         folder, name = os.path.split(path)
-        if folder not in self._folders:
-            self._folders[folder] = os.path.realpath(folder)
-        return os.path.join(self._folders[folder], name)
+        return os.path.join(self.resolved(folder), name)
+
+    def resolved(self, path: str) -> str:
+        """As `os.path.realpath`, but each folder on the way is looked at only once."""
+        if path not in self._resolved:
+            is_plain = os.path.basename(path) not in ("", ".", "..") and path.count("/") <= limits.NESTING
+            is_plain = is_plain and not os.path.islink(path)
+            self._resolved[path] = self.real(path) if is_plain else os.path.realpath(path)
+        return self._resolved[path]
 
     def why_closed(self, path: str) -> str | None:
-        real = self.real(path)
-        ends = (real, os.path.realpath(real)) if os.path.islink(real) else (real,)
+        ends = {self.real(path), self.resolved(path)}
         if any(map(is_ours, ends)):
             return "it is knowngood's own"
         return next((why for top, why in self._closed.items() for end in ends if is_within(end, top)), None)
