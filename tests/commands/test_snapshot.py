@@ -25,6 +25,7 @@ def settled(home):
     home.write({"settings.json": {"model": "small"}, "notes/a.md": "One.\n"})
     write(home.path / "dotfiles/linked.md", "Linked.\n")
     (home.bot / "linked.md").symlink_to(home.path / "dotfiles/linked.md")
+    time.sleep(0.05)  # a stat is trusted only once the file system's clock has moved on
     home.snapshot()
     return home
 

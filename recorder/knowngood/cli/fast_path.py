@@ -1,13 +1,16 @@
-"""The run that finds nothing, which is most runs. It costs one stat a path and loads next to nothing.
+"""The tricks that make the command start fast. docs/architecture.md has what each one gains.
 
-A full run leaves a note: what it would say again, and every path and variable that this rests on. On any
-doubt at all, the answer here is "no" and the full run takes over.
+This is imported before all else, so it loads next to nothing.
 """
 
 import fcntl
+import gc
 import marshal
 import os
+import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from knowngood.config.quick import config_file, store_folder
 from knowngood.model import store_layout as layout
@@ -18,8 +21,39 @@ _VALUED = ("--config", "--trigger")
 _FLAGS = ("--json", "--quiet")
 
 
+@contextmanager
+def little_collection(arguments: list[str]) -> Iterator[None]:
+    """A run makes many objects and few cycles, and a snapshot is over before its few could matter."""
+    gc.set_threshold(1_000_000 if "snapshot" in arguments else 100_000)
+    yield
+    gc.freeze()  # or the interpreter searches every object for cycles on its way out
+
+
+def spare_optional_imports(arguments: list[str]) -> None:
+    """deepdiff loads each of these that is installed, for values that no file holds."""
+    if "mcp" not in arguments:
+        for name in ("numpy", "pandas", "polars", "pydantic"):
+            sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+
+
+def exit_if_answered(arguments: list[str]) -> None:
+    """A hook's event and a snapshot with nothing to do come too often to load the whole program for."""
+    if "hook" in arguments:
+        from knowngood.operations.hooks.entry import handle_if_event
+
+        is_answered = handle_if_event(arguments)
+    else:
+        is_answered = answer_if_idle(arguments)
+    if is_answered:
+        os._exit(0)  # there is nothing to tidy up
+
+
 def answer_if_idle(arguments: list[str]) -> bool:
-    """Whether this was a `snapshot` with nothing to do, which is then done."""
+    """Whether this was a `snapshot` with nothing to do, which is then done, for one stat a path.
+
+    A full run leaves a note: what it would say again, and every path and variable that this rests on. On any
+    doubt at all, the answer is "no" and the full run takes over.
+    """
     options = _options(arguments)
     if options is None:
         return False
@@ -51,6 +85,8 @@ def _options(arguments: list[str]) -> dict[str, str] | None:
 
 
 def _idle_output(config: str, store: str, options: dict[str, str]) -> str | None:
+    from knowngood.store.run_log import log_idle_run  # a hook's event needs no SQLite
+
     trigger = options.get("--trigger", "manual")
     with open(os.path.join(store, layout.LOCK), "rb") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -66,20 +102,5 @@ def _idle_output(config: str, store: str, options: dict[str, str]) -> str | None
         )
         if not holds:
             return None
-        _add_run(os.path.join(store, layout.JOURNAL), trigger)
+        log_idle_run(store, trigger)
     return str(note["json"] if "--json" in options else "" if "--quiet" in options else note["text"])
-
-
-def _add_run(journal: str, trigger: str) -> None:
-    import sqlite3
-
-    os.stat(journal)  # connecting would make it anew
-    database = sqlite3.connect(journal)
-    try:
-        if database.execute("PRAGMA user_version").fetchone()[0] != layout.FORMAT:
-            raise sqlite3.DatabaseError("the journal is not one that this release made")
-        database.execute("PRAGMA fullfsync = ON")
-        with database:
-            database.execute("INSERT INTO runs VALUES (?, ?, 'unchanged', 1)", (time.time(), trigger))
-    finally:
-        database.close()

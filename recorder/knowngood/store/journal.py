@@ -18,6 +18,7 @@ from knowngood.model.state import Entry, State, entry_from_json
 from knowngood.model.store_layout import FORMAT
 from knowngood.model.system.files import with_tilde
 from knowngood.store.notes import Note, T
+from knowngood.store.run_log import insert_run
 from knowngood.store.version import require_known_format
 
 # `after` is the number of the newest snapshot when the row was written. A later snapshot holds the
@@ -109,9 +110,7 @@ class Journal:
         self._db.execute("REPLACE INTO notes VALUES (?, ?)", (note.name, jsontext.dumps(value)))
 
     def add_run(self, run: Run, keep_seconds: float) -> None:
-        self._db.execute(
-            "INSERT INTO runs VALUES (?, ?, ?, ?)", (run.time, run.trigger, run.outcome, run.complete)
-        )
+        insert_run(self._db, run.time, run.trigger, run.outcome, run.complete)
         # Rows are in order of time, so this looks only at those that it deletes.
         self._db.execute(
             "DELETE FROM runs WHERE rowid < (SELECT rowid FROM runs WHERE time >= ? ORDER BY rowid LIMIT 1)",

@@ -95,7 +95,10 @@ class _Assigner:
         if (held := self._holder(path)) and (real == path or self._is_scanned(*held)):
             return held
         if real not in self._claimed:
-            self._claimed[real] = self._holder(real) or (loader, self._outside_name(loader, path, real, is_system))
+            self._claimed[real] = self._holder(real) or (
+                loader,
+                self._outside_name(loader, path, real, is_system),
+            )
         return self._claimed[real]
 
     def _holder(self, path: str) -> tuple[Source, str] | None:
