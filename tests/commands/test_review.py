@@ -137,7 +137,7 @@ def test_rows_are_decided_one_by_one(home):
         assert dict(database.execute("SELECT * FROM settings")) == {"m": "a", "x": "c"}
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
 def test_one_line_of_three_is_rejected_once_and_can_be_undone(home, line_end):
     edited = (RULES + f"One.\n{PLANTED}\nOne.\n").replace("\n", line_end).encode()
     home.write({"SOUL.md": edited})

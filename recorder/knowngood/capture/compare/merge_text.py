@@ -1,5 +1,6 @@
 """A file's text with some lines or values from another version of it."""
 
+import io
 from collections.abc import Iterator
 from itertools import zip_longest
 
@@ -58,13 +59,19 @@ def with_live_lines(old_text: str, live_text: str, staying: list[Change]) -> str
 
 
 class TextLines:
+    """Ended by LF, CRLF or CR, as the line numbers of changes count them."""
+
     def __init__(self, text: str) -> None:
-        self.whole = [line + "\n" for line in text.split("\n")]
-        self.whole[-1:] = filter(None, [self.whole[-1][:-1]])
+        self.whole = io.StringIO(text, newline="").readlines()
         self.bare = [line.rstrip("\r\n") for line in self.whole]
+
+    def end_near(self, index: int) -> str:
+        """That of the line, or else of the nearest above it that has one."""
+        ends = (line[len(line.rstrip("\r\n")) :] for line in reversed(self.whole[: index + 1]))
+        return next(filter(None, ends), "\n")
 
 
 def ended(lines: list[str]) -> Iterator[str]:
     """A last line without a line end needs one once another follows it."""
     for line, following in zip_longest(lines, lines[1:]):
-        yield line + "\n" if following and not line.endswith("\n") else line
+        yield line + "\n" if following and not line.endswith(("\n", "\r")) else line

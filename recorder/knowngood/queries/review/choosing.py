@@ -8,6 +8,7 @@ from itertools import groupby
 
 from knowngood.capture.compare.content_of import text_of
 from knowngood.capture.compare.merge import addressed_parts
+from knowngood.capture.compare.merge_text import TextLines
 from knowngood.formats import formats
 from knowngood.model import words
 from knowngood.model.address import Address
@@ -181,7 +182,7 @@ def file_and_lines(reader: Reader, text: str) -> tuple[str, range] | None:
         return None
     path, numbers = find_address(reader, found[1]).path, range(int(found[2]), int(found[3] or found[2]) + 1)
     state = reader.state(reader.live)
-    count = len(text_of(state, path).removesuffix("\n").split("\n")) if path in state.entries else 0
+    count = len(TextLines(text_of(state, path)).bare) if path in state.entries else 0
     was_longer = any(each.change.path == path and each.verdict == "rejected" for each in reader.decisions)
     if not numbers or (numbers[-1] > count and not was_longer):
         raise UsageError(f"{path} has no line {found[3] or found[2]}", f"See it: knowngood show live {path}")

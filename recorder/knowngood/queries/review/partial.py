@@ -77,13 +77,12 @@ def _hunks_taken_back(old_text: str, new_text: str, hunks: list[Change]) -> str:
     """By position, so that a line's twin elsewhere in the file stays."""
     old, new = TextLines(old_text), TextLines(new_text)
     pairs = matches(old.bare, new.bare)
-    line_end = "\r\n" if "\r\n" in new_text else "\n"
     splices = []
     for hunk in hunks:
         start = (hunk.line or 1) - 1
         if hunk.new is None:  # its line is counted in the old text
             start = max((j + 1 for i, j in pairs if i < start), default=0)
-        back = [] if hunk.old is None else [line + line_end for line in hunk.old.split("\n")]
+        back = [] if hunk.old is None else [line + new.end_near(start) for line in hunk.old.split("\n")]
         splices.append((start, start + (0 if hunk.new is None else hunk.new.count("\n") + 1), back))
     lines = list(new.whole)
     for start, stop, back in sorted(splices, reverse=True):
