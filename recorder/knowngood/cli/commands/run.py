@@ -46,7 +46,8 @@ def run(
         raise UsageError("--risk and --source are for the gate", "Add --require-good.")
     job = task or program(shlex.join(cmd))
     if require_good and (refusal := check_gate(app.config, job, risk or "high", sources)):
-        print_notice(f"knowngood: {job} was not started: {masked(refusal.why)}. Settle it: knowngood review")
+        why = masked(refusal.why).rstrip(".")
+        print_notice(f"knowngood: {job} was not started: {why}. Settle it: knowngood review")
         return Exit.FOUND
     ending = manual.run(lambda: app.config, cmd, text=task, timeout=time_limit(timeout), on_fault=_warn)
     return exit_code(ending, cmd)
