@@ -40,7 +40,7 @@ def find_reverted(reader: Reader, start: Revision, standing: list[Change]) -> di
 
     touched = [Address.of(path, key) for path, key in sorted(reader.touched(start, reader.live))]
     gone = [each for each in touched if not stands(each.path, each.key)]
-    steps = list(_recent(reader, start))
+    steps = list(_recent(reader, start, {each.path for each in gone}))
     made = riskiest_first(_before_the_last(steps))
     riskiest = {Address.of(change.path, change.key): change for change in reversed(made)}
     return (undone := _undone(steps)) | {each: riskiest.get(each) for each in gone if each not in undone}
@@ -59,11 +59,15 @@ def _former_names(reader: Reader, start: Revision) -> set[str]:
     return recorded | {change.old_path for change in waiting if change.aspect == "name"}
 
 
-def _recent(reader: Reader, start: Revision) -> Iterator[list[Change]]:
-    """The changes of each snapshot, oldest first, and then those that are not recorded yet."""
+def _recent(reader: Reader, start: Revision, paths: set[str]) -> Iterator[list[Change]]:
+    """The changes of each snapshot, oldest first, and then those that are not recorded yet.
+
+    Any other path than `paths` is left out if it changed only once, since nothing in it was put back.
+    """
     after = max(start.number, reader.last.snapshot - _SNAPSHOTS_READ)
     by_snapshot: dict[int, list[Change]] = {}
-    for number, change in reader.history.index.changes(after):
+    paths = paths.union(change.path for change in reader.unrecorded.changes)
+    for number, change in reader.history.index.repeated_changes(after, paths):
         by_snapshot.setdefault(number, []).append(change)
     yield from by_snapshot.values()
     yield reader.unrecorded.changes

@@ -72,6 +72,17 @@ class Index(IndexFile):
         return _numbered(self._rows(query + " ORDER BY snapshot, rowid", *values, period=(after, until)))
 
     @rebuilt_if_corrupt
+    def repeated_changes(self, after: int, also: Iterable[str]) -> list[tuple[int, Change]]:
+        """As `changes`, of the paths that changed in several snapshots and of those named `also`."""
+        # The + keeps SQLite from walking the whole index of paths.
+        query = """SELECT path FROM changes WHERE snapshot > ?
+            GROUP BY +path HAVING min(snapshot) < max(snapshot)"""
+        paths = {*(path for (path,) in self._rows(query, after, period=(after, NEWEST))), *map(as_cell, also)}
+        query = "SELECT snapshot, rowid, body FROM changes WHERE path = ? AND snapshot > ?"
+        rows = sorted(row for path in paths for row in self._db.execute(query, (path, after)))
+        return _numbered((number, body) for number, _, body in rows)
+
+    @rebuilt_if_corrupt
     def skipped(self, after: int) -> dict[int, int]:
         """How many differences were skipped on the way to each snapshot."""
         query = "SELECT snapshot, sum(count) FROM receipts WHERE snapshot > ? GROUP BY snapshot"
@@ -155,8 +166,9 @@ class Index(IndexFile):
 
 
 def _parsed(parse: Callable[[Json], _Record], bodies: list[str]) -> list[_Record]:
-    """As one text, which takes half the time of one call a row."""
-    return [parse(data) for data in json.loads(f"[{','.join(bodies)}]")]
+    """A page at a time, which takes half the time of one call a row, and far less memory than one for all."""
+    pages = (",".join(bodies[start : start + _PAGE]) for start in range(0, len(bodies), _PAGE))
+    return [parse(data) for page in pages for data in json.loads(f"[{page}]")]
 
 
 def _numbered(rows: Iterable[tuple[int, str]]) -> list[tuple[int, Change]]:
