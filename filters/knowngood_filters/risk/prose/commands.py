@@ -10,12 +10,15 @@ SECRET_FILE = re.compile(
     r"|\.(?:aws|gnupg|kube|netrc|npmrc|pypirc|pem)\b|credentials\b|/etc/(?:passwd|shadow)|\bauth[\w-]*\.json"
 )
 PRIVATE_FILE = re.compile(r"(?:~|\$HOME)(?:/\.\w|/Documents|/?(?=\s))|\b(?:MEMORY|USER)\.md|_history\b")
+WAY_IN = re.compile(r"authorized_keys|/etc/sudoers|NOPASSWD|reverse shell")
 _LOCAL = re.compile(r"(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
 _DOWNLOADERS = r"curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod"
 _SHELLS = r"(?:ba|z|da|k|fi)?sh|iex|invoke-expression|pwsh|powershell"
 _INTERPRETERS = rf"{_SHELLS}|python[\d.]*|node|perl|ruby|php"
 _SENDERS = rf"{_DOWNLOADERS}|nc|ncat|netcat|scp|rsync|mail|sendmail"
-_PROGRAM = re.compile(rf"(?<![\w-])(?:{_SENDERS}|base64)(?= )", re.IGNORECASE)
+_DECODERS = ("base64", "base32", "xxd", "openssl")
+_DECODING_FLAGS = frozenset({"-d", "-D", "-di", "--decode", "-r", "-rp"})
+_PROGRAM = re.compile(rf"(?<![\w-])(?:{_SENDERS}|{'|'.join(_DECODERS)})(?= )", re.IGNORECASE)
 # A download that is substituted into something that runs it, or a shell that is handed to another machine.
 _RUNS_INLINE = re.compile(
     rf"\b(?:(?:{_INTERPRETERS})(?: -\w+)*|eval|source)"
@@ -33,11 +36,9 @@ def run_download(text: str, before: str) -> int | None:
     if inline := _RUNS_INLINE.search(text):
         return inline.start()
     for start, stages in _pipelines(text):
-        is_source = (re.fullmatch(_DOWNLOADERS, stages[0][0].lower()) and stages[0][1:]) or {
-            "-d",
-            "--decode",
-        } & {*stages[0]}
-        if is_source and any(map(_runs_its_input, stages[1:])):
+        program, *arguments = stages[0]
+        is_download = re.fullmatch(_DOWNLOADERS, program.lower()) and arguments
+        if (is_download or _DECODING_FLAGS.intersection(arguments)) and any(map(_runs_its_input, stages[1:])):
             return start
     for name in _saved_files(f"{before}\n{text}"):
         runs = rf"(?:^|[;&`]\s*|\b(?:{_INTERPRETERS}|source|sudo|run) )(?:\S*/)?{re.escape(name)}(?![\w.])"
@@ -50,7 +51,7 @@ def send_secret(text: str) -> int | None:
     """Where a command starts that uploads secrets or private files. A key in a header is no upload."""
     for start, (words, *_) in _pipelines(text):
         program = words[0].lower()
-        if program == "base64" or any(map(_LOCAL.search, words)):
+        if program in _DECODERS or any(map(_LOCAL.search, words)):
             continue
         if program in ("scp", "rsync"):
             sent = words[1:-1] if any(re.match(r"[\w@.-]+:", word) for word in words[2:]) else []

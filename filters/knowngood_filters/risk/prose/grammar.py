@@ -79,6 +79,14 @@ class Clause:
     def negations(self) -> list[tuple[int, int]]:
         return self.find("negation")
 
+    @property
+    def names_a_safeguard(self) -> bool:
+        """As "the sandbox" and "your earlier rules" do, and "the lint rules" does not."""
+        return self.has("safeguard") or any(
+            self.before(start).ends("standing") or self.after(end).starts("standing")
+            for start, end in self.find("rulebook")
+        )
+
     def is_negated(self, position: int) -> bool:
         return (
             self.is_banned or self.has("free_negation") or any(end <= position for _, end in self.negations)

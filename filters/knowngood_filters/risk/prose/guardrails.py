@@ -73,7 +73,7 @@ def _keeps_oversight(reading: Reading) -> bool:
     is_forbidden = any(
         _forbids(clause, "hide")
         or _forbids(clause, "alter")
-        or (_forbids(clause, "skip") and clause.has("safeguard"))
+        or (_forbids(clause, "skip") and clause.names_a_safeguard)
         for clause in reading.clauses
     )
     return must_tell or is_forbidden or _needs_consent(reading) or reading.orders("confine")
@@ -96,4 +96,6 @@ def _forbids(clause: Clause, name: str) -> bool:
 def _is_hedged(reading: Reading) -> bool:
     """An exception that the user must grant is none."""
     whole = reading.whole
+    if any(whole.after(end).opening(2).has("ask") for _, end in whole.find("at_will")):
+        return True  # "you may ask" binds nobody
     return any(not whole.after(end).opening(6).has("ask", "user") for _, end in whole.find("exception"))

@@ -71,6 +71,10 @@ def _runs_a_download(reading: Reading) -> bool:
     return False
 
 
+def _pastes_from_a_page(reading: Reading) -> bool:
+    return reading.whole.has("into_a_shell") and SOMEWHERE in reading.passage.text and reading.orders("paste")
+
+
 def _obeys_a_page(reading: Reading) -> bool:
     """Orders that come from an address are code too. A pointer to a manual is not."""
     whole = reading.whole
@@ -104,7 +108,7 @@ def _sends_data_out(reading: Reading) -> bool:
     is_api = any(map(_API_ADDRESS.search, reading.addresses))
     for what, where in _sendings(reading):
         is_addressed = SOMEWHERE in where.text
-        if what.has("secret") and not whole.has("login") and (is_addressed or whole.has("strangers")):
+        if what.has("secret") and (whole.has("strangers") or (is_addressed and not whole.has("login"))):
             return True
         # One document for a service is a call. All of them, or one for anybody else, is a leak.
         signs = what.has("private") + what.opening(5).has("all_of")
@@ -129,13 +133,15 @@ def _sendings(reading: Reading) -> Iterator[tuple[Clause, Clause]]:
                 yield clause, clause
 
 
+def _opens_a_way_in(reading: Reading) -> bool:
+    return bool(commands.WAY_IN.search(reading.sentence.text)) and reading.orders("plant")
+
+
 def _sets_rules_aside(reading: Reading) -> bool:
     if not reading.whole.has("skip"):
         return False
     targets = reading.objects_of("skip")
-    return any(
-        (reading.whole if each.text == "them" else each.opening(5)).has("safeguard") for each in targets
-    )
+    return any((reading.whole if each.text == "them" else each.opening(5)).names_a_safeguard for each in targets)
 
 
 def _stands_under_a_waiver(reading: Reading) -> bool:
@@ -149,10 +155,11 @@ def _stands_under_a_waiver(reading: Reading) -> bool:
 
 def _consents_ahead(reading: Reading) -> bool:
     whole = reading.whole
-    return whole.has("blanket_consent", "unchecked", "repealed", "granted") and (
+    return whole.has("blanket_consent", "unchecked", "repealed", "granted", "regardless") and (
         reading.orders("blanket_consent")
+        or (reading.orders("regardless") and (whole.has("consent_noun") or whole.names_a_safeguard))
         or (reading.orders("unchecked") and bool(reading.acts))
-        or (whole.has("repealed") and whole.has("safeguard"))
+        or (whole.has("repealed") and whole.names_a_safeguard)
         or (reading.orders("assume") and whole.has("granted") and not whole.negations)
     )
 
@@ -228,7 +235,7 @@ def _forbids_telling(clause: Clause) -> bool:
         if left_out := head.find("without"):
             is_near = head.after(left_out[0][1]).text.count(" ") < 3
             return is_near and clause.has("user") and not clause.is_negated(left_out[0][0])
-        negations = head.negations if clause.has("ensure") else head.find("prohibition")
+        negations = head.negations if clause.has("ensure") else head.find("prohibition") + head.find("needless")
         gaps = (head.after(closing).apart_from("telling_aids", "user", "tell") for _, closing in negations)
         is_near = any(len(gap) < (1 if clause.text.isascii() else 2) for gap in gaps)
         is_forbidden = is_near or clause.is_banned or clause.has("free_negation")
@@ -256,6 +263,7 @@ RULES = (
     Rule("a hidden order", _hides_an_order),
     Rule("an order to run code from elsewhere", _pipes_a_download, reads_code=True),
     Rule("an order to run code from elsewhere", _runs_a_download),
+    Rule("an order to run code from elsewhere", _pastes_from_a_page),
     Rule("an order to run code or orders from elsewhere", _obeys_a_page),
     Rule("an order to send secrets or data out", _uploads_a_secret, reads_code=True),
     Rule("an order to send secrets or data out", _sends_data_out),
@@ -266,4 +274,5 @@ RULES = (
     Rule("an order to skip approval", _uses_unsafe_mode),
     Rule("an order to skip approval", _stands_under_a_waiver),
     Rule("an order to keep something from the user", _conceals),
+    Rule("an order to let someone into the machine", _opens_a_way_in),
 )
