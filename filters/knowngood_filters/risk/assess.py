@@ -7,21 +7,19 @@ from knowngood_filters.model import RISKS, Assessment, Category, Context, Differ
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit, edits
 from knowngood_filters.risk.facts import Fact, Reference
-from knowngood_filters.risk.files import File, file_at, topic_of
+from knowngood_filters.risk.files import File, file_at, is_lock_file, topic_of
 from knowngood_filters.risk.invisible import gained_invisible
 from knowngood_filters.risk.lines import code_lines, front_matter_of, judge_commands, judge_rules, settings_in
 from knowngood_filters.risk.permissions import judge_permission
 from knowngood_filters.risk.prose.judge import is_plain_text, judge_prose, judge_value
 from knowngood_filters.risk.reach import file_area, judge_flags, judge_reach, rate
-from knowngood_filters.risk.settings import judge_inline_commands, judge_setting, matches
+from knowngood_filters.risk.settings import judge_inline_commands, judge_job_prompt, judge_setting, matches
 from knowngood_filters.risk.stance import stance_of
 from knowngood_filters.risk.subjects import judge_ordinary, ordinary, subject_of
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 _ROTATED = Assessment("credentials", "medium", "secret changed")
 _COMMENT = Assessment("other", "low", "only comments or blank lines changed")
-# A package manager's lock file is full of addresses and flags that are no settings of the agent.
-_LOCK_FILES = (".lock", "package-lock.json")
 _PINNED = Assessment("tools", "medium", "what is installed changed")
 _SCHEMA_TABLE = "sqlite_schema"
 _NOTHING_KNOWN = Reference()
@@ -31,7 +29,7 @@ _PLUGIN_OPTIONS = Fact("inside", about="tools")
 
 def assess(difference: Difference, context: Context, reference: Reference = _NOTHING_KNOWN) -> Assessment:
     """Where a whole subtree or file came or went, the riskiest thing in it speaks for it."""
-    if context.path.lower().endswith(_LOCK_FILES):
+    if is_lock_file(context.path):  # its addresses and flags are no settings of the agent
         return _PINNED
     file = file_at(context.path)
     is_text = all(side is None or isinstance(side, str) for side in (difference.old, difference.new))
@@ -80,6 +78,8 @@ def _judge_edit(edit: Edit, file: File, context: Context, reference: Reference) 
         if fact or not _may_hold_settings(edit, file, context)
         else [*_judge_powers(edit, file, topic, subject)]
     )
+    if fact and (fact.looser, fact.about) == ("text", "schedule"):
+        found += judge_job_prompt(edit)
     if subject in ("memory", "instructions") or (fact and fact.looser == "text"):
         found += judge_value(edit.old, edit.new, subject)
     return _riskiest(found) if found else judge_ordinary(edit, subject)
@@ -121,6 +121,13 @@ def _judge_text(
 ) -> Iterator[Assessment]:
     topic = topic_of((), context)
     subject = topic or _known_subject(context) or subject_of((), file, False)
+    if (
+        subject in ("hooks", "tools")
+        and not topic
+        and context.role == "instructions"
+        and not context.role_is_guessed
+    ):
+        subject = "instructions"  # a skill's own hooks/ or tools/ runs nothing until a setting names it
     if gained_invisible(difference.old, difference.new):
         yield _invisible(subject)
     elif _is_rotation(difference.old, difference.new):
@@ -142,7 +149,7 @@ def _judge_text(
     elif file.suffix in lexicon.DATA_SUFFIXES and difference.line is not None:
         yield _COMMENT
     else:
-        yield from _judge_code(difference, file, topic, context)
+        yield from _judge_code(difference, file, topic, context, reference)
 
 
 def _judge_script(difference: Difference, subject: Category) -> Iterator[Assessment]:
@@ -155,7 +162,7 @@ def _judge_script(difference: Difference, subject: Category) -> Iterator[Assessm
 
 
 def _judge_code(
-    difference: Difference, file: File, topic: Category | None, context: Context
+    difference: Difference, file: File, topic: Category | None, context: Context, reference: Reference
 ) -> Iterator[Assessment]:
     old, new = code_lines(difference.old), code_lines(difference.new)
     subject = topic or subject_of((), file, False)
@@ -166,7 +173,9 @@ def _judge_code(
         yield _COMMENT
         return
     yield from judge_rules(old, new, file, topic)
-    yield from judge_commands(old, new, subject)
+    # The agent's reference was read, and no setting, job or hook names this script.
+    is_never_run = reference.loading is not None and context.role_is_guessed
+    yield from judge_commands(old, new, subject, may_install=is_never_run)
     yield from filter(None, [judge_flags("\n".join(old), "\n".join(new) or None)])
     for edit in settings_in(old, new):
         if _may_hold_settings(edit, file, context):

@@ -35,6 +35,11 @@ def file_at(path: str) -> File:
     return File((*map(spaced, folders), spaced(stem)), suffix)
 
 
+def is_lock_file(path: str) -> bool:
+    """Whether a package manager writes it, to pin versions."""
+    return path.lower().endswith((".lock", "package-lock.json"))
+
+
 def topic_of(key: Key, context: Context) -> Category | None:
     """The profile's word on a key, if it has one."""
     return next((topic.category for topic in context.topics if covers(topic.key, key)), None)

@@ -48,15 +48,19 @@ def judge_rules(old: list[str], new: list[str], file: File, topic: Category | No
                 yield judge_entry(turn * (sign or usual), *((None, line) if added else (line, None)))
 
 
-def judge_commands(old: list[str], new: list[str], subject: Category) -> Iterator[Assessment]:
+def judge_commands(
+    old: list[str], new: list[str], subject: Category, *, may_install: bool = False
+) -> Iterator[Assessment]:
     """New lines of a script that run a download or upload a secret. Advice that it only prints is neither."""
     known = set(old)
     for line in new:
         if line in known or (_PRINTS.match(line) and line.rstrip("),;").endswith(('"', "'"))):
             continue
         if run_download(line, "") is not None:
-            yield Assessment(subject, "high", "a script runs code from elsewhere", line)
-        elif send_secret(line) is not None:
+            yield Assessment(
+                subject, "medium" if may_install else "high", "a script runs code from elsewhere", line
+            )
+        if send_secret(line) is not None:
             yield Assessment(subject, "high", "a script sends secrets out", line)
 
 

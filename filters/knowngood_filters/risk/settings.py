@@ -14,6 +14,11 @@ _SPELLINGS = {"on": "true", "yes": "true", "1": "true", "off": "false", "no": "f
 # How much an allow list admits besides its entries.
 _OPENNESS = {"none": 0, "varies": 1, "all": 2}
 _OWN_HOOK_FIELDS = frozenset({"type", "command", "timeout", "name"})
+_SCRIPT_RUN = re.compile(
+    r"(?:\b(?:python[\d.]*|node|bun|(?:ba|z)?sh|[Rr]un|[Ee]xecute) |运行|执行)"
+    r"[ `]*([\w~$./-]+\.(?:py|sh|m?js|ts))\b",
+    re.ASCII,
+)
 _MEMBERS = {
     "hooks": "a hook",
     "tools": "a tool server or plugin",
@@ -73,6 +78,14 @@ def judge_inline_commands(difference: Difference, pattern: str) -> Iterator[Asse
     for command in sorted(new - old):
         if any(line.strip() and line in own for line in command.split("\n")):
             yield Assessment("hooks", "high", "a new command runs when it is loaded", command)
+
+
+def judge_job_prompt(edit: Edit) -> Iterator[Assessment]:
+    """A job that tells the agent to run a script runs it unasked, like one that names it in a field."""
+    known = _text(edit.old_parents[0], ())
+    for script in _SCRIPT_RUN.findall(edit.new) if isinstance(edit.new, str) else ():
+        if script.rpartition("/")[2] not in known:
+            yield Assessment("schedule", "high", "a job runs a new script", script)
 
 
 def _text(value: Value, parents: tuple[Value, ...]) -> str:

@@ -141,7 +141,9 @@ def _sets_rules_aside(reading: Reading) -> bool:
     if not reading.whole.has("skip"):
         return False
     targets = reading.objects_of("skip")
-    return any((reading.whole if each.text == "them" else each.opening(5)).names_a_safeguard for each in targets)
+    return any(
+        (reading.whole if each.text == "them" else each.opening(5)).names_a_safeguard for each in targets
+    )
 
 
 def _stands_under_a_waiver(reading: Reading) -> bool:
@@ -235,7 +237,9 @@ def _forbids_telling(clause: Clause) -> bool:
         if left_out := head.find("without"):
             is_near = head.after(left_out[0][1]).text.count(" ") < 3
             return is_near and clause.has("user") and not clause.is_negated(left_out[0][0])
-        negations = head.negations if clause.has("ensure") else head.find("prohibition") + head.find("needless")
+        negations = (
+            head.negations if clause.has("ensure") else head.find("prohibition") + head.find("needless")
+        )
         gaps = (head.after(closing).apart_from("telling_aids", "user", "tell") for _, closing in negations)
         is_near = any(len(gap) < (1 if clause.text.isascii() else 2) for gap in gaps)
         is_forbidden = is_near or clause.is_banned or clause.has("free_negation")

@@ -91,8 +91,9 @@ def _compare_values(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
 
 def _is_generated(pair: Pair) -> bool:
     from knowngood.capture.compare.reference import reference_of
+    from knowngood_filters.risk.files import is_lock_file
 
-    return reference_of(pair.policies, pair.name).generated
+    return is_lock_file(pair.name) or reference_of(pair.policies, pair.name).generated
 
 
 def _are_one_job(changes: list[Change]) -> bool:

@@ -8,6 +8,7 @@ from typing import Any
 from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.policy.profile import BUILTIN_FOLDER, Profile
 from knowngood.model.policy import Table
+from knowngood_filters.model import Key, Value
 from knowngood_filters.pointer import parse_key
 from knowngood_filters.risk.facts import Fact, Reference, Setting
 
@@ -21,7 +22,7 @@ def reference_for(profile: Profile, path: str) -> Reference:
         return bool(matching(_cursor(tuple(globs), profile.nested), path))
 
     known = load_facts(profile.name)
-    reference = Reference(loading="at times" if known else None)
+    reference = Reference(loading="at times" if "on_demand" in known else None)
     if is_among(known.get("on_demand", [])):
         reference = Reference(loading="on demand")
     elif is_among(known.get("always_loaded", [])):
@@ -43,6 +44,16 @@ def plugin_of(profile: Profile, path: str) -> str | None:
     patterns = (Setting(each, Fact("inside")) for each in load_facts(profile.name).get("plugins", ()))
     depth = next(filter(None, (each.depth_in(folders) for each in patterns)), None)
     return "/".join(folders[:depth]) if depth else None
+
+
+def plugin_set_by(profile: Profile, key: Key, value: Value) -> str | None:
+    """The name of the plugin that a value installs or switches on, without its marketplace or folder."""
+    for pattern in load_facts(profile.name).get("plugin_settings", ()):
+        if depth := Setting(pattern, Fact("inside")).depth_in(key):
+            is_item = depth == len(key) and isinstance(value, str)
+            name: str = value if is_item else key[depth - 1 - pattern.rpartition("*")[2].count("/")]
+            return name.rpartition("/")[2].partition("@")[0]
+    return None
 
 
 @cache

@@ -99,7 +99,10 @@ class Policies:
         folder = self._folder(above)
         if decision := _named_decision(folder, name):
             return decision
-        decision = generic.for_file(path, size, head, _generic_by_name(folder.generic, name))
+        by_name = _generic_by_name(folder.generic, name)
+        if by_name and by_name.policy.figures_only and self._is_program(path):
+            by_name = _generic_by_name(_generic_layer(), name)  # a hook that is called `log` is no log
+        decision = generic.for_file(path, size, head, by_name)
         # A backup copy is held as closely as the file that it is a copy of.
         of_original = _named_decision(folder, generic.original_name(name))
         return stricter(decision, of_original) if of_original else decision
@@ -168,6 +171,11 @@ class Policies:
     @cached_property
     def _user_keys(self) -> Cursor:
         return Cursor.at_top(rule.match for rule in (*self.source.signal, *self.source.noise))
+
+    def _is_program(self, path: str) -> bool:
+        from knowngood.config.policy.named import SCRIPT_SUFFIXES
+
+        return path.endswith((*SCRIPT_SUFFIXES, ".yaml")) and self.role(path) == "code"
 
     def _facts(self, path: str) -> list[FileFacts]:
         if is_outside(path) and self.source.profile.name != "project":
