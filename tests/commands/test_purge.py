@@ -282,7 +282,7 @@ def test_a_date_drops_only_what_was_taken_before_it(home):
 
 
 STEPS = [
-    (purging, "cut_tasks"),
+    (purging, "purge_tasks"),
     (purging, "rewrite"),
     (repository, "move_refs"),
     (upkeep, "drop_unreachable"),
@@ -307,7 +307,7 @@ def test_a_purge_that_dies_leaves_the_old_record_or_the_new(home, module, step):
 
     assert {finding.check for finding in verify_store(config).findings} <= {"secrets"}
     assert record(home, {"a.json": {"tick": 3}}).snapshot == 2
-    is_old = step in ("cut_tasks", "rewrite")
+    is_old = step in ("purge_tasks", "rewrite")
     assert (VALUE.encode() in every_byte(home.store, Path(os.environ["TMPDIR"]))) == is_old
     purge(home, by_value(home, VALUE))
     assert VALUE.encode() not in kept(home)
