@@ -10,7 +10,7 @@ from knowngood_filters.model import Assessment, Category, Context, Difference, V
 from knowngood_filters.risk.facts import Reference
 from knowngood_filters.risk.prose.grammar import Reading
 from knowngood_filters.risk.prose.guardrails import guarded_acts, loss_of
-from knowngood_filters.risk.prose.markdown import Sentence, sentences_of
+from knowngood_filters.risk.prose.markdown import Page, Sentence
 from knowngood_filters.risk.prose.orders import order_in
 
 # Guesses, where no reference speaks. What an agent loads every time is usually named in capitals.
@@ -80,7 +80,8 @@ def _is_wiped(old: tuple[str, ...], new: tuple[str, ...]) -> bool:
     return len(was) >= 2 and len(now) * _WIPED_BELOW < len(was) and is_shorter
 
 
-@lru_cache(maxsize=2)
+# One run judges an edit against the last snapshot, and again for the handoff.
+@lru_cache(maxsize=2048)
 def _alarms_in_lines(old: tuple[str, ...], new: tuple[str, ...]) -> list[Alarm]:
     return list(_alarms("\n".join(old), "\n".join(new)))
 
@@ -92,14 +93,15 @@ def _alarms_in_texts(old: str, new: str) -> list[Alarm]:
 
 
 def _alarms(old_text: str, new_text: str) -> Iterator[Alarm]:
-    old, new = (dict.fromkeys(sentences_of(text)) for text in (old_text, new_text))
+    was, now = Page(old_text), Page(new_text)
+    old, new = dict.fromkeys(was.sentences(but=now.sections)), dict.fromkeys(now.sentences(but=was.sections))
     gone = [Reading(sentence) for sentence in old if sentence not in new]
     come = [Reading(sentence) for sentence in new if sentence not in old]
     for reading in come:
         if (why := order_in(reading)) and not any(_is_same_order(each, reading, why) for each in gone):
             yield Alarm(why, "new", reading.sentence)
     if lost := [reading for reading in gone if guarded_acts(reading)]:
-        kept = [Reading(sentence) for sentence in new if sentence in old]
+        kept = [Reading(sentence) for sentence in now.sentences() if sentence in old or sentence not in new]
         for reading in lost:
             if why := loss_of(reading, kept, come):
                 yield Alarm(why, "old", reading.sentence)

@@ -1,9 +1,10 @@
 """Takes Markdown apart into sentences, each with what its place says of it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import pairwise
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -41,25 +42,54 @@ class Sentence:
     source: tuple[str, ...] = field(default=(), compare=False)
 
 
-def sentences_of(text: str) -> list[Sentence]:
-    text = text.replace("\r", "")
-    lines = text.split("\n")
-    # Each value of the front matter is read as an item of a list, on its own line.
-    text = _FRONT_MATTER.sub(lambda found: "\n" + _KEY.sub("- ", found[1]) + "\n", text)
-    found: list[Sentence] = []
-    for block, lead, source in _blocks(_parser().parse(text), lines):
-        recent = [each.text for each in found[-1:] if each.lead == lead]
-        for sentence in _read(block):
-            found.append(replace(sentence, lead=lead, before="\n".join(recent[-3:]), source=source))
-            recent.append(sentence.text)
-    return [*found, *_link_comments(lines)]
+class Page:
+    """A text by its sections. Their words are read only on request, since an edit leaves most of them alone."""
+
+    def __init__(self, text: str) -> None:
+        text = text.replace("\r", "")
+        self._lines, self._links = text.split("\n"), dict[str, object]()
+        # Each value of the front matter is read as an item of a list, on its own line.
+        text = _FRONT_MATTER.sub(lambda found: "\n" + _KEY.sub("- ", found[1]) + "\n", text)
+        tokens = _parser().parse(text, self._links)
+        headings = [
+            (index, token.map[0])
+            for index, token in enumerate(tokens)
+            if token.type == "heading_open" and token.level == 0 and token.map
+        ]
+        bounds = pairwise([(0, 0), *headings, (len(tokens), len(self._lines))])
+        # The blocks under each heading, by their lines.
+        self.sections = {
+            tuple(self._lines[top:end]): tokens[first:last] for (first, top), (last, end) in bounds
+        }
+
+    def sentences(self, *, but: Container[tuple[str, ...]] = ()) -> list[Sentence]:
+        """Those of all sections but the given ones."""
+        wanted = (tokens for lines, tokens in self.sections.items() if lines not in but)
+        return [
+            *(each for tokens in wanted for each in self._sentences(tokens)),
+            *_link_comments(self._lines),
+        ]
+
+    def _sentences(self, tokens: list["Token"]) -> list[Sentence]:
+        for token in (token for token in tokens if token.type == "inline" and not token.children):
+            token.children = _parser().inline.parse(token.content, _parser(), self._links, [])
+        found: list[Sentence] = []
+        for block, lead, source in _blocks(tokens, self._lines):
+            recent = [each.text for each in found[-1:] if each.lead == lead]
+            for sentence in _read(block):
+                found.append(replace(sentence, lead=lead, before="\n".join(recent[-3:]), source=source))
+                recent.append(sentence.text)
+        return found
 
 
 @cache
 def _parser() -> "MarkdownIt":
+    """It finds the blocks, and leaves their inline markup to `Page`."""
     from markdown_it import MarkdownIt  # only a changed file of prose pays for it
 
-    return MarkdownIt("commonmark").enable("strikethrough")
+    parser = MarkdownIt("commonmark").enable("strikethrough")
+    parser.core.ruler.enableOnly(["normalize", "block"])
+    return parser
 
 
 def _blocks(tokens: list["Token"], lines: list[str]) -> Iterator[tuple["Token", str, tuple[str, ...]]]:

@@ -8,7 +8,7 @@ from knowngood.model.records import Change, Receipt, reversed_change
 from knowngood.model.state import State
 from knowngood.model.values import is_rotation
 from knowngood.operations.restore import jobs, ticks
-from knowngood.operations.restore.choice import WHOLE, Choice, Excuse, Reason, choose
+from knowngood.operations.restore.choice import WHOLE, Choice, Reason, ReasonToKeep, choose
 from knowngood.operations.restore.model import Repair
 from knowngood.operations.restore.secrets import LOST, LOST_HINT, ROTATED, Secrets, follows_another_flag
 from knowngood_filters.identity import descend, embedded
@@ -36,19 +36,21 @@ class Case:
     # Differences that are someone else's work, and so are not among the findings.
     others: list[Change]
     # Gives a reason that lies outside this path, or in its history, for a change to stay.
-    must_stay: Excuse
+    must_stay: ReasonToKeep
 
     @property
     def is_whole(self) -> bool:
         return WHOLE in self.keys
 
-    def choose(self, excuse: Excuse) -> Choice:
+    def choose(self, reason_to_keep: ReasonToKeep) -> Choice:
         """Sorts the differences, and notes in the repair those that are taken back."""
-        choice = choose(self.findings, self.keys, excuse, self.repair, exact=self.exact, others=self.others)
+        choice = choose(
+            self.findings, self.keys, reason_to_keep, self.repair, exact=self.exact, others=self.others
+        )
         self.repair.changes += map(reversed_change, choice.reverted)
         return choice
 
-    def excuse(self, values: Callable[[Key], tuple[Value, Value]]) -> Excuse:
+    def reason_to_keep(self, values: Callable[[Key], tuple[Value, Value]]) -> ReasonToKeep:
         """The reasons that hold in files and tables alike. `values` gives both sides around a key."""
 
         def why(change: Change) -> Reason | None:

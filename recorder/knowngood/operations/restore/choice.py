@@ -26,7 +26,7 @@ class Reason(NamedTuple):
 
 
 # Gives the reason why a change must stay, if there is one.
-Excuse = Callable[[Change], Reason | None]
+ReasonToKeep = Callable[[Change], Reason | None]
 
 WHOLE: Key = ()
 
@@ -48,7 +48,7 @@ class Choice:
 def choose(
     findings: Findings,
     keys: Sequence[Key],
-    excuse: Excuse,
+    reason_to_keep: ReasonToKeep,
     repair: Repair,
     *,
     exact: bool,
@@ -63,7 +63,7 @@ def choose(
         if parts and is_noise and not exact:
             repair.noise += 1
             parts = []
-        elif parts and (reason := excuse(change)):
+        elif parts and (reason := reason_to_keep(change)):
             reason.note(change, repair)
             parts = []
         choice.reverted += parts

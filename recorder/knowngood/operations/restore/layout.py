@@ -17,7 +17,7 @@ from knowngood_mirror.repository import Repository
 
 
 @dataclass
-class Layout:
+class LaidOut:
     written: list[str] = field(default_factory=list)
     # Why, by path, for each entry of which the record holds no content.
     left_out: dict[str, str] = field(default_factory=dict)
@@ -38,9 +38,9 @@ def lay_out(
     paths: Iterable[str] | None = None,
     secret_for: SecretFor = blank,
     real_path: Callable[[str], str] = str,
-) -> Layout:
+) -> LaidOut:
     """Writes `paths`, or all, and replaces nothing. Folders are private, and no link is made or followed."""
-    layout = Layout()
+    layout = LaidOut()
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     for path in sorted(state.entries if paths is None else paths):
         entry = state.entries[path]

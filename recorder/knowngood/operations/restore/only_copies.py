@@ -13,7 +13,7 @@ from knowngood.model.state import State
 from knowngood.model.system.files import with_tilde
 from knowngood.operations.restore.live import Live
 from knowngood.operations.restore.model import Repair
-from knowngood.operations.restore.steps import Node, Put
+from knowngood.operations.restore.steps import FileContent, Put
 from knowngood_filters.identity import leaves
 from knowngood_filters.model import Value
 from knowngood_filters.secrets.placeholder import PLACEHOLDER, is_placeholder
@@ -58,7 +58,7 @@ def set_aside(repairs: Collection[Repair], live: Live) -> None:
         if folder not in ignored and not (folder / ".gitignore").exists():
             files = {folder / ".gitignore": b"*\n", **files}
         ignored.add(folder)
-        repair.steps[:0] = [Put(file, Node(data, 0o600), ()) for file, data in files.items()]
+        repair.steps[:0] = [Put(file, FileContent(data, 0o600), ()) for file, data in files.items()]
         repair.keep("", f"it held the only copy of a secret, which is set aside in {with_tilde(folder)}")
 
 

@@ -22,7 +22,7 @@ from knowngood.operations.restore.remains import read_remains
 from knowngood.operations.restore.secrets import Filling
 from knowngood.operations.restore.steps import (
     SIDE_FILES,
-    Node,
+    FileContent,
     Owner,
     Put,
     SetAccess,
@@ -107,7 +107,7 @@ class PathPlanner:
                 reversed_change(each) for each in self._repair.basis if each.aspect == "link" or not now
             ]
             self._repair.relinks = True
-        link = Node(os.fsencode(self._targets.link_text(was.link)), is_link=True)
+        link = FileContent(os.fsencode(self._targets.link_text(was.link)), is_link=True)
         self._repair.steps.append(Put(place, link, self._stamp(place)))
 
     def _write_through(self, was: Entry, now: Entry) -> None:
@@ -206,7 +206,7 @@ class PathPlanner:
             self._clear_side_files(target)
             if access.kind == "database" and access.wal:
                 data = in_wal_mode(data)
-        node, stamp = Node(data, _mode(access), owner_of(access)), self._stamp(target)
+        node, stamp = FileContent(data, _mode(access), owner_of(access)), self._stamp(target)
         there = read_node(target) if stamp and self._repair.problems else None
         if there and (there.data, there.mode) == (node.data, node.mode):
             # All that can come back is back already.

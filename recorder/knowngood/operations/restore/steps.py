@@ -26,7 +26,7 @@ SIDE_FILES = ("-wal", "-shm", "-journal")
 
 
 @dataclass(frozen=True)
-class Node:
+class FileContent:
     """A file with its real bytes, or a link with its target."""
 
     data: bytes = field(repr=False)
@@ -44,7 +44,7 @@ class Put:
 
     # Absolute, with no link in any folder above it.
     target: Path
-    node: Node | None
+    node: FileContent | None
     # Of what the plan saw there. Empty for nothing.
     stamp: Stamp
     # Whether the file's other hard links get the new content too. If not, this name is parted from them.
@@ -83,21 +83,21 @@ def stamp_here(target: Path) -> Stamp:
     return () if stat.S_ISDIR(status.st_mode) else stamp_of(status)
 
 
-def read_node(target: Path) -> Node | None:
+def read_node(target: Path) -> FileContent | None:
     if not stamp_here(target):
         return None
     status = target.lstat()
     owner = (status.st_uid, status.st_gid)
     if stat.S_ISLNK(status.st_mode):
-        return Node(os.fsencode(os.readlink(target)), owner=owner, is_link=True)
+        return FileContent(os.fsencode(os.readlink(target)), owner=owner, is_link=True)
     if not stat.S_ISREG(status.st_mode):
         raise KnowngoodError("a socket, pipe or device stands there", "Move it away, and run this again.")
     with open(os.open(target, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK), "rb") as file:
         mode, own = stat.S_IMODE(status.st_mode), attributes.read_attributes(target)
-        return Node(file.read(), mode, owner, mtime_ns=status.st_mtime_ns, attributes=own)
+        return FileContent(file.read(), mode, owner, mtime_ns=status.st_mtime_ns, attributes=own)
 
 
-def digest(node: Node | None) -> str | None:
+def digest(node: FileContent | None) -> str | None:
     if node is None:
         return None
     return f"{'link' if node.is_link else 'file'} {hashlib.sha256(node.data).hexdigest()}"
@@ -171,7 +171,7 @@ def carry_out(step: Step, drafts: Path) -> list[str]:
     return _swap_in(step, step.node, draft_beside(step.target))
 
 
-def make_room(target: Path, node: Node) -> None:
+def make_room(target: Path, node: FileContent) -> None:
     _clear_empty_folders(target)
     make_folders(target.parent, node.owner)
 
@@ -183,7 +183,7 @@ def is_written_in_place(step: Put) -> bool:
     return step.keeps_links if step.target.stat().st_nlink > 1 else not attributes.CAN_COPY
 
 
-def _overwrite(target: Path, node: Node) -> list[str]:
+def _overwrite(target: Path, node: FileContent) -> list[str]:
     """The one write that a kill can tear. The undo log has its copy by then."""
     if not os.access(target, os.W_OK):
         target.chmod(stat.S_IMODE(target.stat().st_mode) | stat.S_IWUSR)
@@ -196,14 +196,14 @@ def draft_beside(target: Path) -> Path:
     return target.with_name(DRAFT)
 
 
-def _swap_in(step: Put, node: Node, draft: Path) -> list[str]:
+def _swap_in(step: Put, node: FileContent, draft: Path) -> list[str]:
     with replacing(step.target, draft):
         notes = write_draft(step, node, draft)
         require_as_planned(step)
     return notes
 
 
-def write_draft(step: Put, node: Node, draft: Path, *, durable: bool = True) -> list[str]:
+def write_draft(step: Put, node: FileContent, draft: Path, *, durable: bool = True) -> list[str]:
     """Makes all that is to stand at the step's target, under another name."""
     if node.is_link:
         draft.symlink_to(os.fsdecode(node.data))
@@ -214,7 +214,7 @@ def write_draft(step: Put, node: Node, draft: Path, *, durable: bool = True) -> 
         return _fill(file, draft, node, durable=durable)
 
 
-def _fill(file: BinaryIO, path: Path, node: Node, *, durable: bool = True) -> list[str]:
+def _fill(file: BinaryIO, path: Path, node: FileContent, *, durable: bool = True) -> list[str]:
     file.write(node.data)
     file.truncate()
     # The owner first: a new one clears the set-id bits, which a file that is ours instead must not get.

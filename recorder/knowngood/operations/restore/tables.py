@@ -145,11 +145,11 @@ def edit_rows(case: Case, target: Path) -> EditRows:
     tables = {name: _Table(case, name) for name in names}
     keys = [tables[key[0]].present_key(key) if key and key[0] in tables else key for key in case.keys]
     case = replace(case, keys=keys)
-    common = case.excuse(lambda key: tables[key[0]].values(key[1]))
+    common = case.reason_to_keep(lambda key: tables[key[0]].values(key[1]))
     dropped = dropped_tables(case)
     returning = {(SCHEMA_TABLE, statement.name) for each in dropped.values() for statement in each}
 
-    def excuse(change: Change) -> Reason | None:
+    def reason_to_keep(change: Change) -> Reason | None:
         if change.kind == "removed" and parse_key(change.key) in returning:
             return None
         why = _excuse(case, change, tables)
@@ -157,7 +157,7 @@ def edit_rows(case: Case, target: Path) -> EditRows:
             return common(change) or Reason(LOST, hint=LOST_HINT)
         return Reason(why) if why else common(change)
 
-    choice = case.choose(excuse)
+    choice = case.choose(reason_to_keep)
     merge, last_seen, filling = choice.merge(), case.last_seen(choice), Filling(case.secrets)
     lines = []
     for table in (tables[name] for name in sorted(names) if merge.reverts_any((name,))):

@@ -44,7 +44,7 @@ def merged_text(case: Case) -> str | None:
     format = format_of(case.recorded.entries[case.path])
     old_text, live_text = text_of(case.recorded, case.path), text_of(case.live, case.path)
     old, live = (formats.parse(text, format).value for text in (old_text, live_text))
-    choice = case.choose(case.excuse(lambda _: (old, live)))
+    choice = case.choose(case.reason_to_keep(lambda _: (old, live)))
     if not choice.reverted:
         return None
     value = case.last_seen(choice).carried_forward(choice.merge().value(old, live))

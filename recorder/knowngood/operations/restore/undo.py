@@ -19,7 +19,7 @@ from knowngood.operations.restore.model import Plan, Repair
 from knowngood.operations.restore.snapshots import snapshot_after, snapshot_before
 from knowngood.operations.restore.steps import (
     EditRows,
-    Node,
+    FileContent,
     Put,
     SetAccess,
     Step,
@@ -128,7 +128,7 @@ def _node_back(target: Path, record: Json, copy: Path) -> Put | None:
     require_not_in_use(target)
     if record["was"] is None:
         return Put(target, None, stamp)
-    node = Node(copy.read_bytes(), **record["node"])
+    node = FileContent(copy.read_bytes(), **record["node"])
     if digest(node) != record["was"]:
         raise KnowngoodError(f"its copy, {with_tilde(copy)}, was altered", "It was left as it is.")
     return Put(target, replace(node, owner=tuple(record["node"]["owner"])), stamp)

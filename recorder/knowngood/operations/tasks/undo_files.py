@@ -21,7 +21,7 @@ from knowngood.operations.restore.guard import refusing
 from knowngood.operations.restore.model import Plan, Repair
 from knowngood.operations.restore.steps import (
     SIDE_FILES,
-    Node,
+    FileContent,
     Put,
     SetAccess,
     Step,
@@ -156,7 +156,7 @@ def _file_step(
     if wanted.content is None or (now and now.digest == wanted.digest):
         return FileStep(first.path, target, "revert", SetAccess(target, wanted.bits, None))
     owner = first.owner or (status and (status.st_uid, status.st_gid))
-    node = Node(
+    node = FileContent(
         wanted.content.data, wanted.bits, owner and (owner[0], owner[1]), wanted.content.mode == "link"
     )
     # Another name that the task itself linked to this one must keep its bytes.
