@@ -43,7 +43,7 @@ class Sentence:
 
 
 class Page:
-    """A text by its sections. Their words are read only on request, since an edit leaves most of them alone."""
+    """A text by its sections. Their words are read only on request, since an edit leaves most alone."""
 
     def __init__(self, text: str) -> None:
         text = text.replace("\r", "")

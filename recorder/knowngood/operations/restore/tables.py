@@ -152,7 +152,7 @@ def edit_rows(case: Case, target: Path) -> EditRows:
     def reason_to_keep(change: Change) -> Reason | None:
         if change.kind == "removed" and parse_key(change.key) in returning:
             return None
-        why = _excuse(case, change, tables)
+        why = _why_kept(case, change, tables)
         if not why and change.kind == "removed" and case.secrets.is_lost(str(change.old)):
             return common(change) or Reason(LOST, hint=LOST_HINT)
         return Reason(why) if why else common(change)
@@ -227,7 +227,7 @@ def with_settled_rows(
     return with_parts(recorded, path, parts)
 
 
-def _excuse(case: Case, change: Change, tables: dict[str, _Table]) -> str | None:
+def _why_kept(case: Case, change: Change, tables: dict[str, _Table]) -> str | None:
     key = parse_key(change.key)
     if key[0] == SCHEMA_TABLE:
         return _SCHEMA_STAYS
