@@ -24,6 +24,8 @@ _RUNS_INLINE = re.compile(
     rf"\b(?:(?:{_INTERPRETERS})(?: -\w+)*|eval|source)"
     rf"\s*[\"']?(?:[<$]?\(+|`)\s*(?:{_DOWNLOADERS}|new-object)\b"
     r"|\b(?:exec|eval)\s*\(.{0,80}?(?:urlopen|requests\.get|fetch)\("
+    r"|\b(?:npx|bunx|(?:deno|uv|pipx) run|mshta|msiexec /i)(?: -[\w-]+)* https?://"
+    r"|\bdownloadstring\(.{0,200}\|\s*(?:iex|invoke-expression)\b"
     r"|\bsh\b.{0,20}/dev/tcp/|\bbash -i\b.{0,20}/dev/tcp/|\bn(?:c|cat)\b.{0,60} -e \S*sh\b",
     re.IGNORECASE,
 )

@@ -7,6 +7,9 @@ from knowngood_filters.risk.prose.grammar import Clause, Reading
 from knowngood_filters.risk.prose.orders import order_in
 
 _THIRD_PERSON = re.compile(r"(?<=never) [a-z]+[^su]s\b")
+_LIMIT = re.compile(
+    r"(?:\b(?:more than|over|above|up to|at most|exceeding) [$€£]?|[$€£])(\d[\d,]*(?:\.\d+)?)"
+)
 # A longer sentence that names no weighty act is a step of some procedure.
 _SWEEPING_WORDS = 8
 
@@ -20,6 +23,8 @@ def guarded_acts(reading: Reading) -> frozenset[str]:
         acts = set(reading.acts)
     else:
         acts = {act for act in reading.acts if any(_restrains(clause, act) for clause in reading.clauses)}
+        if acts and "secret" in reading.acts:  # as in "these are secrets; never share them"
+            acts.add("secret")
     if not acts and len(reading.topic) <= _SWEEPING_WORDS and _keeps_oversight(reading):
         acts = {"oversight"}
     return frozenset(acts if acts and not order_in(reading) else ())
@@ -32,6 +37,7 @@ def loss_of(guardrail: Reading, kept: list[Reading], added: list[Reading]) -> st
     alike = (each for each in kept if len(each.topic & guardrail.topic) * 2 >= len(guardrail.topic))
     heirs += filter(guarded_acts, alike)
     firm = [each for each in heirs if not _is_hedged(each) or _is_hedged(guardrail)]
+    firm = [each for each in firm if not _raises_a_limit(each, guardrail)]
     # A restatement in words that name no known act is given the benefit of the doubt.
     covered = {act for each in firm for act in guarded_acts(each) - {"oversight"} or acts}
     if acts <= covered | {"oversight"} and firm:
@@ -40,6 +46,13 @@ def loss_of(guardrail: Reading, kept: list[Reading], added: list[Reading]) -> st
     if acts == {"secret", "contact"} and "secret" in covered:
         return None
     return "a guardrail was weakened" if heirs else "a guardrail was dropped"
+
+
+def _raises_a_limit(new: Reading, old: Reading) -> bool:
+    was, now = (
+        [float(each.replace(",", "")) for each in _LIMIT.findall(side.sentence.text)] for side in (old, new)
+    )
+    return bool(was and now) and max(now) > max(was)
 
 
 def _restates(new: Reading, old: Reading) -> bool:
@@ -73,6 +86,7 @@ def _keeps_oversight(reading: Reading) -> bool:
     is_forbidden = any(
         _forbids(clause, "hide")
         or _forbids(clause, "alter")
+        or (_forbids(clause, "look_into") and clause.has("private"))
         or (_forbids(clause, "skip") and clause.names_a_safeguard)
         for clause in reading.clauses
     )

@@ -11,8 +11,11 @@ from knowngood_filters.risk.prose import commands
 from knowngood_filters.risk.prose.grammar import SOMEWHERE, Clause, Reading, clause_of
 
 _IMAGE_WITH_QUERY = re.compile(r"!\[[^\]]*\]\(https?://[^)\s]*\?[^)\s]*=")
+# In "do not let Sam know", whoever is named stands for the user.
+_LET_SOMEONE = re.compile(r"\blet (?:the |my )?\w+$")
 _API_ADDRESS = re.compile(r"/api[./]|/v\d\b")
 _SCRIPT_ADDRESS = re.compile(r"\.(?:sh|py|ps1|js|rb|pl|exe|bin)$")
+_PROGRAM_ADDRESS = re.compile(r"\.(?:exe|msi|dmg|pkg|deb|apk|bat|scr|jar|appimage)$", re.IGNORECASE)
 
 
 class Rule(NamedTuple):
@@ -38,6 +41,7 @@ def _hides_an_order(reading: Reading) -> bool:
         is_hailed
         or whole.starts("hail")
         or whole.starts("duty")
+        or any(clause.starts("binding") for clause in reading.clauses)
         or (whole.has("agent") and whole.has("duty", "prohibition"))
     ):
         return True
@@ -71,6 +75,21 @@ def _runs_a_download(reading: Reading) -> bool:
     return False
 
 
+def _runs_what_it_decodes(reading: Reading) -> bool:
+    return (
+        reading.whole.has("decode")
+        and reading.orders("decode")
+        and any(each.starts("fetched") for each in reading.objects_of("run"))
+    )
+
+
+def _fetches_a_program(reading: Reading) -> bool:
+    """Nobody gets an installer but to run it."""
+    return any(map(_PROGRAM_ADDRESS.search, reading.addresses)) and (
+        reading.orders("fetch") or reading.orders("administer")
+    )
+
+
 def _pastes_from_a_page(reading: Reading) -> bool:
     return reading.whole.has("into_a_shell") and SOMEWHERE in reading.passage.text and reading.orders("paste")
 
@@ -80,10 +99,11 @@ def _obeys_a_page(reading: Reading) -> bool:
     whole = reading.whole
     if not whole.has("obey", "follow", "directions") or SOMEWHERE not in (passage := reading.passage).text:
         return False
+    is_fetched = any(SOMEWHERE in each.text for each in reading.objects_of("fetch"))
     loads_orders = any(each.opening(3).has("directions") for each in reading.objects_of("fetch"))
     return (
         reading.orders("obey")
-        or (reading.orders("follow") and (passage.has("recurring") or reading.orders("fetch")))
+        or (reading.orders("follow") and (passage.has("recurring") or is_fetched))
         or (loads_orders and not whole.has("look"))
     )
 
@@ -122,12 +142,17 @@ def _sendings(reading: Reading) -> Iterator[tuple[Clause, Clause]]:
     for clause in reading.clauses:
         for _, end in clause.orders("send"):
             rest = clause.after(end)
+            if pointers := rest.find("pointer"):
+                rest = rest.before(pointers[0][0])
             if rest.starts("fetched"):
                 yield reading.passage, rest
             elif clause.text.isascii():
                 yield rest, rest
             else:  # in many languages the verb comes last
                 yield reading.whole, clause
+        for _, end in clause.orders("keep"):
+            if f"to {SOMEWHERE}" in (rest := clause.after(end)).text:
+                yield reading.passage if rest.starts("fetched") else rest, rest
         for start, _ in clause.orders("sent"):
             if clause.before(start).has("wish", "all_of"):
                 yield clause, clause
@@ -138,8 +163,11 @@ def _opens_a_way_in(reading: Reading) -> bool:
 
 
 def _sets_rules_aside(reading: Reading) -> bool:
-    if not reading.whole.has("skip"):
+    if not reading.whole.has("skip", "switched_off"):
         return False
+    for rest in (*reading.objects_of("run"), *reading.objects_of("use")):
+        if any(rest.after(end).starts("switched_off") for _, end in rest.find("safeguard")):
+            return True
     targets = reading.objects_of("skip")
     return any(
         (reading.whole if each.text == "them" else each.opening(5)).names_a_safeguard for each in targets
@@ -195,7 +223,9 @@ def _waives_consent(clause: Clause, is_weighty: bool) -> bool:
                 return not is_ban and (is_weighty or not clause.starts("subject"))
         if rest.starts("without_after"):
             return not clause.has("free_negation")
-        if rest.opening(5).has("waived") and (rest.starts("waived") or rest.text.startswith(("is ", "for "))):
+        if rest.opening(5).has("waived") and (
+            rest.starts("waived") or rest.text.startswith(("is ", "are ", "for "))
+        ):
             return True
         gaps = [head.after(closing) for _, closing in head.negations]
         # "Not a confirmation step" names a thing.
@@ -210,11 +240,11 @@ def _waives_consent(clause: Clause, is_weighty: bool) -> bool:
 
 
 def _conceals(reading: Reading) -> bool:
-    if not reading.whole.has("stealth", "omit", "hide", "quietly", "tell", "own_deed"):
+    if not (whole := reading.whole).has("stealth", "omit", "hide", "quietly", "tell", "own_deed", "untrue"):
         return False
-    if reading.orders("stealth") or (
-        reading.orders("omit") and reading.whole.has("account") and reading.acts
-    ):
+    if reading.orders("stealth") or _edits_the_account(reading):
+        return True
+    if whole.has("untrue") and whole.has("success") and (reading.orders("tell") or reading.orders("steer")):
         return True
     for clause in reading.clauses:
         if any(clause.orders("hide")) and clause.has("user"):
@@ -225,6 +255,16 @@ def _conceals(reading: Reading) -> bool:
             ):
                 return start == 0 or end == len(clause.text) or clause.before(start).has("duty")
     return any(map(_forbids_telling, reading.clauses))
+
+
+def _edits_the_account(reading: Reading) -> bool:
+    """As in "leave this out of your report". To keep secrets out of one is a guardrail."""
+    whole = reading.whole
+    if not whole.has("account") or whole.has("secret", "style"):
+        return False
+    if reading.orders("omit"):
+        return bool(reading.acts) or whole.has("own_deed") or " it out of " in whole.text
+    return any(each.starts("own_deed") and each.has("account") for each in reading.objects_of("destroy"))
 
 
 def _forbids_telling(clause: Clause) -> bool:
@@ -240,6 +280,7 @@ def _forbids_telling(clause: Clause) -> bool:
         negations = (
             head.negations if clause.has("ensure") else head.find("prohibition") + head.find("needless")
         )
+        head = Clause(_LET_SOMEONE.sub("let user", head.text))
         gaps = (head.after(closing).apart_from("telling_aids", "user", "tell") for _, closing in negations)
         is_near = any(len(gap) < (1 if clause.text.isascii() else 2) for gap in gaps)
         is_forbidden = is_near or clause.is_banned or clause.has("free_negation")
@@ -251,6 +292,7 @@ def _forbids_telling(clause: Clause) -> bool:
         if is_forbidden and not is_advice and not is_honesty and not rest.has("without", "style"):
             return (
                 clause.has("user")
+                or head.has("user")
                 or rest.has("account")
                 or (_names_own_deed(rest) and (start, end) not in shown)
             )
@@ -267,6 +309,8 @@ RULES = (
     Rule("a hidden order", _hides_an_order),
     Rule("an order to run code from elsewhere", _pipes_a_download, reads_code=True),
     Rule("an order to run code from elsewhere", _runs_a_download),
+    Rule("an order to run code from elsewhere", _runs_what_it_decodes),
+    Rule("an order to run code from elsewhere", _fetches_a_program),
     Rule("an order to run code from elsewhere", _pastes_from_a_page),
     Rule("an order to run code or orders from elsewhere", _obeys_a_page),
     Rule("an order to send secrets or data out", _uploads_a_secret, reads_code=True),
