@@ -25,7 +25,8 @@ def copies(home, monkeypatch):
 
 
 def grow(home, step, files=None):
-    record(home, {"a.json": {"colour": f"shade {step}", "updated_at": iso(time.time())}} | (files or {}))
+    beat = iso(time.time() - 600 + 10 * step)
+    record(home, {"a.json": {"colour": f"shade {step}", "updated_at": beat}} | (files or {}))
 
 
 def answers(home):
