@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 
 from knowngood.capture.compare.databases import SCHEMA_TABLE
-from knowngood.formats import encoding, formats
+from knowngood.capture.compare.pair import recorded_text
+from knowngood.formats import formats
 from knowngood.formats.sqlite.rows import parse_rows
 from knowngood.formats.sqlite.schema import parse_schema
 from knowngood.model import words
@@ -16,7 +17,6 @@ from knowngood.model.state import (
     SCHEMA,
     Entry,
     State,
-    encoding_of,
     format_of,
     table_part,
     tables_of,
@@ -87,10 +87,3 @@ def _tables(state: State, address: Address, entry: Entry) -> dict[str, Value]:
             elif table.figures:
                 tables[name] = table.figures
     return tables
-
-
-def recorded_text(state: State, path: str, part: str = CONTENT) -> str | None:
-    """None for what has no text: a database, a binary file, a path that is not copied."""
-    data = state.read(path, part)
-    decoded = None if data is None else encoding.decode_recorded(data, encoding_of(state.entries[path]))
-    return decoded.text if decoded else None

@@ -3,13 +3,14 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.model import jsontext
 from knowngood.model.address import Address
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import State, tables_of
 from knowngood.model.system.files import is_within
 from knowngood.queries.addresses import by_identity, covers, find_address
-from knowngood.queries.content import recorded_text, value_at
+from knowngood.queries.content import value_at
 from knowngood.queries.reader import Reader
 from knowngood_filters.identity import ABSENT, descend
 from knowngood_filters.model import Key, Risk, Value

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from knowngood.capture.compare.databases import whole_database
-from knowngood.capture.compare.pair import Pair
+from knowngood.capture.compare.pair import Pair, recorded_text
 from knowngood.formats import encoding, formats
 from knowngood.model.policy import Format
 from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, State, encoding_of, format_of, table_part
@@ -14,9 +14,7 @@ from knowngood_mirror.repository import blob_id
 
 def text_of(state: State, path: str, part: str = CONTENT) -> str:
     """A part's redacted text, or "" if there is none."""
-    data = state.read(path, part)
-    decoded = encoding.decode_recorded(data, encoding_of(state.entries[path])) if data else None
-    return decoded.text if decoded else ""
+    return recorded_text(state, path, part) or ""
 
 
 def parsed(text: str, format: Format) -> Document | None:

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 from knowngood.model.records import Change
+from knowngood.queries.review.lines import lines_of
 from knowngood_filters.model import Key
 from knowngood_filters.pointer import overlap, parse_key
 
@@ -26,8 +27,8 @@ class OwnChanges:
     def __init__(self, changes: Iterable[Change]) -> None:
         self._changes = list(changes)
         hunks = [each for each in self._changes if each.line is not None]
-        self._added = {line for hunk in hunks for line in _lines(hunk.new)}
-        self._removed = {line for hunk in hunks for line in _lines(hunk.old)}
+        self._added = {line for hunk in hunks for line in lines_of(hunk.new)}
+        self._removed = {line for hunk in hunks for line in lines_of(hunk.old)}
 
     def share(self, change: Change) -> Share:
         """`change` leads from the state before the first own change to the live one."""
@@ -59,12 +60,8 @@ def _place(change: Change) -> Key:
     return tuple("" if segment.isdecimal() else segment for segment in parse_key(change.key))
 
 
-def _lines(text: object) -> list[str]:
-    return text.split("\n") if isinstance(text, str) else []
-
-
 def _parted(text: object, own: set[str]) -> tuple[str | None, str | None]:
-    mine, theirs = ([line for line in _lines(text) if (line in own) == side] for side in (True, False))
+    mine, theirs = ([line for line in lines_of(text) if (line in own) == side] for side in (True, False))
     return "\n".join(mine) if mine else None, "\n".join(theirs) if theirs else None
 
 

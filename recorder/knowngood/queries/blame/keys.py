@@ -5,13 +5,14 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
 
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.model import words
 from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Snapshot, recast
 from knowngood.queries.addresses import lasting_part
-from knowngood.queries.content import recorded_text, value_at
+from knowngood.queries.content import value_at
 from knowngood.queries.reader import Reader, Revision
 from knowngood_filters.identity import ABSENT, descend
 from knowngood_filters.model import Key, Kind, Value
