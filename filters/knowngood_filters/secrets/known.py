@@ -86,8 +86,9 @@ class LearnedValues:
 
 
 def _grams(text: str) -> Sequence[int]:
-    """A number for each whole group of four characters. Those that are not ASCII all count as one."""
-    return memoryview(text.encode("ascii", "replace"))[: len(text) // 4 * 4].cast("I")
+    """A number for each whole group of four characters, made of the lowest byte of each."""
+    lowest = text.encode() if text.isascii() else text.encode("utf-32-le", "surrogatepass")[::4]
+    return memoryview(lowest)[: len(text) // 4 * 4].cast("I")
 
 
 def _written_forms(value: str) -> set[str]:

@@ -12,6 +12,8 @@ from knowngood_filters.secrets.spans import Span
 BETWEEN = "\n\0\0\n"
 START = r"(?:^|\x00\n)"
 END = r"(?:$|\n\x00)"
+# How many characters of patterns share one automaton.
+_AUTOMATON_SOURCE = 2500
 
 
 def regex(source: str, flags: int = 0) -> re.Pattern[str]:
@@ -51,23 +53,39 @@ class Pattern:
 
 
 class PatternSet:
-    """Says in one pass which of many patterns occur in a text."""
+    """Says in a few passes which of many patterns occur in a text.
+
+    RE2 builds its automaton as it reads, and the states of patterns multiply. So a few small ones are
+    quicker than one for all, although each reads the whole text.
+    """
 
     def __init__(self, patterns: Iterable[Pattern]) -> None:
         self._patterns = tuple(patterns)
 
     @cached_property
-    def _compiled(self) -> Any:
+    def _automata(self) -> list[tuple[Any, list[int]]]:
+        """Each with the indexes of its patterns."""
         import re2
 
-        compiled = re2.Set.SearchSet(_options())
-        for pattern in self._patterns:
-            compiled.Add(pattern.source.encode())
-        compiled.Compile()
-        return compiled
+        automata: list[tuple[Any, list[int]]] = []
+        room = 0
+        for index, pattern in enumerate(self._patterns):
+            if len(pattern.source) > room:
+                automata.append((re2.Set.SearchSet(_options()), []))
+                room = _AUTOMATON_SOURCE
+            automaton, indexes = automata[-1]
+            automaton.Add(pattern.source.encode())
+            indexes.append(index)
+            room -= len(pattern.source)
+        for automaton, _ in automata:
+            automaton.Compile()
+        return automata
 
     def occurring(self, text: str) -> Sequence[int]:
-        return self._compiled.Match(_utf8(text)) or ()
+        data = _utf8(text)
+        return [
+            indexes[each] for automaton, indexes in self._automata for each in automaton.Match(data) or ()
+        ]
 
 
 def _first_group(match: Any, groups: int) -> Span:
