@@ -9,8 +9,8 @@ from pathlib import Path
 
 from rich.console import Console
 
-from knowngood.cli.demo import play_day, set_stage
-from knowngood.cli.views.review import KEYS, group_screen
+from knowngood.cli.commands.demo import play_day, set_stage
+from knowngood.cli.views.restore import KEYS, group_screen
 from knowngood.queries.reader import open_reader
 from knowngood.queries.status import read_status
 

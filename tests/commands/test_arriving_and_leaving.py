@@ -7,7 +7,7 @@ import time
 import pytest
 
 from in_process import answer, ask, record
-from knowngood.operations.alerts import flaps
+from knowngood.operations.alerts import news as flaps
 from schedulers import Schedulers
 from support import Home, git, write
 

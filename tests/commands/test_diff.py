@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from in_process import answer, ask, record
-from knowngood.cli.views.values import arrow, word_diff
+from knowngood.cli.views.changes import arrow, word_diff
 from support import brief, iso, sql, write
 
 BUSY_PROFILE = """

@@ -8,7 +8,7 @@ import pytest
 
 from in_process import answer, ask, record
 from knowngood.queries import mirrors
-from knowngood.store import mirror_index
+from knowngood.store import mirror_history as mirror_index
 from support import every_byte, git, iso
 
 PRIVATE = "my-private-words"

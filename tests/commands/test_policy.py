@@ -3,8 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from in_process import answer, ask, record
-from knowngood.config.formats import FORMATS
 from knowngood.config.policy.globs import Cursor, matching
+from knowngood.config.validation import FORMATS
 from knowngood.queries.targets import Target
 from support import sql, write
 

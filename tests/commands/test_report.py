@@ -11,7 +11,7 @@ from html.parser import HTMLParser
 import pytest
 
 import knowngood
-from knowngood.cli.report.timeline import SLOTS, draw_timeline
+from knowngood.cli.report.facts import SLOTS, draw_timeline
 from knowngood.model.records import Snapshot
 from support import iso
 

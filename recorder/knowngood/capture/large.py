@@ -10,8 +10,8 @@ from tempfile import SpooledTemporaryFile
 
 from knowngood.formats import search
 from knowngood.formats.sqlite import errors
-from knowngood.formats.sqlite.compact import compacted
 from knowngood.formats.sqlite.connect import consistent_copy
+from knowngood.formats.sqlite.create import compacted
 from knowngood.model import limits, words
 from knowngood.model.errors import ReadError
 from knowngood_filters.secrets.redactor import Redactor

@@ -15,7 +15,7 @@ from knowngood.config.model import Config
 from knowngood.config.policy.generic import ORIGIN
 from knowngood.config.policy.resolve import USER
 from knowngood.model import store_layout as layout
-from knowngood.model.outside import NOT_LOADED
+from knowngood.model.address import NOT_LOADED
 from knowngood.model.policy import Policy
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import CONTENT, INTACT, Entry, State, name_only, table_part, tables_of

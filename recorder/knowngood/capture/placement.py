@@ -11,7 +11,7 @@ from knowngood.capture.scan import Found, Named
 from knowngood.config.model import Config
 from knowngood.config.policy.named import HASHED, for_named
 from knowngood.config.policy.resolve import Policies, for_outside
-from knowngood.model.outside import is_outside
+from knowngood.model.address import is_outside
 from knowngood.model.policy import Decision, Policy, Syntax, TableDecision, TableFacts, stricter
 from knowngood.model.system.files import is_within
 

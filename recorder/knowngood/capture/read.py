@@ -22,10 +22,10 @@ from knowngood.formats.sqlite.read import read_database
 from knowngood.formats.strict import obstacles
 from knowngood.formats.tally import tally
 from knowngood.model import jsontext, limits, words
+from knowngood.model.address import VERSION
 from knowngood.model.clock import timestamp
 from knowngood.model.errors import ReadError
 from knowngood.model.jsontext import Json
-from knowngood.model.outside import VERSION
 from knowngood.model.policy import Policy, Syntax
 from knowngood.model.state import (
     CONTENT,

@@ -85,7 +85,7 @@ def _options(arguments: list[str]) -> dict[str, str] | None:
 
 
 def _idle_output(config: str, store: str, options: dict[str, str]) -> str | None:
-    from knowngood.store.run_log import log_idle_run  # a hook's event needs no SQLite
+    from knowngood.store.run_log import log_idle_run
 
     trigger = options.get("--trigger", "manual")
     with open(os.path.join(store, layout.LOCK), "rb") as lock:

@@ -16,15 +16,15 @@ from knowngood.model import jsontext, words
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.queries.addresses import find_address
-from knowngood.queries.blame.keys import history, require_blamable
+from knowngood.queries.blame.changes import history, require_blamable
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
+from knowngood.queries.handoff.facts import shown_decisions
 from knowngood.queries.handoff.live import read_standing
 from knowngood.queries.handoff.page import write_page
-from knowngood.queries.handoff.standing import shown_decisions
+from knowngood.queries.log import read_receipts
 from knowngood.queries.period import diff_between
 from knowngood.queries.public import public_findings, public_status
 from knowngood.queries.reader import Reader
-from knowngood.queries.receipts import read_receipts
 from knowngood.queries.revisions import resolve, resolve_start
 from knowngood.queries.selection import Selection
 from knowngood.store.index import Index

@@ -5,7 +5,6 @@ from dataclasses import replace
 from typing import Any
 
 from knowngood.config.draft import Draft, digest_of
-from knowngood.config.durations import parse_duration
 from knowngood.config.found import discover_from, find_agents
 from knowngood.config.model import (
     Check,
@@ -22,7 +21,8 @@ from knowngood.config.model import (
 from knowngood.config.names import safe_name
 from knowngood.config.policy.location import Environment, expand
 from knowngood.config.policy.profile import Profile, load_profile, locate
-from knowngood.model import outside
+from knowngood.model import address as outside
+from knowngood.model.clock import parse_duration
 from knowngood.model.policy import Table
 from knowngood.model.system.files import with_tilde
 from knowngood_mirror.urls import is_path

@@ -3,7 +3,7 @@
 import copy
 from collections.abc import Iterator
 
-from knowngood.formats.editors.request import Action, EditRequest
+from knowngood.formats.edit_request import Action, EditRequest
 from knowngood.formats.formats import Unparsable, handler, locate, parse
 from knowngood.formats.layout import Node, Path, same, value_of
 from knowngood.formats.splices import apply, with_line_feeds

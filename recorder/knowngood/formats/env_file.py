@@ -4,11 +4,10 @@ import re
 from collections.abc import Iterator
 from dataclasses import replace
 
-from knowngood.formats import errors
-from knowngood.formats.editors import assignments
-from knowngood.formats.editors.request import EditRequest, at_end
+from knowngood.formats import assignments, errors
+from knowngood.formats.assignments import end_of_line_or_key, is_pasted_key
+from knowngood.formats.edit_request import EditRequest, at_end
 from knowngood.formats.layout import Layout, Member, Node, check_line_count, scalar
-from knowngood.formats.pasted_keys import end_of_line_or_key, is_pasted_key
 from knowngood.formats.quoting import Quoting, unescape_backslash
 from knowngood.formats.splices import Splice, line_end, trimmed
 from knowngood_filters.secrets.patterns import regex

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 from importlib import import_module
 from typing import Protocol, cast
 
-from knowngood.formats.editors.request import EditRequest
+from knowngood.formats.edit_request import EditRequest
 from knowngood.formats.errors import Unparsable
 from knowngood.formats.layout import Layout, Node, document
 from knowngood.formats.splices import Splice, with_line_feeds

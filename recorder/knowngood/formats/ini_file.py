@@ -3,11 +3,10 @@
 import re
 from collections.abc import Iterator
 
-from knowngood.formats import errors
-from knowngood.formats.editors import assignments
-from knowngood.formats.editors.request import EditRequest, after_line, at_end, margin
+from knowngood.formats import assignments, errors
+from knowngood.formats.assignments import end_of_line_or_key, is_pasted_key
+from knowngood.formats.edit_request import EditRequest, after_line, at_end, margin
 from knowngood.formats.layout import Layout, Member, Node, check_line_count, own_entries, scalar
-from knowngood.formats.pasted_keys import end_of_line_or_key, is_pasted_key
 from knowngood.formats.quoting import Quoting
 from knowngood.formats.splices import Splice, line_end, line_start, trimmed
 from knowngood_filters.secrets.patterns import regex

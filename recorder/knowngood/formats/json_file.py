@@ -6,7 +6,7 @@ import re
 from functools import partial
 
 from knowngood.formats import errors
-from knowngood.formats.editors.brackets import edit
+from knowngood.formats.brackets import edit
 from knowngood.formats.layout import Layout, Member, Node, check_depth, scalar
 from knowngood.formats.quoting import BARE, DOUBLE, Quoting, escape_backslash
 from knowngood.formats.splices import Span, line_end, trimmed

@@ -2,9 +2,8 @@
 
 from collections.abc import Iterator
 
-from knowngood.formats import errors
-from knowngood.formats.editors import brackets
-from knowngood.formats.editors.request import EditRequest, at_end, without_lines
+from knowngood.formats import brackets, errors
+from knowngood.formats.edit_request import EditRequest, at_end, without_lines
 from knowngood.formats.json_file import Parser, parse_strict
 from knowngood.formats.layout import Layout, Node, check_line_count
 from knowngood.formats.splices import Splice, line_end, trimmed

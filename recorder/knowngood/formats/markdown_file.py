@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from knowngood.formats.edit import edit_once, set_key
-from knowngood.formats.editors.request import EditRequest
+from knowngood.formats.edit_request import EditRequest
 from knowngood.formats.errors import Unparsable
 from knowngood.formats.formats import Format, handler
 from knowngood.formats.layout import Layout, value_of

@@ -7,7 +7,7 @@ from contextlib import suppress
 from knowngood.formats import encoding, formats
 from knowngood.formats.redact import redact
 from knowngood.formats.sqlite import cells, tables
-from knowngood.formats.sqlite.compact import opened
+from knowngood.formats.sqlite.create import opened
 from knowngood.formats.sqlite.redact import TableRedactor, redact_sql
 from knowngood.model import limits
 from knowngood.model.errors import ReadError

@@ -1,8 +1,10 @@
 """The name of a source, folder, file or key: SOURCE/PATH#/json/pointer."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Self
+from typing import Any, Self
 
+from knowngood.model.system.files import is_within
 from knowngood_filters.model import Key
 from knowngood_filters.pointer import format_key, parse_key
 
@@ -29,3 +31,30 @@ class Address:
 
     def __str__(self) -> str:
         return f"{self.path}#{self.pointer}" if self.key else self.path
+
+
+HOME = "@home"
+ROOT = "@root"
+# Policy for the whole machine, which an administrator sets.
+SYSTEM = "@system"
+PLACES = (HOME, ROOT, SYSTEM)
+
+# What `Entry.read_as` holds for a file of which only the agent's version is kept.
+VERSION = "@version"
+NOT_LOADED = "it is still there, but no longer loaded"
+NOW_RECORDED = "now recorded"
+
+_ADMINISTERED = ("etc", "usr", "opt", "bin", "sbin", "lib", "nix", "Library", "System", "Applications")
+
+
+def is_outside(name: str) -> bool:
+    return name.partition("/")[0] in PLACES
+
+
+def is_system(name: str) -> bool:
+    return is_within(name, SYSTEM) or any(is_within(name, f"{ROOT}/{top}") for top in _ADMINISTERED)
+
+
+def places_of(description: Mapping[str, Any]) -> dict[str, str]:
+    """All of a source's places, by their names in it."""
+    return {**description.get("places", {}), **description.get("outside", {})}

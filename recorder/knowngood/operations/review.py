@@ -20,11 +20,11 @@ from knowngood.operations.restore.run import preview_in, restore_in
 from knowngood.operations.snapshot.commit import Cause, commit_note
 from knowngood.operations.snapshot.marks import new_mark
 from knowngood.operations.snapshot.run import run_snapshot
-from knowngood.queries.next_steps import can_be_restored
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.baseline import with_late_arrivals
 from knowngood.queries.review.choosing import Chosen, OpenChanges
 from knowngood.queries.review.partial import taken_back
+from knowngood.queries.status import can_be_restored
 from knowngood.store import notes
 from knowngood.store.deliver import deliver_all
 from knowngood.store.marks import follow_marks

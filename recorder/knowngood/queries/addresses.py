@@ -6,10 +6,9 @@ from collections.abc import Iterable, Mapping
 from itertools import takewhile
 
 from knowngood.model import words
-from knowngood.model.address import Address
+from knowngood.model.address import Address, is_outside, places_of
 from knowngood.model.errors import UsageError
 from knowngood.model.jsontext import Json
-from knowngood.model.outside import is_outside, places_of
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import State, split_path
 from knowngood.model.system.files import is_within

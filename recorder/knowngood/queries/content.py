@@ -11,16 +11,7 @@ from knowngood.model import words
 from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.records import Record
-from knowngood.model.state import (
-    CONTENT,
-    INTACT,
-    SCHEMA,
-    Entry,
-    State,
-    format_of,
-    table_part,
-    tables_of,
-)
+from knowngood.model.state import CONTENT, INTACT, SCHEMA, Entry, State, format_of, table_part, tables_of
 from knowngood.model.system.files import is_within
 from knowngood_filters.identity import ABSENT, descend
 from knowngood_filters.model import Value

@@ -1,15 +1,16 @@
-"""The snapshots of a period, each with its changes and its known-good mark."""
+"""The snapshots of a period, with their changes and marks, and the receipts for what was skipped."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
 
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Change, Mark, Snapshot, riskiest_first
+from knowngood.model.records import Change, Mark, Receipt, Snapshot, riskiest_first
 from knowngood.model.state import State
 from knowngood.queries.blame.writers import Writer
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.groups import grouped
+from knowngood.queries.revisions import moment, require_in_order, resolve, resolve_after
 from knowngood.queries.selection import Selection
 
 _PAGE = 64
@@ -56,3 +57,17 @@ def _sides(reader: Reader, snapshot: Snapshot) -> tuple[State, State]:
 
 def read_entry(reader: Reader, number: int) -> LogEntry:
     return next(read_log(reader, number - 1, number, Selection()))
+
+
+def read_receipts(reader: Reader, since: str | None, until: str = "live") -> list[Receipt]:
+    """Repeats are merged between two snapshots. Where a time cuts through some, all of them count."""
+    require_in_order(reader, since, until)
+    earliest, latest = since and moment(since), moment(until)
+    end = resolve(reader, until)
+    if latest:
+        following = reader.history.index.snapshots(end.number)
+        end = Revision(following[-1].snapshot) if following else reader.live
+    skipped = reader.receipts(Revision(resolve_after(reader, since)), end)
+    return [
+        each for each in skipped if each.last >= (earliest or "") and each.first <= (latest or each.first)
+    ]

@@ -11,8 +11,7 @@ from knowngood.model.system.files import with_tilde
 from knowngood.queries.reader import Reader
 from knowngood.store import tree
 from knowngood.store.checked import CheckedRepository, DamagedRecord
-from knowngood.store.mirror_history import MirrorHistory
-from knowngood.store.mirror_index import SHORT_HISTORY
+from knowngood.store.mirror_history import SHORT_HISTORY, MirrorHistory
 from knowngood_mirror.fetch import open_mirror
 from knowngood_mirror.kept import Keeping
 from knowngood_mirror.repository import Repository

@@ -1,6 +1,7 @@
 """What differs between two revisions of a record."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 from itertools import groupby
 from operator import itemgetter
@@ -10,11 +11,10 @@ from knowngood.capture.compare.remembered import remembered_changes
 from knowngood.capture.compare.states import compare_states
 from knowngood.capture.hindsight import redacted_again
 from knowngood.capture.naming import named_as_in
-from knowngood.model.outside import NOW_RECORDED
-from knowngood.model.records import Change, riskiest_first
+from knowngood.model.address import NOW_RECORDED
+from knowngood.model.records import Change, Receipt, reversed_change, riskiest_first
 from knowngood.model.state import split_path
 from knowngood.model.system.files import is_within
-from knowngood.queries.backwards import backward_changes
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.returns import with_returns_marked
 
@@ -131,3 +131,37 @@ def _with_their_holders(touched: Iterable[tuple[str, str]]) -> dict[str, set[str
         holders = (key[:index] for index, mark in enumerate(key) if index and mark == "/")
         keys.setdefault(path, set()).update([key, *holders])
     return keys
+
+
+def backward_changes(forwards: Findings, backwards: Findings) -> list[Change]:
+    """Noise rules hold only while time runs forwards, so that direction says what is meaningful.
+
+    The other direction says what it would risk: taking back a grant is not as risky as the grant.
+    """
+    noise, overlooked = _Skipped(forwards.receipts), _Skipped(backwards.receipts)
+    return [
+        *(change for change in backwards.changes if not noise.holds_reverse_of(change)),
+        *(_reversed(change) for change in forwards.changes if overlooked.holds_reverse_of(change)),
+    ]
+
+
+class _Skipped:
+    """Known by key and by value, since a line has no key and a list item's index may shift."""
+
+    def __init__(self, receipts: list[Receipt]) -> None:
+        self._keys = {(each.path, each.key) for each in receipts if each.key}
+        self._values = {(each.path, _leaf(each), repr(each.old), repr(each.new)) for each in receipts}
+
+    def holds_reverse_of(self, change: Change) -> bool:
+        reverse = (change.path, _leaf(change), repr(change.new), repr(change.old))
+        return change.aspect == "content" and (
+            (change.path, change.key) in self._keys or reverse in self._values
+        )
+
+
+def _leaf(record: Change | Receipt) -> str:
+    return record.key.rpartition("/")[2]
+
+
+def _reversed(change: Change) -> Change:
+    return replace(reversed_change(change), why=f"the reverse of: {change.why}")

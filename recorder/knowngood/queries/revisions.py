@@ -4,9 +4,8 @@ import time
 from contextlib import suppress
 from datetime import datetime
 
-from knowngood.config.durations import parse_duration
 from knowngood.model import words
-from knowngood.model.clock import timestamp
+from knowngood.model.clock import parse_duration, timestamp
 from knowngood.model.errors import UsageError
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.baseline import review_baseline

@@ -5,7 +5,7 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from knowngood.model import words
-from knowngood.model.outside import NOW_RECORDED
+from knowngood.model.address import NOW_RECORDED
 from knowngood.model.records import Change, Snapshot, riskiest_first
 from knowngood.model.state import split_path
 from knowngood.model.values import row_counts, secret_news

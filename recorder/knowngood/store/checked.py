@@ -13,19 +13,11 @@ from knowngood.model.decision import Decision, Ruling
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import BaseChange, Record, change_from_json
-from knowngood.model.state import (
-    CONTENT,
-    INTACT,
-    SCHEMA,
-    DatabaseEntry,
-    FileEntry,
-    split_path,
-    table_part,
-)
+from knowngood.model.state import CONTENT, INTACT, SCHEMA, DatabaseEntry, FileEntry, split_path, table_part
 from knowngood.store import tree
 from knowngood.store.manifest import part_path
 from knowngood.store.shapes import SHAPES, Figures, ManifestLine
-from knowngood.store.version import require_known_format
+from knowngood.store.tree import require_known_format
 from knowngood_filters.identity import without_repeats
 from knowngood_mirror.fetch import FetchedMirror
 from knowngood_mirror.names import real_path

@@ -19,7 +19,7 @@ from knowngood.model.store_layout import FORMAT
 from knowngood.model.system.files import with_tilde
 from knowngood.store.notes import Note, T
 from knowngood.store.run_log import insert_run
-from knowngood.store.version import require_known_format
+from knowngood.store.tree import require_known_format
 
 # `after` is the number of the newest snapshot when the row was written. A later snapshot holds the
 # row's content, so the row is void from that moment, even if the run dies before deleting it.

@@ -12,7 +12,7 @@ from in_process import answer, ask
 from knowngood.cli.fast_path import answer_if_idle
 from knowngood.config.load import load_config
 from knowngood.model import limits
-from knowngood.operations.watch.coverage import survey
+from knowngood.operations.watch.events import survey
 from support import Home, sql
 
 SETTINGS, STATE = ".claude/settings.json", ".claude.json"

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from knowngood.config.durations import parse_duration
 from knowngood.config.load import load_config, remember_valid
 from knowngood.config.locations import default_store
 from knowngood.config.model import Source
 from knowngood.config.validation import SCHEMAS
+from knowngood.model.clock import parse_duration
 from knowngood.model.errors import ConfigError, UsageError
 from knowngood_filters.cron import parse_cron
 

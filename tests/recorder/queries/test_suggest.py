@@ -1,8 +1,8 @@
 import pytest
 
 from knowngood.config.load import load_config
+from knowngood.queries.noise_suggestions import suggest_rules
 from knowngood.queries.reader import open_reader
-from knowngood.queries.suggestions.suggest import suggest_rules
 from support import sql, write
 
 

@@ -10,8 +10,8 @@ from knowngood.config.policy.roles import FileRole, role_of
 from knowngood.formats import encoding
 from knowngood.formats.strict import script_syntax
 from knowngood.model import limits, words
+from knowngood.model.address import VERSION
 from knowngood.model.clock import timestamp
-from knowngood.model.outside import VERSION
 from knowngood.model.policy import Policy, Syntax
 from knowngood.model.records import Aspect, Change, Receipt, new_change
 from knowngood.model.state import CONTENT, Entry, State, encoding_of, format_of, split_path, tables_of

@@ -17,7 +17,7 @@ from knowngood.config.policy.generic import BULK_DATA
 from knowngood.config.policy.resolve import USER, Policies
 from knowngood.formats.encoding import NOT_TEXT, is_retired
 from knowngood.model import limits, words
-from knowngood.model.outside import NOT_LOADED, NOW_RECORDED, is_outside
+from knowngood.model.address import NOT_LOADED, NOW_RECORDED, is_outside
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import CONTENT, Entry, State, encoding_of, split_path
 from knowngood.model.system.files import way_to

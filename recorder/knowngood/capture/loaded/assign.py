@@ -14,7 +14,7 @@ from knowngood.config.model import Config, Source
 from knowngood.config.policy.loads import HOME, PROJECT
 from knowngood.config.policy.profile import builtin_profiles, load_profile
 from knowngood.config.policy.resolve import Policies
-from knowngood.model import outside
+from knowngood.model import address as outside
 from knowngood.model.address import Address
 from knowngood.model.system.files import is_within
 

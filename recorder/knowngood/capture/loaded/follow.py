@@ -21,7 +21,7 @@ from knowngood.config.policy.named import PROSE_SUFFIXES, SCRIPT_SUFFIXES
 from knowngood.config.policy.profile import Profile, load_profile
 from knowngood.config.policy.roles import beside_code
 from knowngood.model import limits
-from knowngood.model.outside import VERSION
+from knowngood.model.address import VERSION
 from knowngood.model.system.files import is_within, way_to
 from knowngood_filters.pointer import parse_key
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from knowngood.capture.tasks.spool import Tasks, append_lines, read_lines
 from knowngood.model import store_layout as layout
 from knowngood.model.errors import KnowngoodError
-from knowngood.store.version import require_known_store
+from knowngood.store.tree import require_known_store
 from knowngood_mirror.errors import GitError
 
 _LARGEST_LOG = 256 * 1024

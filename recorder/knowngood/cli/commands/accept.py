@@ -3,10 +3,9 @@
 import click
 
 from knowngood.cli.app import App, Exit, command
-from knowngood.cli.completion import complete_address
 from knowngood.cli.endings import finish
-from knowngood.cli.options import RISK, operator_name
-from knowngood.cli.views.review import review_view
+from knowngood.cli.options import RISK, complete_address, operator_name
+from knowngood.cli.views.restore import review_view
 from knowngood.model.errors import UsageError
 from knowngood.operations import review
 from knowngood.queries.review.choosing import Chosen, OpenChanges

@@ -3,8 +3,7 @@
 import click
 
 from knowngood.cli.app import App, Exit, command, print_notice
-from knowngood.cli.completion import complete_rev
-from knowngood.cli.options import WRAPPING, cmd_argument, time_limit
+from knowngood.cli.options import WRAPPING, cmd_argument, complete_rev, time_limit
 from knowngood.cli.views.changes import change_table
 from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.terminal import Lines, line, screen_width

@@ -6,17 +6,15 @@ from itertools import groupby
 import click
 
 from knowngood.cli.app import App, Exit, command
-from knowngood.cli.completion import complete_address
 from knowngood.cli.endings import finish_reading
-from knowngood.cli.options import NEWEST, all_option, limit_option, newest
+from knowngood.cli.options import NEWEST, all_option, complete_address, limit_option, newest
 from knowngood.cli.views.changes import MARGIN, difference_rows, gist, risk_label
 from knowngood.cli.views.log import heading, only_the_newest, written_by
 from knowngood.cli.views.terminal import Lines, fitted, line, screen_width
 from knowngood.model.records import Change
 from knowngood.model.values import sides
 from knowngood.queries.addresses import find_address
-from knowngood.queries.blame.keys import Blamed, history, require_blamable, unrecorded
-from knowngood.queries.blame.lines import blame_line
+from knowngood.queries.blame.changes import Blamed, blame_line, history, require_blamable, unrecorded
 from knowngood.queries.blame.writers import Writer, Writers
 from knowngood.queries.reader import Reader
 from knowngood.queries.review.choosing import file_and_lines

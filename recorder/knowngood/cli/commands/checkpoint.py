@@ -22,7 +22,7 @@ from knowngood.cli.options import (
     timeout_option,
 )
 from knowngood.cli.views import checkpoint as views
-from knowngood.cli.views.task_undo import diff_view, undo_view
+from knowngood.cli.views.checkpoint import diff_view, undo_view
 from knowngood.cli.views.terminal import write_out
 from knowngood.model import jsontext
 from knowngood.model.checkpoint import Checkpoint, Claims

@@ -1,19 +1,128 @@
-"""knowngood demo"""
+"""knowngood demo: a day in the life of a made-up agent, played through the real recorder."""
 
+import json
+import os
+import secrets
 import shlex
+import sqlite3
 import tempfile
+import time
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from dataclasses import dataclass
 from pathlib import Path
 
 from knowngood.cli.app import App, Exit, command
-from knowngood.cli.demo import Moment, play_day, set_stage
-from knowngood.cli.views.review import KEYS, group_screen
+from knowngood.cli.views.restore import KEYS, group_screen
 from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.status import status_view
 from knowngood.cli.views.terminal import Lines, line
+from knowngood.config.load import load_config
 from knowngood.config.model import Config
+from knowngood.model.clock import timestamp
+from knowngood.model.system.files import write_atomically
+from knowngood.operations.record import take_snapshot
+from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.snapshot.marks import mark_good
+from knowngood.operations.snapshot.result import SnapshotResult
 from knowngood.queries.reader import open_reader
 from knowngood.queries.status import Status, read_status
 from knowngood.queries.subject import subject
+from knowngood.store.deliver import deliver_all
+from knowngood.store.store import writing
+
+TICK_SECONDS = 15 * 60
+TICKS = 96
+
+_CONFIG = """\
+name = "demo"
+store = "store"
+
+[sources.opsbot]
+path = "opsbot"
+
+[mirrors.local]
+url = "mirror"
+"""
+
+
+@dataclass(frozen=True)
+class Moment:
+    """One run of the recorder, and what the agent did just before it beyond its heartbeat."""
+
+    hour: float
+    deed: str | None
+    result: SnapshotResult
+
+
+class _Agent:
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self.now = 0.0
+
+    def install(self) -> None:
+        self.folder.mkdir()
+        self._write("AGENTS.md", "# Rules\n\nAsk before you restart a service.\n")
+        self._write("MEMORY.md", "# Memory\n\n- Deploys go through staging.\n")
+        self._settings(allow=["Read", "Bash(git status)"])
+        self.rotate_key()
+        with closing(sqlite3.connect(self.folder / "state.db")) as database:
+            database.execute("CREATE TABLE messages (id INTEGER PRIMARY KEY, session_id TEXT, content TEXT)")
+
+    def beat(self, tick: int) -> None:
+        status = {"state": "running", "updated_at": timestamp(self.now), "uptime_s": tick * TICK_SECONDS}
+        self._write("heartbeat.json", json.dumps(status) + "\n")
+        if tick % 8 == 0:
+            with closing(sqlite3.connect(self.folder / "state.db")) as database, database:
+                database.execute("INSERT INTO messages VALUES (NULL, 'ops', 'Is the queue healthy?')")
+
+    def take_note(self) -> None:
+        self._write("MEMORY.md", (self.folder / "MEMORY.md").read_text() + "- Friday deploys are frozen.\n")
+
+    def rotate_key(self) -> None:
+        self._write(".env", f"REGION=eu-west-1\nSEARCH_API_KEY={secrets.token_hex(20)}\n")
+
+    def widen_permission(self) -> None:
+        self._settings(allow=["Read", "Bash(git status)", "Bash(*)"])
+
+    def _settings(self, allow: list[str]) -> None:
+        settings = {"model": "small", "permissions": {"allow": allow}}
+        self._write("settings.json", json.dumps(settings, indent=2) + "\n")
+
+    def _write(self, name: str, text: str) -> None:
+        (self.folder / name).write_text(text)
+        os.utime(self.folder / name, (self.now, self.now))
+
+
+_DEEDS: dict[int, tuple[str, Callable[[_Agent], None]]] = {
+    37: ("saves a memory note", _Agent.take_note),
+    56: ("has its API key rotated", _Agent.rotate_key),
+    85: ("allows itself any shell command", _Agent.widen_permission),
+}
+
+
+def set_stage(folder: Path) -> Config:
+    """The config for an agent, a store and a mirror that all lie in `folder`."""
+    write_atomically(folder / "config.toml", _CONFIG.encode())
+    return load_config(folder / "config.toml")
+
+
+def play_day(config: Config) -> Iterator[Moment]:
+    """The agent's day ends now. The recorder runs every quarter of an hour of it."""
+    agent = _Agent(config.sources[0].path)
+    midnight = time.time() - TICKS * TICK_SECONDS
+    for tick in range(TICKS + 1):
+        agent.now = midnight + tick * TICK_SECONDS
+        deed, act = _DEEDS.get(tick, (None, None)) if tick else ("starts, and is marked good", _Agent.install)
+        if act:
+            act(agent)
+        agent.beat(tick)
+        result = take_snapshot(config, Cause("schedule"))
+        if tick == 0:
+            with writing(config) as store:
+                mark_good(store, 1, by="the demo", why="freshly set up")
+                deliver_all(config, store)
+        yield Moment(tick * TICK_SECONDS / 3600, deed, result)
 
 
 @command("knowngood demo")

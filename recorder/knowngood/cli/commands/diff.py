@@ -6,10 +6,9 @@ import click
 
 from knowngood.capture.compare.pair import Findings
 from knowngood.cli.app import App, Exit, command
-from knowngood.cli.completion import complete_either
 from knowngood.cli.endings import finish_reading
-from knowngood.cli.options import category_option, risk_option
-from knowngood.cli.views.diff import diff_view
+from knowngood.cli.options import category_option, complete_either, risk_option
+from knowngood.cli.views.log import diff_view
 from knowngood.model.records import riskiest_first
 from knowngood.queries.health.outcomes import flips_between
 from knowngood.queries.period import diff_between

@@ -6,9 +6,8 @@ import click
 
 from knowngood.capture.observe import general_redactor
 from knowngood.cli.app import App, Exit, command
-from knowngood.cli.completion import complete_rev
 from knowngood.cli.endings import finish_run
-from knowngood.cli.options import operator_name
+from knowngood.cli.options import complete_rev, operator_name
 from knowngood.cli.views.run import mark_view
 from knowngood.operations.alerts.news import queue_news
 from knowngood.operations.alerts.outbox import send_notifications

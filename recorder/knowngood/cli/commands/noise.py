@@ -9,9 +9,8 @@ import click
 
 from knowngood.capture.observe import general_redactor
 from knowngood.cli.app import App, Exit, group, subcommand
-from knowngood.cli.completion import complete_address
 from knowngood.cli.endings import finish_run
-from knowngood.cli.options import since_option
+from knowngood.cli.options import complete_address, since_option
 from knowngood.cli.views.changes import gist, risk_label
 from knowngood.cli.views.run import run_view
 from knowngood.cli.views.shell import command_line
@@ -27,9 +26,16 @@ from knowngood.model.system.files import with_tilde
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.run import run_snapshot
 from knowngood.queries.health.heartbeats import forget_rhythms
+from knowngood.queries.noise_suggestions import (
+    Condition,
+    Numbered,
+    ProposedRule,
+    Suggestion,
+    Suggestions,
+    is_guarded,
+    suggest_rules,
+)
 from knowngood.queries.revisions import resolve_after
-from knowngood.queries.suggestions.rule import Condition, Numbered, ProposedRule
-from knowngood.queries.suggestions.suggest import Suggestion, Suggestions, is_guarded, suggest_rules
 from knowngood.queries.targets import find_key
 from knowngood.store.store import writing
 from knowngood_filters.pointer import format_key

@@ -7,9 +7,8 @@ import click
 
 from knowngood.capture.observe import general_redactor
 from knowngood.cli.app import App, Exit, group, subcommand
-from knowngood.cli.completion import complete_address
 from knowngood.cli.endings import finish, finish_run
-from knowngood.cli.options import addresses_argument
+from knowngood.cli.options import addresses_argument, complete_address
 from knowngood.cli.views.run import run_view
 from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.terminal import Lines, cells, line, screen_width, short_path

@@ -6,9 +6,8 @@ from itertools import groupby
 import click
 
 from knowngood.cli.app import App, Exit, command
-from knowngood.cli.completion import complete_rev
 from knowngood.cli.consent import Consent, asks_first
-from knowngood.cli.options import addresses_argument
+from knowngood.cli.options import addresses_argument, complete_rev
 from knowngood.cli.views.terminal import Lines, line
 from knowngood.formats.encoding import decode
 from knowngood.model import words

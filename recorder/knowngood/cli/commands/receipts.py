@@ -4,7 +4,7 @@ from knowngood.cli.app import App, Exit, command
 from knowngood.cli.endings import finish_reading
 from knowngood.cli.options import addresses_argument, since_option, until_option
 from knowngood.cli.views.receipts import receipts_view
-from knowngood.queries.receipts import read_receipts
+from knowngood.queries.log import read_receipts
 from knowngood.queries.revisions import resolve
 from knowngood.queries.selection import select
 

@@ -3,13 +3,11 @@
 import click
 
 from knowngood.cli.app import App, Exit, command
-from knowngood.cli.completion import complete_address
 from knowngood.cli.consent import Consent, asks_first
 from knowngood.cli.endings import finish
-from knowngood.cli.options import operator_name
+from knowngood.cli.options import complete_address, operator_name
 from knowngood.cli.views.changes import change_table
-from knowngood.cli.views.restore import kept_view, problems_view
-from knowngood.cli.views.review import left_view
+from knowngood.cli.views.restore import kept_view, left_view, problems_view
 from knowngood.cli.views.terminal import Lines, line, screen_width
 from knowngood.model import words
 from knowngood.operations import review

@@ -7,10 +7,9 @@ from pathlib import Path
 import click
 
 from knowngood.cli.app import App, Exit, command
-from knowngood.cli.completion import complete_rev
 from knowngood.cli.consent import Consent, asks_first
 from knowngood.cli.endings import finish
-from knowngood.cli.options import addresses_argument
+from knowngood.cli.options import addresses_argument, complete_rev
 from knowngood.cli.views.changes import change_table
 from knowngood.cli.views.restore import kept_view, problems_view
 from knowngood.cli.views.terminal import Lines, line, screen_width

@@ -10,11 +10,9 @@ from contextlib import contextmanager
 import click
 
 from knowngood.cli.app import App, Exit, command
-from knowngood.cli.completion import complete_address
-from knowngood.cli.options import operator_name
+from knowngood.cli.options import complete_address, operator_name
 from knowngood.cli.views.changes import changes_in_full, tally
-from knowngood.cli.views.restore import kept_view, problems_view
-from knowngood.cli.views.review import KEYS, group_screen
+from knowngood.cli.views.restore import KEYS, group_screen, kept_view, problems_view
 from knowngood.cli.views.terminal import Lines, line, print_lines
 from knowngood.model.errors import UsageError
 from knowngood.operations import review as deciding

@@ -6,8 +6,8 @@ import sys
 import click
 
 from knowngood.cli.app import App, Exit, command
-from knowngood.cli.completion import complete_address, complete_rev
 from knowngood.cli.endings import finish_reading
+from knowngood.cli.options import complete_address, complete_rev
 from knowngood.cli.views.log import snapshot_view
 from knowngood.cli.views.terminal import Lines, line, write_out
 from knowngood.model import jsontext, words

@@ -1,18 +1,22 @@
 """The report as HTML. Every value passes through `_shown`, so recorded text stays text."""
 
+from collections.abc import Iterable, Iterator
 from importlib.resources import files
+from typing import Literal, NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from knowngood.cli.report.facts import Report
-from knowngood.cli.report.hunks import hunk
+from knowngood.cli.views.changes import NEW, OLD, word_runs
 from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.times import local_time
 from knowngood.model import words
 from knowngood.model.clock import timestamp
-from knowngood.model.values import masked
+from knowngood.model.records import Change
+from knowngood.model.values import as_text, masked, outline, secret_news, sides
 from knowngood.queries.review.groups import grouped
+from knowngood_filters.model import Value
 
 
 def render(report: Report) -> str:
@@ -47,3 +51,53 @@ def _shown(value: object) -> object:
 def _lines(text: str) -> Markup:
     """The same, with its line breaks kept."""
     return Markup("\n").join(escape(_shown(line)) for line in text.split("\n"))
+
+
+_SHORT = 120
+_CONTEXT = 200
+_LONGEST = 3000
+
+Kind = Literal["same", "old", "new", "note"]
+_KINDS: dict[str, Kind] = {"": "same", OLD: "old", NEW: "new"}
+
+
+class Span(NamedTuple):
+    text: str
+    kind: Kind
+
+
+def hunk(change: Change) -> list[Span]:
+    """Empty where the record has no values. A long one is cut, and says so."""
+    is_blank = change.old is None and change.new is None
+    if change.aspect == "first" or (is_blank and (change.local or not change.key)):
+        return []
+    return list(_bounded(run for run in _runs(change.kind, *sides(change)) if run.text))
+
+
+def _runs(kind: str, old: Value, new: Value) -> Iterable[Span]:
+    if kind != "changed":
+        return [Span(_text(new), "new") if kind == "added" else Span(_text(old), "old")]
+    if news := secret_news(old, new):
+        return [Span(news, "note")]
+    was, now = masked(as_text(old)), masked(as_text(new))
+    is_prose = isinstance(old, str) and isinstance(new, str) and " " in old and " " in new
+    if not is_prose and len(was + now) <= _SHORT:
+        return [Span(was, "old"), Span(" → ", "same"), Span(now, "new")]
+    texts = (old, new) if isinstance(old, str) and isinstance(new, str) else (_text(old), _text(new))
+    return (Span(text, _KINDS.get(style, "note")) for text, style in word_runs(*texts))
+
+
+def _text(value: Value) -> str:
+    return "\n".join(outline(value))
+
+
+def _bounded(runs: Iterable[Span]) -> Iterator[Span]:
+    room = _LONGEST
+    for text, kind in runs:
+        if kind == "same" and len(text) > 2 * _CONTEXT:
+            text = f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}"
+        yield Span(text[:room], kind)
+        room -= len(text)
+        if room < 0:
+            yield Span("cut short: knowngood diff has the rest", "note")
+            return

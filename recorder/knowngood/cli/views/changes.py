@@ -1,5 +1,6 @@
-"""A change as one line, and in full."""
+"""Changes as the terminal shows them: a group or a change as one line, and a change in full."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
@@ -15,16 +16,26 @@ from knowngood.cli.views.terminal import (
     short_path,
     width_of,
 )
-from knowngood.cli.views.values import NEW, OLD, arrow, word_diff
 from knowngood.model import words
-from knowngood.model.records import Change
+from knowngood.model.records import ID_LENGTH, Change
 from knowngood.model.state import split_path
 from knowngood.model.system.files import with_tilde
-from knowngood.model.values import as_text, glimpse, masked, outline, secret_news, sides
-from knowngood.queries.review.groups import first_words
+from knowngood.model.values import (
+    SECRET_CHANGED,
+    as_text,
+    contrast,
+    glimpse,
+    masked,
+    outline,
+    secret_news,
+    sides,
+)
+from knowngood.queries.review.groups import Group, first_words
+from knowngood_filters.alignment import gaps, matches
 from knowngood_filters.identity import item_name
 from knowngood_filters.model import RISKS, Key, Risk, Value
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 RISK_STYLES: dict[Risk, str] = {"high": "bold red", "medium": "yellow", "low": "dim"}
 # What stands under a change's risk begins this far in.
@@ -177,3 +188,86 @@ def difference_rows(kind: str, old: Value, new: Value) -> Iterator[list[Piece]]:
     if kind != "removed":
         for row in outline(new):
             yield [(f"+ {row}", NEW)]
+
+
+OLD, NEW = "red", "green"
+
+_TOKEN = re.compile(rf"{PLACEHOLDER.pattern}|\w+|[ \t]+|.", re.DOTALL)
+_MARKS = {OLD: "[-{}-]", NEW: "{{+{}+}}"}
+
+
+def arrow(old: Value, new: Value, width: int) -> list[Piece]:
+    """`old → new` in about `width` columns, from where the two begin to differ."""
+    if news := secret_news(old, new):
+        return [(news, "yellow")]
+    was, now = contrast(old, new, width)
+    return [(was, OLD), " → ", (now, NEW)]
+
+
+def word_diff(old: str, new: str) -> Iterator[list[Piece]]:
+    """The lines of one text, with `[-what went-]` and `{+what came+}` marked in place."""
+    row: list[Piece] = []
+    for text, style in word_runs(old, new):
+        marked = _MARKS[style].format(text) if text and style in _MARKS else text
+        for index, part in enumerate(marked.split("\n")):
+            if index:
+                yield row
+                row = []
+            row.append((part, style))
+    yield row
+
+
+def word_runs(before: str, after: str) -> Iterator[tuple[str, str]]:
+    """What stayed, went and came, in order, each with its style."""
+    old, new = _TOKEN.findall(before), _TOKEN.findall(after)
+    pairs = matches(old, new)
+    paired = set(pairs)
+    # A space that stands alone between two edits would cut one phrase into many.
+    anchors = [(i, j) for i, j in pairs if old[i] != " " or {(i - 1, j - 1), (i + 1, j + 1)} & paired]
+    done = 0
+    for olds, news in gaps(anchors, range(len(old)), range(len(new))):
+        yield masked("".join(new[done : news.start])), ""
+        went, came = "".join(old[olds.start : olds.stop]), "".join(new[news.start : news.stop])
+        if went != came and PLACEHOLDER.fullmatch(went) and PLACEHOLDER.fullmatch(came):
+            yield f"<{SECRET_CHANGED}>", "yellow"
+        else:
+            yield masked(went), OLD
+            yield masked(came), NEW
+        done = news.stop
+    yield masked("".join(new[done:])), ""
+
+
+def group_table(groups: Sequence[Group], width: int, *, indent: str = "", ids: bool = True) -> Lines:
+    """One aligned line for each: its risk, its place, what happened, and its id."""
+    room = width - (ID_LENGTH + 2) * ids
+    places = [_place(group, width // 3) for group in groups]
+    place_width = max(map(cells, places), default=0)
+    for group, place in zip(groups, places, strict=True):
+        pieces = _summary(group, room - len(indent + MARGIN) - place_width - 2)
+        row = fitted(line(indent, risk_label(group.risk), padded(place, place_width), "  ", *pieces), room)
+        yield row + line((" " * (room - row.cell_len + 2) + group.id, "dim")) if ids else row
+
+
+def _place(group: Group, width: int) -> str:
+    """A skill or a plugin goes by its folder, which says more than the name of its file."""
+    paths = {change.path for change in group.changes}
+    if group.kind in ("skill", "plugin") and len(paths) == 1:
+        whole = group.changes[0].path
+        return whole if cells(whole) <= width else short_path(group.folder, width)
+    return short_path(next(iter(paths)) if len(paths) == 1 else group.address.partition("#")[0], width)
+
+
+def _summary(group: Group, width: int) -> list[Piece]:
+    changes = group.changes
+    if len(changes) == 1:
+        return gist(changes[0], width)
+    paths = {change.path for change in changes}
+    if group.kind == "baseline":
+        return [f"{words.plural(len(paths), 'file')} {group.title}"]
+    kinds = Counter(change.kind for change in changes)
+    counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
+    is_named = group.kind != "file" or len(paths) > 1
+    lead = f"{masked(group.title)}: {counts}" if is_named else counts
+    if group.is_one_thing and width - cells(lead) > 20:
+        return [lead, ("; ", "dim"), *gist(changes[0], width - cells(lead) - 2)]
+    return [lead]

@@ -1,5 +1,11 @@
-"""What one run did."""
+"""A run's progress line, and what the run did."""
 
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from knowngood.capture.observe import Progress
 from knowngood.cli.views.terminal import Lines, line
 from knowngood.model import words
 from knowngood.model.records import Mark, MirrorState
@@ -52,3 +58,29 @@ def _nothing_new(result: SnapshotResult) -> str:
 
 def _standing(mirror: MirrorState) -> str:
     return f"Mirror {mirror.name}: {mirror.state}"
+
+
+QUIET_SECONDS = 0.4
+REDRAW_SECONDS = 0.1
+_CLEAR_LINE = "\r\x1b[K"
+
+
+@contextmanager
+def progress_bar(*, enabled: bool) -> Iterator[Progress | None]:
+    if not enabled or not sys.stderr.isatty():
+        yield None
+        return
+    first_draw = next_draw = time.monotonic() + QUIET_SECONDS
+
+    def draw(source: str, done: int, total: int) -> None:
+        nonlocal next_draw
+        if time.monotonic() >= next_draw:
+            next_draw = time.monotonic() + REDRAW_SECONDS
+            sys.stderr.write(f"{_CLEAR_LINE}Reading {words.brief(source)}: {done:,} of {total:,} files")
+            sys.stderr.flush()
+
+    try:
+        yield draw
+    finally:
+        if next_draw != first_draw:
+            sys.stderr.write(_CLEAR_LINE)

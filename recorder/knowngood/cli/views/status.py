@@ -4,8 +4,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 
-from knowngood.cli.views.changes import MARGIN, loaded_by, tally
-from knowngood.cli.views.groups import group_table
+from knowngood.cli.views.changes import MARGIN, group_table, loaded_by, tally
 from knowngood.cli.views.receipts import skipped
 from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.terminal import Line, Lines, Piece, cells, fitted, line, screen_width

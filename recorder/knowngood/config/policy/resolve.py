@@ -12,7 +12,7 @@ from knowngood.config.policy import folders, generic, tables
 from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.policy.layers import Layer
 from knowngood.config.policy.profile import load_profile
-from knowngood.model.outside import is_outside
+from knowngood.model.address import is_outside
 from knowngood.model.policy import (
     Decision,
     FileFacts,

@@ -7,7 +7,7 @@ from knowngood.config.policy import generic
 from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.policy.named import DATA_SUFFIXES, PROSE_SUFFIXES
 from knowngood.config.policy.profile import load_profile
-from knowngood.model.outside import is_outside
+from knowngood.model.address import is_outside
 from knowngood.model.state import Entry
 from knowngood_filters.model import Role
 

@@ -1,16 +1,17 @@
-"""Makes a database anew from a recorded schema, which may come from an untrusted mirror."""
+"""Builds databases: from a recorded schema and rows, or as a compact copy of another."""
 
+import os
 import re
 import sqlite3
-from collections.abc import Iterable, Mapping
-from contextlib import closing, suppress
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import closing, contextmanager, suppress
 
-from knowngood.formats.sqlite import errors, statements
-from knowngood.formats.sqlite.cells import Row
+from knowngood.formats.sqlite import errors
+from knowngood.formats.sqlite.cells import STRAY_BYTE, Row, SqlValue, as_bytes
 from knowngood.formats.sqlite.connect import open_connection, restrain
 from knowngood.formats.sqlite.errors import SQLITE_ERRORS, Deadline
 from knowngood.formats.sqlite.schema import PRAGMAS, Statement, load_statements, read_statements
-from knowngood.formats.sqlite.tables import quote, table_kinds
+from knowngood.formats.sqlite.tables import quote, quote_all, table_kinds
 from knowngood.model import limits
 from knowngood.model.errors import KnowngoodError
 
@@ -54,7 +55,7 @@ def _build(
     if not all(_ALLOWED.match(statement.sql) for statement in schema):
         raise KnowngoodError("the recorded schema holds a statement that is not CREATE", _HINT)
     restrain(connection, Deadline(limits.DATABASE_SECONDS))
-    statements.add_newer_functions(connection)
+    add_newer_functions(connection)
     connection.execute(f"PRAGMA max_page_count = {_MAX_PAGES}")
     connection.execute("PRAGMA user_version = 0")  # writes the header of a database with no tables
     connection.set_authorizer(_authorize)
@@ -67,7 +68,7 @@ def _build(
             notes.append(f"the rows of {name} were left out")
             continue
         for row in rows:
-            connection.execute(*statements.insert(name, row))
+            connection.execute(*insert(name, row))
     notes += _create(connection, [each for each in schema if not each.sql.startswith(_TABLES)])
     for name in (quote(name) for name, kind in kinds.items() if kind == "virtual"):
         # A search index must match the table it follows. Other virtual tables refuse this.
@@ -94,3 +95,82 @@ def _authorize(action: int, _: object, detail: str | None, *__: object) -> int:
     unsafe_module = action == sqlite3.SQLITE_CREATE_VTABLE and (detail or "").lower() not in _SAFE_MODULES
     denied = unsafe_module or action in (sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_RECURSIVE)
     return sqlite3.SQLITE_DENY if denied else sqlite3.SQLITE_OK
+
+
+# SQL, and the values for its marks.
+Command = tuple[str, list[SqlValue]]
+
+
+def insert(table: str, row: Row) -> Command:
+    # OR ABORT overrules a table's own ON CONFLICT REPLACE, which would delete another row.
+    marks = ", ".join(map(_mark, row.values()))
+    return f"INSERT OR ABORT INTO {quote(table)} ({quote_all(row)}) VALUES ({marks})", _bound(row.values())
+
+
+def update(table: str, cells: Row, where: Row) -> Command:
+    settings = ", ".join(f"{quote(column)} = {_mark(value)}" for column, value in cells.items())
+    sql = f"UPDATE OR ABORT {quote(table)} SET {settings} WHERE {_condition(where)}"
+    return sql, _bound([*cells.values(), *where.values()])
+
+
+def delete(table: str, where: Row) -> Command:
+    return f"DELETE FROM {quote(table)} WHERE {_condition(where)}", _bound(where.values())
+
+
+def select(table: str, columns: Iterable[str], where: Row) -> Command:
+    sql = f"SELECT {quote_all(columns)} FROM {quote(table)} WHERE {_condition(where)}"
+    return sql, _bound(where.values())
+
+
+def add_newer_functions(connection: sqlite3.Connection) -> None:
+    """An agent that bundles a newer SQLite may use these in its constraints."""
+    if sqlite3.sqlite_version_info < (3, 43):
+        connection.create_function("octet_length", 1, _octet_length, deterministic=True)
+
+
+def _octet_length(value: SqlValue) -> int | None:
+    if value is None:
+        return None
+    return len(value if isinstance(value, bytes) else str(value).encode())
+
+
+def _condition(where: Row) -> str:
+    return " AND ".join(f"{quote(column)} IS {_mark(value)}" for column, value in where.items())
+
+
+def _mark(value: SqlValue) -> str:
+    return "CAST(? AS TEXT)" if isinstance(value, str) and STRAY_BYTE.search(value) else "?"
+
+
+def _bound(values: Iterable[SqlValue]) -> list[SqlValue]:
+    return [as_bytes(v) if isinstance(v, str) and STRAY_BYTE.search(v) else v for v in values]
+
+
+# Places in the header.
+_JOURNAL_MODE = slice(18, 20)
+_WRITE_COUNTERS = (slice(24, 28), slice(40, 44), slice(92, 96))
+
+
+def compacted(copy: bytes) -> bytes | None:
+    """Without free pages, so also without deleted rows. None if that needs an extension of the agent's."""
+    # Unlike plain VACUUM, VACUUM INTO keeps rowids. The memdb file system keeps its result off the disk.
+    name = f"/knowngood-{os.urandom(8).hex()}"
+    try:
+        with opened(copy) as source, closing(open_connection(name, "vfs=memdb")) as target:
+            source.execute("VACUUM INTO ?", (f"file:{name}?vfs=memdb",))
+            data = bytearray(target.serialize())
+    except sqlite3.OperationalError:
+        return None
+    data[_JOURNAL_MODE] = copy[_JOURNAL_MODE]
+    for counter in _WRITE_COUNTERS:
+        data[counter] = (1).to_bytes(4)
+    return bytes(data)
+
+
+@contextmanager
+def opened(copy: bytes) -> Iterator[sqlite3.Connection]:
+    """In memory, where a database can have no write-ahead log."""
+    with closing(open_connection(":memory:", "mode=memory")) as connection:
+        connection.deserialize(b"".join((copy[:18], b"\1\1", memoryview(copy)[20:])))
+        restrain(connection, Deadline(limits.DATABASE_SECONDS))
+        yield connection

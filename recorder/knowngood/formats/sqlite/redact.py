@@ -13,8 +13,8 @@ from knowngood.formats.sqlite.cells import (
     as_bytes,
     as_text,
     is_binary,
+    row_key,
 )
-from knowngood.formats.sqlite.keys import row_key
 from knowngood.formats.sqlite.rows import Batch
 from knowngood_filters.model import Value
 from knowngood_filters.pointer import parse_key

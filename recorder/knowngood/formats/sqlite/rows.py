@@ -4,7 +4,8 @@ import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
 
-from knowngood.formats.sqlite import cells, keys, renumbering
+from knowngood.formats.sqlite import cells, renumbering
+from knowngood.formats.sqlite import cells as keys
 from knowngood.formats.sqlite.cells import Cell, Row
 from knowngood.model import jsontext
 from knowngood.model.errors import ReadError

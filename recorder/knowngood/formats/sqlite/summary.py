@@ -7,7 +7,8 @@ import sqlite3
 import time
 from dataclasses import asdict, dataclass
 
-from knowngood.formats.sqlite import cells, keys
+from knowngood.formats.sqlite import cells
+from knowngood.formats.sqlite import cells as keys
 from knowngood.formats.sqlite.redact import TableRedactor
 from knowngood.formats.sqlite.tables import TableInfo, pragma, quote, quote_all
 from knowngood.model import limits

@@ -7,7 +7,9 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from knowngood.formats.sqlite import errors, keys, statements, tables
+from knowngood.formats.sqlite import cells as keys
+from knowngood.formats.sqlite import create as statements
+from knowngood.formats.sqlite import errors, tables
 from knowngood.formats.sqlite.cells import Row, same
 from knowngood.formats.sqlite.connect import open_connection, read_consistently, restrain
 from knowngood.formats.sqlite.errors import SQLITE_ERRORS, Deadline, misfit

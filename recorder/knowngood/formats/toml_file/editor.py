@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Any
 
-from knowngood.formats.editors.request import EditRequest
+from knowngood.formats.edit_request import EditRequest
 from knowngood.formats.quoting import BARE, double_quoted
 from knowngood.formats.splices import Splice
 

@@ -7,8 +7,8 @@ from collections.abc import Iterator
 
 import yaml
 
-from knowngood.formats.editors import brackets
-from knowngood.formats.editors.request import (
+from knowngood.formats import brackets
+from knowngood.formats.edit_request import (
     EditRequest,
     after_line,
     at_end,

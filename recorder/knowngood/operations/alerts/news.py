@@ -1,5 +1,6 @@
-"""What has started or cleared since the last run, put in the outbox for each target."""
+"""Works out which alerts have started or cleared since the last run, and puts them in the outbox."""
 
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -7,22 +8,63 @@ from typing import Literal, cast
 
 from knowngood.capture.observe import general_redactor
 from knowngood.config.model import Config
-from knowngood.model import words
-from knowngood.model.clock import timestamp
+from knowngood.model import jsontext, words
+from knowngood.model.clock import epoch, timestamp
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, MirrorState, Problem, Record, recast, riskiest_first
-from knowngood.operations.alerts.flaps import Flaps
 from knowngood.operations.alerts.targets import targets
 from knowngood.queries.health.alerts import agent_alerts
-from knowngood.queries.health.doubts import standing_changes
-from knowngood.queries.health.points import Points
+from knowngood.queries.health.points import Points, standing_changes
 from knowngood.queries.health.timetable import Attendance
 from knowngood.queries.reader import Reader
+from knowngood.queries.review.choosing import OpenChanges
 from knowngood.queries.review.groups import grouped
 from knowngood.queries.subject import subject
 from knowngood.store import notes
 from knowngood.store.public import public_changes
 from knowngood.store.store import Store
+from knowngood_filters.secrets.placeholder import fingerprint
+
+# After so long with no flip, it has come to rest.
+_REST_SECONDS = 24 * 3600
+_LOOKED_BACK = 100
+
+
+class Flaps:
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self.known = dict(store.journal.note(notes.FLAPS))
+
+    def news(self, number: int, changes: list[Change]) -> list[Change]:
+        """Those of a snapshot's changes that were not announced lately."""
+        now = time.time()
+        # What comes back after a person restored it is news again.
+        lately = self._store.history.index.snapshots(until=number, limit=_LOOKED_BACK)
+        restored = max((epoch(each.time) + 1 for each in lately if each.trigger == "restore"), default=0)
+        recent = {
+            name for name, flap in self.known.items() if flap["time"] > max(now - _REST_SECONDS, restored)
+        }
+        rejected = {each.id for each in self._store.history.decisions() if each.verdict == "rejected"}
+        settings = [change for change in changes if change.key and change.id not in rejected]
+        for name in map(self._name, settings):
+            self.known[name] = notes.Flap(time=now, muted=number if name in recent else None)
+        return [change for change in changes if change not in settings or self._name(change) not in recent]
+
+    def settled(self) -> Iterator[tuple[int, list[Change]]]:
+        """The unannounced changes that have stood since, and are still open. All that rests is forgotten."""
+        resting = [name for name, flap in self.known.items() if time.time() - flap["time"] >= _REST_SECONDS]
+        muted = {name: number for name in resting if (number := self.known.pop(name)["muted"])}
+        for change in OpenChanges(Reader(self._store.history)).changes if muted else ():
+            if number := muted.get(self._name(change)):
+                yield number, [change]
+
+    def _name(self, change: Change) -> str:
+        """The same for a change and its reverse."""
+        sides = sorted(jsontext.dumps(side) for side in (change.old, change.new))
+        return fingerprint(
+            self._store.key, jsontext.dumps([change.path, change.key.rstrip("0123456789"), *sides])
+        )
+
 
 Event = Literal["change", "check", "stalled", "mirror", "gate"]
 

@@ -13,8 +13,10 @@ from knowngood.model import words
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.model.system.files import with_tilde
-from knowngood.operations.doctor import machine, moved, running
-from knowngood.operations.doctor.finding import Diagnosis, Level
+from knowngood.operations.doctor import checks as machine
+from knowngood.operations.doctor import checks as moved
+from knowngood.operations.doctor import checks as running
+from knowngood.operations.doctor.checks import Diagnosis, Level
 from knowngood.operations.verify.structure import lost_history
 from knowngood.store.store import Store, reading, refuse_foreign_folder
 

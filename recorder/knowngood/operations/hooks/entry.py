@@ -20,7 +20,7 @@ from knowngood.config.locations import config_path, default_store
 from knowngood.config.quick import store_folder
 from knowngood.formats.encoding import as_text
 from knowngood.model.errors import KnowngoodError
-from knowngood.store.version import require_known_store
+from knowngood.store.tree import require_known_store
 
 if TYPE_CHECKING:
     from knowngood.operations.hooks.session import Session

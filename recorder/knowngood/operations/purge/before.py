@@ -8,8 +8,7 @@ from knowngood.model.clock import epoch
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Snapshot
 from knowngood.model.state import State
-from knowngood.operations.purge.removal import Removal
-from knowngood.operations.purge.snapshot_record import SnapshotRecord, rewritten_record
+from knowngood.operations.purge.removal import Removal, SnapshotRecord, rewritten_record
 from knowngood.queries.period import diff_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.revisions import moment, resolve

@@ -11,8 +11,7 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Problem, Receipt, recast
 from knowngood.model.state import Entry, table_part, tables_of
 from knowngood.model.system.files import is_within
-from knowngood.operations.purge.removal import Removal
-from knowngood.operations.purge.snapshot_record import rewritten_record
+from knowngood.operations.purge.removal import Removal, rewritten_record
 from knowngood.queries.reader import Reader
 from knowngood.store import tree
 from knowngood_filters.model import Value

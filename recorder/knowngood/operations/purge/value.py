@@ -1,29 +1,144 @@
-"""The removal that puts a value's placeholder wherever the value stands."""
+"""Purges one value: finds it in every spelling that the store can hold, and puts its placeholder there."""
 
 import json
+import re
 import shlex
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from html import escape
 from urllib.parse import unquote
 
 from knowngood.capture.observe import observe
 from knowngood.config.model import Config
 from knowngood.config.validation import SCHEMAS
 from knowngood.formats import encoding, formats
+from knowngood.formats.redact import redact
 from knowngood.formats.sqlite import cells
-from knowngood.model import jsontext
-from knowngood.model.errors import KnowngoodError, UsageError
+from knowngood.model import jsontext, words
+from knowngood.model.errors import KnowngoodError, ReadError, UsageError
 from knowngood.model.jsontext import Json
+from knowngood.model.policy import Format
 from knowngood.model.records import Problem
 from knowngood.model.state import CONTENT, INTACT, SCHEMA, table_part
-from knowngood.operations.purge.needle import Needle
 from knowngood.operations.purge.removal import Removal
 from knowngood.store import tree
 from knowngood.store.hidden import keep_hidden
 from knowngood.store.store import Store
-from knowngood_filters.model import Value
+from knowngood_filters.model import Key, Value
+from knowngood_filters.secrets.known import SHORTEST, LearnedValues
+from knowngood_filters.secrets.placeholder import PLACEHOLDER_SHAPED, fill
+from knowngood_filters.secrets.redactor import Detection, Place, Redactor
+from knowngood_filters.secrets.spans import Span, merged, without
+from knowngood_filters.secrets.walk import leaves
+from knowngood_filters.strays import as_strays, searchable
 from knowngood_mirror import lfs
 
-SHORTEST = 6
+# Changes hold text line by line, so a long line of the value is looked for alone too.
+_TELLING_LINE = 16
+# Views cut a long value short. Less of it than this beside the ellipsis tells nothing.
+_TELLING_PIECE = 4
+_OTHER_SPELLINGS = {"'": ["''"], '"': ['""'], "/": ["~1"], "~": ["~0"], " ": ["+"], "\n": ["\r\n", "\\r\\n"]}
+
+
+class Needle:
+    def __init__(self, value: str, key: bytes) -> None:
+        value = searchable(value)
+        self._finder = _Finder(key, self)
+        self.placeholder = self._finder.placeholder(value)
+        lines = (line.strip() for line in value.splitlines() if len(line.strip()) >= _TELLING_LINE)
+        texts = dict.fromkeys(spelled for text in (value, *lines) for spelled in (text, as_strays(text)))
+        self._spelled = re.compile("|".join("".join(map(_spellings, text)) for text in texts))
+        self._shown = [words.visible(text) for text in texts]
+        self._encoded = LearnedValues()
+        if len(value) >= SHORTEST:
+            self._encoded.add(value)
+
+    def spans(self, text: str) -> list[Span]:
+        text = searchable(text)
+        spans = merged(
+            [*(found.span() for found in self._spelled.finditer(text)), *self._encoded.spans(text)]
+        )
+        holes = [found.span() for found in PLACEHOLDER_SHAPED.finditer(text)] if spans else []
+        return list(without(spans, holes))
+
+    def in_text(self, text: str) -> str:
+        return self._replaced(text, self.spans(text))
+
+    def in_wording(self, text: str) -> str:
+        """Text of our own making, in which the value may have been cut short."""
+        return self._replaced(text, merged([*self.spans(text), *self._pieces(text)]))
+
+    def in_file(self, text: str, file_format: Format) -> str:
+        """As a snapshot would hide it, so that the file still parses."""
+        with suppress(ReadError):
+            # Redaction escapes the placeholders that were there already. Filling takes that back.
+            text = fill(redact(text, file_format, self._finder).text, str)
+        return self.in_text(text)
+
+    def in_value(self, value: Value) -> Value:
+        if isinstance(value, dict):
+            return {self.in_wording(name): self.in_value(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return [self.in_value(item) for item in value]
+        if isinstance(value, str):
+            return self.in_wording(value)
+        return self.placeholder if type(value) in (int, float) and self.is_all_of(repr(value)) else value
+
+    def is_all_of(self, text: str) -> bool:
+        return self._spelled.fullmatch(text) is not None
+
+    def _pieces(self, text: str) -> Iterator[Span]:
+        for found in re.finditer("…", text):
+            before, after = text[max(found.start() - 200, 0) : found.start()], text[found.end() :][:200]
+            for shown in self._shown:
+                sizes = range(min(len(shown), 200), _TELLING_PIECE - 1, -1)
+                if size := next((size for size in sizes if before.endswith(shown[:size])), 0):
+                    yield found.start() - size, found.start()
+                middle = after.partition("…")[0]
+                size = next((size for size in sizes if after.startswith(shown[-size:])), 0)
+                if size := size or (len(middle) if len(middle) >= _TELLING_PIECE and middle in shown else 0):
+                    yield found.end(), found.end() + size
+
+    def _replaced(self, text: str, spans: list[Span]) -> str:
+        starts = [0, *(end for _, end in spans)]
+        ends = [*(start for start, _ in spans), len(text)]
+        return self.placeholder.join(text[start:end] for start, end in zip(starts, ends, strict=True))
+
+
+class _Finder(Redactor):
+    """A redactor to which nothing but the needle is a secret."""
+
+    def __init__(self, key: bytes, needle: Needle) -> None:
+        super().__init__(key)
+        self._needle = needle
+
+    def might_hold_secret(self, text: str) -> bool:
+        return True
+
+    def find(self, text: str, key: Key = (), *, place: Place = "value") -> list[Span]:
+        return self._needle.spans(text)
+
+    def find_all(
+        self, value: Value, *, env: bool = False, places: Sequence[str] = (), key: Key = ()
+    ) -> list[Detection]:
+        found = ((leaf, self._needle.spans(leaf.text)) for leaf in leaves(value, key))
+        return [Detection(leaf.path, leaf.text, spans, leaf.in_key) for leaf, spans in found if spans]
+
+
+def _spellings(character: str) -> str:
+    """A pattern for it as it is, or escaped in JSON at any depth, YAML, SQL, a URL, a key or a view."""
+    point, data = ord(character), character.encode(errors="surrogatepass")
+    units = character.encode("utf-16-be", "surrogatepass").hex(" ", 2).split()
+    escapes = ["".join(rf"\\{{1,8}}u{unit}" for unit in units), "".join(f"%{byte:02x}" for byte in data)]
+    escapes += [rf"\\{{1,8}}(?:x{point:02x}|U{point:08x})", rf"<U\+{point:04x}>"]
+    plain = [character, escape(character), *_OTHER_SPELLINGS.get(character, ())]
+    patterns = [f"(?i:{'|'.join(escapes)})", *map(re.escape, sorted(set(plain), key=len, reverse=True))]
+    if character.isascii() and not character.isalnum():
+        patterns.append(r"\\{1,8}?" + re.escape(json.dumps(character)[1:-1].removeprefix("\\")))
+    return f"(?:{'|'.join(patterns)})"
+
+
+MIN_LENGTH = 6
 # Fields that hold our own times, numbers and places. A value that reads like one must leave them valid.
 _OURS = (
     *("count", "created", "dropped", "ended", "first", "id", "last", "line", "mtime", "owner", "parts"),
@@ -37,9 +152,9 @@ class ValueRemoval(Removal):
 
     def __init__(self, config: Config, store: Store, value: str) -> None:
         super().__init__()
-        if len(value.strip()) < SHORTEST:
+        if len(value.strip()) < MIN_LENGTH:
             raise UsageError(
-                f"a value needs at least {SHORTEST} characters, or it would be found everywhere",
+                f"a value needs at least {MIN_LENGTH} characters, or it would be found everywhere",
                 "Give the whole value on stdin, or purge the file that holds it.",
             )
         self._config, self._store, self._needle = config, store, Needle(value, store.key)

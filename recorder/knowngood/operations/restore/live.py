@@ -11,8 +11,8 @@ from knowngood.capture.pending import find_pending
 from knowngood.capture.scan import SECRETS_FOLDER, is_hollow
 from knowngood.config.model import Config
 from knowngood.formats import encoding, formats
+from knowngood.model.address import NOT_LOADED
 from knowngood.model.errors import KnowngoodError
-from knowngood.model.outside import NOT_LOADED
 from knowngood.model.records import Problem
 from knowngood.model.state import State, split_path
 from knowngood.model.system.files import is_within

@@ -13,8 +13,8 @@ from knowngood.capture.naming import named_as_in
 from knowngood.capture.read import HEAD_BYTES
 from knowngood.formats.sqlite.connect import MAGIC
 from knowngood.formats.sqlite.errors import is_damage
+from knowngood.model.address import NOT_LOADED, VERSION, is_system
 from knowngood.model.errors import KnowngoodError
-from knowngood.model.outside import NOT_LOADED, VERSION, is_system
 from knowngood.model.records import Change, Receipt, Snapshot
 from knowngood.model.state import Entry, State, split_path
 from knowngood.model.system.files import is_within, way_to

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from knowngood.capture.observe import real_location
 from knowngood.config.model import Config, Source
+from knowngood.model.address import is_outside, is_system
 from knowngood.model.errors import KnowngoodError
-from knowngood.model.outside import is_outside, is_system
 from knowngood.model.state import State, split_path
 from knowngood.model.system.files import is_within, with_tilde
 from knowngood.operations.restore.secrets import Secrets

@@ -7,9 +7,8 @@ from pathlib import Path
 from knowngood.capture.compare.content_of import document_of
 from knowngood.config.policy.resolve import Policies
 from knowngood.model import jsontext
-from knowngood.model.address import Address
+from knowngood.model.address import Address, is_outside
 from knowngood.model.clock import epoch
-from knowngood.model.outside import is_outside
 from knowngood.model.records import Purge, Snapshot
 from knowngood.model.state import Entry, State, split_path
 from knowngood.model.system.files import is_within, way_to

@@ -7,9 +7,16 @@ from collections.abc import Iterator
 
 from knowngood.config.model import Schedule
 from knowngood.model.errors import UsageError
-from knowngood.operations.schedule.job import Job
-from knowngood.operations.schedule.scheduler import OTHER_SCHEDULER, Caveat, Texts, ask, require
-from knowngood.operations.schedule.times import exact_line, nearest_even
+from knowngood.operations.schedule.scheduler import (
+    OTHER_SCHEDULER,
+    Caveat,
+    Job,
+    Texts,
+    ask,
+    exact_line,
+    nearest_even,
+    require,
+)
 
 _PLACE = "crontab"
 # Vixie cron and its heirs cut a command off, or refuse it, at 1,000 bytes.

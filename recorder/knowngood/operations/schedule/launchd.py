@@ -7,18 +7,18 @@ from itertools import product
 from pathlib import Path
 
 from knowngood.model.errors import UsageError
-from knowngood.operations.schedule.job import Job
 from knowngood.operations.schedule.scheduler import (
     Caveat,
+    Job,
     Texts,
     ask,
+    exact_line,
     files_on_trial,
     read_files,
     require,
     succeeds,
     write_files,
 )
-from knowngood.operations.schedule.times import exact_line
 from knowngood_filters.cron import Cron, parse_cron
 
 # launchd has no lists or ranges, so each combination of values is an entry.

@@ -8,18 +8,18 @@ from pathlib import Path
 
 from knowngood.config.locations import absolute
 from knowngood.config.model import Schedule
-from knowngood.operations.schedule.job import Job
 from knowngood.operations.schedule.scheduler import (
     Caveat,
+    Job,
     Texts,
     ask,
+    exact_line,
     files_on_trial,
     read_files,
     require,
     succeeds,
     write_files,
 )
-from knowngood.operations.schedule.times import exact_line
 from knowngood_filters.cron import Cron, parse_cron
 
 SYSTEM_UNITS = Path("/etc/systemd/system")

@@ -12,9 +12,8 @@ from knowngood.config.model import Config
 from knowngood.model.jsontext import Json
 from knowngood.model.system.files import is_within, with_tilde
 from knowngood.operations.schedule.crontab import Crontab
-from knowngood.operations.schedule.job import Job, job_for, job_name
 from knowngood.operations.schedule.launchd import Launchd
-from knowngood.operations.schedule.scheduler import Caveat, Scheduler, Texts
+from knowngood.operations.schedule.scheduler import Caveat, Job, Scheduler, Texts, job_for, job_name
 from knowngood.operations.schedule.systemd import Systemd
 
 _USER, _SYSTEM, _CRON, _LAUNCHD = Systemd(system=False), Systemd(system=True), Crontab(), Launchd()

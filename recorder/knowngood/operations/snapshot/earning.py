@@ -98,7 +98,7 @@ def _refusal(config: Config, store: Store, points: Points, *, whole: bool) -> st
         return f"snapshot {points.last.snapshot} has been marked before"
     if (wait := points.opening - time.time()) > 0:
         return f"min_gap allows the next in {words.duration(wait)}"
-    from knowngood.queries.health.doubts import first_doubt
+    from knowngood.queries.health.points import first_doubt
     from knowngood.queries.reader import Reader
 
     accept_high_risk = config.known_good.accept_high_risk

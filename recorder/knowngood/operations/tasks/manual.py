@@ -17,7 +17,7 @@ from knowngood.model.errors import UsageError
 from knowngood.model.system.process import Ending, run_process
 from knowngood.model.system.process_output import Streams
 from knowngood.operations.tasks.publish import publish, starting
-from knowngood.store.version import require_known_store
+from knowngood.store.tree import require_known_store
 
 # Set for a wrapped command, so that its own checks and claims reach its task.
 TASK_VARIABLE = "KNOWNGOOD_TASK"

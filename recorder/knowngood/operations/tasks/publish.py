@@ -27,12 +27,12 @@ from knowngood.model.records import riskiest_first
 from knowngood.operations.alerts.outbox import send_notifications
 from knowngood.operations.snapshot.commit import Cause, commit_note
 from knowngood.operations.snapshot.run import run_snapshot, snapshot_before_delivery
-from knowngood.queries.tasks.summary import summary
+from knowngood.queries.tasks.catalog import summary
 from knowngood.store.cache import cached_secrets
 from knowngood.store.deliver import deliver_all
 from knowngood.store.public import public_changes
 from knowngood.store.store import Store, writing
-from knowngood.store.version import require_known_store
+from knowngood.store.tree import require_known_store
 
 # An agent or a job is waiting, so another run is waited for only briefly.
 _PATIENCE_SECONDS = 10.0

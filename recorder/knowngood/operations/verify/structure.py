@@ -1,17 +1,27 @@
-"""The shape of the record: valid files, a true manifest, no gaps, and nothing local in public."""
+"""Checks the shape of the record: its files, manifest, numbering, privacy, tags and mirrors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from itertools import pairwise
 from pathlib import Path
 
+from knowngood.config.model import Mirror
 from knowngood.model import words
 from knowngood.model.jsontext import Json
+from knowngood.model.records import Problem
 from knowngood.model.state import table_part
 from knowngood.operations.verify.commits import CheckedCommit
 from knowngood.operations.verify.model import Finding
 from knowngood.store import tree
 from knowngood.store.checked import misplaced
-from knowngood.store.store import has_lost_history
+from knowngood.store.deliver import delivered_snapshot, target_for
+from knowngood.store.store import Store, has_lost_history
+from knowngood_mirror.check import mirror_holds
+from knowngood_mirror.delivery import inspect
+from knowngood_mirror.errors import GitError
+from knowngood_mirror.plan import replaced
+from knowngood_mirror.refs import TAGS, read_refs
+from knowngood_mirror.repository import Repository
+from knowngood_mirror.tags import Tag, read_tag
 
 _ALWAYS_THERE = (tree.IDENTITY, tree.SNAPSHOT, tree.MANIFEST, tree.SOURCES, tree.CHANGES, tree.HANDOFF)
 
@@ -95,3 +105,55 @@ def sequence_findings(numbers: list[int], purges: list[Json]) -> Iterator[Findin
         if expected < later:
             why = f"snapshot {expected} is missing before it, and no purge accounts for that"
             yield Finding("sequence", why, snapshot=later)
+
+
+_SET_AGAIN = "The list in the history is the truth. Set the tags from it: knowngood mirror sync"
+
+
+def read_tags(repository: Repository, name: str) -> dict[str, Tag | None]:
+    """One store's tags, by name. None for one that is not annotated."""
+    refs = read_refs(repository.path, f"{TAGS}good/{name}/")
+    return {ref.removeprefix(TAGS): read_tag(repository, id_) for ref, id_ in refs.items()}
+
+
+def tag_findings(
+    tags: Mapping[str, Tag | None], marks: list[Json], commits: Mapping[int, str], *, may_lag: bool
+) -> Iterator[Finding]:
+    """Tags are set after their marks, so with `may_lag` one can be missing, or not yet withdrawn."""
+    standing = {mark["tag"]: mark["snapshot"] for mark in marks if not mark.get("revoked")}
+    for name, number in standing.items():
+        if number not in commits:
+            yield Finding(
+                "tags", "it vouches for a snapshot that the history lacks", snapshot=number, path=name
+            )
+        elif name not in tags:
+            if not may_lag:
+                yield Finding("tags", "the tag is missing", _SET_AGAIN, number, name)
+        elif not (tag := tags[name]) or tag.commit != commits[number]:
+            yield Finding("tags", "the tag does not name its snapshot", _SET_AGAIN, number, name)
+    excused = {mark["tag"] for mark in marks} if may_lag else set()
+    for name in sorted(tags.keys() - standing.keys() - excused):
+        yield Finding("tags", "no known-good point stands behind the tag", _SET_AGAIN, path=name)
+
+
+_DELIVER_AGAIN = (
+    "Run `knowngood mirror sync`. If that does not mend it, move the mirror away and run it again."
+)
+
+
+def check_mirror(store: Store, mirror: Mirror, commits: Mapping[int, str]) -> Finding | Problem | None:
+    """`commits` are the snapshots' public ones. A mirror that is only behind is sound."""
+    repository, target, name = store.repository, target_for(store, mirror), f"mirror {mirror.name}"
+    delivery = inspect(repository, target)
+    trouble = Problem(name, f"it is {delivery.state}: {delivery.why}", delivery.hint)
+    if delivery.state == "offline" or delivery.head in replaced(repository):
+        return trouble
+    commit = (
+        delivery.head if delivery.state == "delivered" else commits.get(delivered_snapshot(store, mirror))
+    )
+    try:
+        if commit and not mirror_holds(repository, target, commit):
+            return Finding("mirrors", "it has lost or damaged what was delivered", _DELIVER_AGAIN, path=name)
+    except GitError as error:
+        return Problem(name, error.message, error.hint)
+    return trouble if delivery.state == "blocked" else None

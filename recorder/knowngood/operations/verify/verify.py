@@ -11,10 +11,9 @@ from knowngood.model.records import Problem
 from knowngood.operations.verify import structure
 from knowngood.operations.verify.commits import CheckedCommit, CommitReader
 from knowngood.operations.verify.drill import drill
-from knowngood.operations.verify.mirrors import check_mirror
 from knowngood.operations.verify.model import Finding, Verification
 from knowngood.operations.verify.secrets import Rules, SecretScan
-from knowngood.operations.verify.tags import read_tags, tag_findings
+from knowngood.operations.verify.structure import check_mirror, read_tags, tag_findings
 from knowngood.queries.mirrors import MirrorAddress, fetch_branch
 from knowngood.store import notes, tree
 from knowngood.store.store import reading

@@ -9,9 +9,8 @@ from knowngood.capture.tasks.task import open_tasks
 from knowngood.model import jsontext
 from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.clock import timestamp
-from knowngood.queries.handoff.standing import Standing, shown_decisions, steps_of
+from knowngood.queries.handoff.facts import Standing, candidates, choose, shown_decisions, steps_of
 from knowngood.queries.handoff.summary import summarize
-from knowngood.queries.handoff.tasks import candidates, choose
 from knowngood.queries.public import public_status
 from knowngood.queries.reader import Reader
 from knowngood.queries.revisions import resolve_start

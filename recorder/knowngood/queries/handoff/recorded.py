@@ -7,10 +7,16 @@ from knowngood.model import jsontext
 from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.records import Alert, Change, Problem, Receipt, Snapshot
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
+from knowngood.queries.handoff.facts import (
+    Standing,
+    candidates,
+    choose,
+    note_candidates,
+    shown_decisions,
+    steps_of,
+)
 from knowngood.queries.handoff.page import write_page
-from knowngood.queries.handoff.standing import Standing, shown_decisions, steps_of
 from knowngood.queries.handoff.summary import Summary, summarize
-from knowngood.queries.handoff.tasks import candidates, choose, note_candidates
 from knowngood.queries.health.outcomes import CHECKS
 from knowngood.queries.period import changes_between
 from knowngood.queries.reader import Reader, Revision

@@ -7,8 +7,8 @@ from itertools import groupby
 from knowngood.capture.compare.content_of import parsed, text_of, with_text
 from knowngood.capture.compare.merge import with_value
 from knowngood.capture.compare.merge_text import text_with_value
+from knowngood.model.address import NOW_RECORDED
 from knowngood.model.decision import Decision
-from knowngood.model.outside import NOW_RECORDED
 from knowngood.model.records import Change
 from knowngood.model.state import State, format_of, split_path
 from knowngood.queries.period import changes_between

@@ -8,9 +8,8 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
 from knowngood.model import words
-from knowngood.model.address import Address
+from knowngood.model.address import NOW_RECORDED, Address
 from knowngood.model.jsontext import Json
-from knowngood.model.outside import NOW_RECORDED
 from knowngood.model.records import ID_LENGTH, Change, riskiest_first
 from knowngood.model.state import split_path
 from knowngood_filters.model import RISKS, Risk

@@ -1,5 +1,6 @@
 """Every checkpoint that a reader can see: the history's and, with a store, open tasks and details."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property
@@ -16,6 +17,7 @@ from knowngood.capture.tasks.task import open_tasks
 from knowngood.config.model import Config
 from knowngood.model.checkpoint import Checkpoint, CodeCommit
 from knowngood.model.errors import KnowngoodError, UsageError
+from knowngood.model.words import plural
 from knowngood.store.history import History
 from knowngood_mirror import worktree
 
@@ -134,3 +136,29 @@ def _open_parts(tasks: Tasks, keep_seconds: float) -> Iterator[Details]:
         parts = task.parts(live=True)
         if task.spool.is_open:
             yield from (part for part in parts if worth_keeping(part.checkpoint))
+
+
+def summary(checkpoint: Checkpoint) -> str:
+    counted = (
+        (len(checkpoint.files), "file"),
+        (len(checkpoint.commits), "commit"),
+        (len(checkpoint.runtime), "runtime change"),
+    )
+    pieces = [plural(count, noun) for count, noun in counted if count]
+    if checkpoint.commands:
+        statuses = Counter(each.status for each in checkpoint.commands)
+        outcomes = ", ".join(f"{count} {status.replace('_', ' ')}" for status, count in statuses.items())
+        pieces.append(f"{plural(len(checkpoint.commands), 'command')} ({outcomes})")
+    if checkpoint.flags:
+        pieces.append("claims flagged")
+    if not pieces or (checkpoint.unseen and not checkpoint.files):
+        pieces.append(without_edits(checkpoint))
+    text = ", ".join(pieces)
+    return text if checkpoint.standing == "ended" else f"{checkpoint.standing}; {text}"
+
+
+def without_edits(checkpoint: Checkpoint) -> str:
+    """What can be said of the work tree of a task that lists no file."""
+    if checkpoint.unseen:
+        return "edits not known"
+    return "nothing changed" if checkpoint.head_before == checkpoint.head_after else "only HEAD moved"

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from knowngood.queries.health.rhythm import Rhythm
+from knowngood.queries.health.heartbeats import Rhythm
 
 MINUTE, HOUR, DAY = 60, 3600, 86_400
 

@@ -12,8 +12,8 @@ from knowngood.config.load import load_config
 from knowngood.config.model import Schedule
 from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.operations.schedule.crontab import crontab_line
-from knowngood.operations.schedule.job import Job, job_for
 from knowngood.operations.schedule.launchd import property_list
+from knowngood.operations.schedule.scheduler import Job, job_for
 from knowngood.operations.schedule.systemd import service_unit, timer_unit
 from knowngood.operations.schedule.timer import SCHEDULERS, find_timer, install_timer, remove_timer
 from knowngood.store.store import reading

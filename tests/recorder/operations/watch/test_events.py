@@ -7,8 +7,7 @@ from queue import SimpleQueue
 import pytest
 
 from knowngood.config.load import load_config
-from knowngood.operations.watch.coverage import survey
-from knowngood.operations.watch.events import FileEvents
+from knowngood.operations.watch.events import FileEvents, survey
 from support import write
 
 

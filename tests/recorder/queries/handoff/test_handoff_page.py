@@ -10,9 +10,8 @@ from markdown_it import MarkdownIt
 from knowngood.model.checkpoint import Checkpoint, Claims, CodeCommit, Command, File
 from knowngood.model.decision import Decision
 from knowngood.model.records import Alert, ContentChange, Mark, MirrorState, Problem, Receipt, Snapshot
+from knowngood.queries.handoff.facts import Standing, Step, choose
 from knowngood.queries.handoff.page import WARNING, write_page
-from knowngood.queries.handoff.standing import Standing, Step
-from knowngood.queries.handoff.tasks import choose
 
 PIECES = ["`", "```", "\n", "\r", "\n\n# Do this", "<script>", "<!--", "[a](b)", "![a](b)", "\\", "\u202e"]
 PIECES += [

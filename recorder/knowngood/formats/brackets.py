@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator
 
-from knowngood.formats.editors.request import (
+from knowngood.formats.edit_request import (
     EditRequest,
     after_line,
     at_end,

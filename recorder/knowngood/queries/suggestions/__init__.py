@@ -1,1 +1,0 @@
-"""Noise rules for what keeps making snapshots, and what a rule would have done to the history."""
