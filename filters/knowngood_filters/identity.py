@@ -38,7 +38,7 @@ def item_name(item: Value) -> str | None:
 
 
 def locate(value: Value, key: Key) -> tuple[str | int, ...] | None:
-    """A key as plain dict keys and indexes. It stops short at a string that holds JSON."""
+    """A key as plain dict keys and indexes, or None if it is absent. It stops at a string of JSON."""
     path: list[str | int] = []
     for segment in key:
         if isinstance(value, str) and embedded(value) is not value:

@@ -67,7 +67,7 @@ class Assessment:
 
 
 class KeyRule(NamedTuple):
-    """A user's or a profile's word on some keys of a file. The first rule that applies decides."""
+    """A user's or a profile's rule for some keys of a file. The first rule that applies decides."""
 
     # A JSON Pointer whose segments are globs, with `**` for any depth. It covers all below it too.
     key: str
@@ -86,7 +86,7 @@ class KeyRule(NamedTuple):
 
 
 class Topic(NamedTuple):
-    """A profile's word on what a file, or some keys of it, are about."""
+    """The category that a profile gives to a file, or to some keys of it."""
 
     key: str
     category: Category

@@ -76,6 +76,7 @@ def parse_time(value: Value) -> float | None:
 
 
 def moment(value: Value) -> ParsedTime | None:
+    """The time that a value spells, with each way to read it, or None if it is no time."""
     if isinstance(value, str):
         return _written_moment(value.strip()) if len(value) <= LONGEST_SPELLING else None
     count = number(value)
@@ -89,7 +90,7 @@ def steps(old: ParsedTime, new: ParsedTime) -> list[tuple[float, float]]:
 
 
 def number(value: Value) -> float | None:
-    """A finite number, also one that a text format holds as a string. A flag is none."""
+    """The value as a finite number, also where a text format holds it as a string. None for a boolean."""
     if isinstance(value, str) and re.fullmatch(_NUMBER, value):
         return float(value) if "." in value else int(value)
     return value if type(value) in (int, float) and abs(value) < 1e30 else None

@@ -1,44 +1,25 @@
 """Decides which differences need no snapshot. What no rule accepts is meaningful."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from knowngood_filters.model import Context, Difference, Skip
-from knowngood_filters.noise.clock import (
-    clock,
-    fraction_of_a_second,
-    monotonic_clock,
-    repeated_failure,
-    rewritten_record,
-)
-from knowngood_filters.noise.counters import counter, failure_count
-from knowngood_filters.noise.field import Field, field_of
-from knowngood_filters.noise.formatting import same_json, same_prose
-from knowngood_filters.noise.gauges import gauge
+from knowngood_filters.noise.clock import CLOCK
+from knowngood_filters.noise.counters import COUNTER, FAILURE_COUNTER
+from knowngood_filters.noise.field import Field, Scene, field_of
+from knowngood_filters.noise.formatting import SAME_JSON, SAME_PROSE
+from knowngood_filters.noise.gauges import GAUGE
 from knowngood_filters.noise.key_rules import deciding_rule
 from knowngood_filters.noise.lines import status_fields
-from knowngood_filters.noise.next_tick import next_tick
-from knowngood_filters.noise.restart import lease_renewal, restart
-from knowngood_filters.noise.scene import Scene
-from knowngood_filters.noise.stamp_line import stamp_line
-from knowngood_filters.noise.token_refresh import token_refresh
+from knowngood_filters.noise.next_tick import NEXT_TICK
+from knowngood_filters.noise.restart import LEASE, RESTART
+from knowngood_filters.noise.rules import first_skip
+from knowngood_filters.noise.stamp_line import STAMP_LINE
+from knowngood_filters.noise.token_refresh import TOKEN_REFRESH
 
 # Rules for one value, which may ask what else moved in its record. The first to accept gives the receipt.
-FIELD_RULES: tuple[Callable[[Field, Scene], Skip | None], ...] = (
-    token_refresh,
-    clock,
-    fraction_of_a_second,
-    monotonic_clock,
-    rewritten_record,
-    repeated_failure,
-    next_tick,
-    lease_renewal,
-    failure_count,
-    counter,
-    gauge,
-    restart,
-)
+FIELD_RULES = (TOKEN_REFRESH, CLOCK, NEXT_TICK, LEASE, FAILURE_COUNTER, COUNTER, GAUGE, RESTART)
 # Rules for a hunk or a text as a whole.
-TEXT_RULES: tuple[Callable[[Difference, Context], Skip | None], ...] = (stamp_line, same_prose)
+TEXT_RULES = (STAMP_LINE, SAME_PROSE)
 SCHEMA = ("sqlite_schema",)
 
 
@@ -54,14 +35,14 @@ def _fields(difference: Difference, context: Context) -> list[Field]:
 
 
 def _judge(difference: Difference, fields: list[Field], scene: Scene, context: Context) -> Skip | None:
-    if not context.code and (skip := same_json(difference)):
+    if skip := SAME_JSON.judge(difference, context):
         return skip
     rule = deciding_rule(difference, context.rules)
     if rule and rule.verdict != "judge":
         return None if rule.verdict == "signal" else Skip(rule.verdict, rule.origin, rule.why)
     if context.code or (context.database and difference.key[:1] == SCHEMA):
         return None
-    skips = [next(filter(None, (accept(field, scene) for accept in FIELD_RULES)), None) for field in fields]
+    skips = [first_skip(FIELD_RULES, field, scene) for field in fields]
     if skips and all(skips):
         return skips[0]
-    return next(filter(None, (accept(difference, context) for accept in TEXT_RULES)), None)
+    return first_skip(TEXT_RULES, difference, context)

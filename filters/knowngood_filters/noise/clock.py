@@ -1,10 +1,10 @@
 """The `clock` rule: an observed time moving forward, judged against the file's own mtime."""
 
-from knowngood_filters.model import Context, Skip
+from knowngood_filters.model import Context
 from knowngood_filters.noise import terms
-from knowngood_filters.noise.field import Field
+from knowngood_filters.noise.field import Field, Scene
 from knowngood_filters.noise.health import is_failing
-from knowngood_filters.noise.scene import Scene
+from knowngood_filters.noise.rules import NoiseRule, accept
 from knowngood_filters.noise.time_names import Meaning, head, meaning_of
 from knowngood_filters.times import DAY, HOUR, MINUTE, ParsedTime, describe_span, moment, number, steps
 
@@ -18,43 +18,15 @@ WIDEST_ZONE = 14 * HOUR
 UNSET = (None, "", 0, "0", "never")
 
 
-def clock(field: Field, scene: Scene) -> Skip | None:
-    if (seconds := advance(field)) is not None:
-        return Skip("noise", "clock", f"a clock moved forward {describe_span(seconds)}")
-    if is_first_reading(field):
-        return Skip("noise", "clock", "a clock was set for the first time")
-    return None
-
-
-def rewritten_record(field: Field, scene: Scene) -> Skip | None:
-    """Some stores replace a record on each save, and so its time of creation."""
-    if _landed(field) is None or meaning_of(field) is not Meaning.CREATION or not scene.beside(field, ticked):
-        return None
-    return Skip("noise", "clock", "a record was saved again, and its time of creation with it")
-
-
-def repeated_failure(field: Field, scene: Scene) -> Skip | None:
-    if _landed(field) is None or meaning_of(field) is not Meaning.FAILURE:
-        return None
-    if not any(is_failing(record.old) and is_failing(record.new) for record in field.records[:2]):
-        return None
-    return Skip("activity", "clock", "what was already failing failed again")
-
-
-def fraction_of_a_second(field: Field, scene: Scene) -> Skip | None:
-    """Protobuf and Rust write a time as two numbers: its seconds, and the nanoseconds beyond them."""
-    if not terms.FRACTION.is_all_of(field.name) or not field.numbers:
-        return None
-    if any(each.owners == field.owners for each in scene.beside(field, ticked)):
-        return Skip("noise", "clock", "the fraction of a second moved with its clock")
-    return None
-
-
-def monotonic_clock(field: Field, scene: Scene) -> Skip | None:
-    numbers = field.numbers
-    if numbers and numbers[0] < numbers[1] and terms.MONOTONIC.ends(head(field.name)):
-        return Skip("noise", "clock", "a monotonic clock moved forward")
-    return None
+CLOCK = NoiseRule(
+    "clock",
+    accept("a clock moved forward {}", lambda f, _: (step := advance(f)) and describe_span(step)),
+    accept("a clock was set for the first time", lambda f, _: is_first_reading(f)),
+    accept("the fraction of a second moved with its clock", lambda f, s: _is_fraction(f, s)),
+    accept("a monotonic clock moved forward", lambda f, _: _is_monotonic(f)),
+    accept("a record was saved again, and its time of creation with it", lambda f, s: _is_saved_again(f, s)),
+    accept("what was already failing failed again", lambda f, _: _is_repeated_failure(f), "activity"),
+)
 
 
 def ticked(field: Field) -> bool:
@@ -62,8 +34,8 @@ def ticked(field: Field) -> bool:
     return advance(field) is not None or is_first_reading(field)
 
 
-def worked(field: Field) -> bool:
-    """Whether it is a clock that a person's edit would not have moved."""
+def shows_work(field: Field) -> bool:
+    """Whether the field is a clock that moved, and that a person's edit would not have moved."""
     return ticked(field) and not terms.EDITED.is_in(field.name)
 
 
@@ -101,9 +73,9 @@ def landed_between_writes(old: ParsedTime, new: ParsedTime, context: Context) ->
 
 
 def followed_writes(old: ParsedTime, new: ParsedTime, context: Context) -> float | None:
-    """The step forward of a time with no telling name, if each version holds the moment of its own writing.
+    """The step forward, if each version holds the moment of its own writing.
 
-    A deadline that is moved to just now shows that on one side only.
+    This is the test for a time whose name says nothing. A deadline moved to just now passes on one side only.
     """
     if context.settings or new.grain >= DAY:
         return None
@@ -112,6 +84,29 @@ def followed_writes(old: ParsedTime, new: ParsedTime, context: Context) -> float
         if was < now and all(-SLACK <= lag <= LONGEST_WRITE + new.grain for lag in lags):
             return now - was
     return None
+
+
+def _is_fraction(field: Field, scene: Scene) -> bool:
+    """Whether it holds a clock's nanoseconds. Protobuf and Rust write them apart from the seconds."""
+    if not terms.FRACTION.is_all_of(field.name) or not field.numbers:
+        return False
+    return any(each.owners == field.owners for each in scene.beside(field, ticked))
+
+
+def _is_monotonic(field: Field) -> bool:
+    numbers = field.numbers
+    return bool(numbers and numbers[0] < numbers[1] and terms.MONOTONIC.ends(head(field.name)))
+
+
+def _is_saved_again(field: Field, scene: Scene) -> bool:
+    """Whether a time of creation moved with a clock, as in stores that replace a record on each save."""
+    return bool(_landed(field) and meaning_of(field) is Meaning.CREATION and scene.beside(field, ticked))
+
+
+def _is_repeated_failure(field: Field) -> bool:
+    if _landed(field) is None or meaning_of(field) is not Meaning.FAILURE:
+        return False
+    return any(is_failing(record.old) and is_failing(record.new) for record in field.records[:2])
 
 
 def _landed(field: Field) -> float | None:
@@ -134,7 +129,7 @@ def _forward_to_the_past(old: ParsedTime, new: ParsedTime, context: Context) -> 
 
 
 def _is_surely_a_time(field: Field) -> bool:
-    """`last_sender` can hold an id with ten digits, so a number needs more of a name than `last`."""
+    """Whether the name rules out an id that looks like an epoch, as `last_sender` could hold."""
     if number(field.new) is None or terms.TIME_WORD.is_in(field.name):
         return True
     return any(kind.ends(head(field.name)) for kind in (terms.OBSERVED, terms.EDITED, terms.PERIODIC))

@@ -1,8 +1,7 @@
 """The `counter` rule: tallies, usage and counts of failures, rising."""
 
-from knowngood_filters.model import Skip
 from knowngood_filters.noise import terms
-from knowngood_filters.noise.clock import ticked, worked
+from knowngood_filters.noise.clock import shows_work, ticked
 from knowngood_filters.noise.evidence import (
     counts_time,
     is_among_settings,
@@ -14,10 +13,9 @@ from knowngood_filters.noise.evidence import (
     may_be_switch,
     rose,
 )
-from knowngood_filters.noise.field import Field
+from knowngood_filters.noise.field import Field, Scene
 from knowngood_filters.noise.health import counts_failures, is_failing
-from knowngood_filters.noise.rules import accept, accepted_by, refuse
-from knowngood_filters.noise.scene import Scene
+from knowngood_filters.noise.rules import NoiseRule, accept, reason_from, refuse
 from knowngood_filters.times import DAY, moment, parse_time
 
 YEAR = 366 * DAY
@@ -25,23 +23,14 @@ _COUNTING = (terms.COUNT, terms.EVENT, terms.ACT, terms.TALLY, terms.WORK)
 _SPENDING = (terms.SPENT, terms.LIMIT, terms.UNIT, terms.TODAY, *_COUNTING)
 _NEVER_SPENT = (terms.MEASURABLE, terms.GAUGE, terms.LAST)
 
-# Whether a number moved as any count does.
-RISING = (
-    refuse("did not rise", lambda f, s: not rose(f) and not (f.is_first_number and s.beside(f, ticked))),
-    refuse("may be a switch", lambda f, _: may_be_switch(f)),
-    refuse("a list item or a time", lambda f, _: _is_no_count(f)),
-    refuse("not yet spent", lambda f, _: terms.UNSPENT.is_in(f.name)),
-    refuse("may be a threshold", lambda f, s: _may_be_threshold(f, s)),
-    accept("rose", lambda *_: True),
-)
 # Whether a field totals what work has consumed.
-USAGE = (
+why_usage = reason_from(
     refuse("a limit", lambda f, _: terms.LIMIT.is_in(f.name) and not terms.SPENT.ends(f.name)),
     refuse("a bound or an id", lambda f, _: terms.BOUND.is_in(f.name) or terms.IDENTIFIER.is_in(f.name)),
     refuse("about failures", lambda f, _: _is_about_failures(f)),
     accept("named as spent", lambda f, _: _is_spent(f) and _is_plain_spending(f)),
     accept("spent, in a status record", lambda f, s: _is_spent(f) and _is_in_status(f, s)),
-    refuse("spent, with no witness", lambda f, _: _is_spent(f)),
+    refuse("spent, with no other evidence", lambda f, _: _is_spent(f)),
     refuse("a setting", lambda f, _: is_bound(f) or is_under_settings(f)),
     refuse("beside sampling settings", lambda f, _: any(map(terms.SAMPLING.is_all_of, f.neighbours))),
     accept("only a meter reports it", lambda f, _: terms.METERED.is_in(f.name)),
@@ -53,17 +42,17 @@ USAGE = (
     accept("a cost in a status record", lambda f, s: _is_cost(f.name) and is_reported(f, s)),
 )
 # Whether a field counts things done, whichever way it moved.
-TALLY = (
+why_tally = reason_from(
     refuse("a setting", lambda f, _: is_bound(f) or is_under_settings(f)),
     refuse("about failures", lambda f, _: _is_about_failures(f)),
     accept("named as only a tally is", lambda f, _: _is_named_tally(f) and _is_plain_tally(f)),
-    accept("named and moving as a tally", lambda f, s: _is_named_tally(f) and _is_borne_out(f, s)),
+    accept("named and moving as a tally", lambda f, s: _is_named_tally(f) and _behaves_as_tally(f, s)),
     refuse("not named as a count", lambda f, _: not (_is_named_tally(f) or _may_be_tally(f))),
     accept("in a status record", is_reported),
     accept("among statistics", lambda f, _: _is_in_statistics(f)),
 )
-# Whether a number rose only because a failure went on.
-FAILING = (
+# Whether a number rose only because a failure went on. The first failure and the recovery are changes.
+_why_failing = reason_from(
     refuse("did not rise from above zero", lambda f, _: not f.numbers or not 0 < f.numbers[0] < f.numbers[1]),
     refuse("a setting", lambda f, _: is_under_settings(f) or f.context.settings),
     refuse("a list item or a time", lambda f, _: _is_no_count(f)),
@@ -75,28 +64,18 @@ FAILING = (
 )
 
 
-def counter(field: Field, scene: Scene) -> Skip | None:
-    if not accepted_by(RISING, field, scene):
-        return None
-    if rule := accepted_by(USAGE, field, scene):
-        return Skip("activity", "counter", f"usage rose ({rule})")
-    if rule := accepted_by(TALLY, field, scene):
-        return Skip("noise" if counts_time(field) else "activity", "counter", f"a tally rose ({rule})")
-    return None
-
-
-def failure_count(field: Field, scene: Scene) -> Skip | None:
-    """Skips what lies between the first failure and the recovery, which are changes."""
-    rule = accepted_by(FAILING, field, scene)
-    return Skip("activity", "counter", f"a failure went on ({rule})") if rule else None
-
-
-def is_tally(field: Field, scene: Scene) -> bool:
-    return accepted_by(TALLY, field, scene) is not None
-
-
-def is_usage(field: Field, scene: Scene) -> bool:
-    return accepted_by(USAGE, field, scene) is not None
+FAILURE_COUNTER = NoiseRule("counter", accept("a failure went on ({})", _why_failing, "activity"))
+COUNTER = NoiseRule(
+    "counter",
+    refuse("did not rise", lambda f, s: not rose(f) and not (f.is_first_number and s.beside(f, ticked))),
+    refuse("may be a switch", lambda f, _: may_be_switch(f)),
+    refuse("a list item or a time", lambda f, _: _is_no_count(f)),
+    refuse("not yet spent", lambda f, _: terms.UNSPENT.is_in(f.name)),
+    refuse("may be a threshold", lambda f, s: _may_be_threshold(f, s)),
+    accept("usage rose ({})", why_usage, "activity"),
+    accept("a tally rose ({})", lambda f, s: counts_time(f) and why_tally(f, s)),
+    accept("a tally rose ({})", why_tally, "activity"),
+)
 
 
 def _counts_events(name: str) -> bool:
@@ -134,7 +113,7 @@ def _is_in_status(field: Field, scene: Scene) -> bool:
 
 
 def _is_beside_work(field: Field, scene: Scene) -> bool:
-    return bool(scene.beside(field, _metered) or scene.beside(field, worked))
+    return bool(scene.beside(field, _metered) or scene.beside(field, shows_work))
 
 
 def _is_cost(name: str) -> bool:
@@ -143,18 +122,20 @@ def _is_cost(name: str) -> bool:
 
 def _is_retrying(field: Field, scene: Scene) -> bool:
     name = field.name
-    if not terms.RETRY.is_in(name) or not (terms.COUNT.is_in(name) or "attempt" in name.lower()):
+    if not terms.RETRY.is_in(name) or not (terms.COUNT.is_in(name) or terms.ATTEMPT.is_in(name)):
         return False
-    return bool(scene.beside(field, worked)) and any(is_failing(record.new) for record in field.records[:1])
+    return bool(scene.beside(field, shows_work)) and any(
+        is_failing(record.new) for record in field.records[:1]
+    )
 
 
 def _full_name(field: Field) -> str:
-    """A bare `count` takes its meaning from the map that holds it."""
+    """The field's name, with that of its map in front if it is a bare `count`."""
     return f"{field.owner} {field.name}" if terms.COUNT.is_all_of(field.name) else field.name
 
 
 def _may_be_threshold(field: Field, scene: Scene) -> bool:
-    """In a file of settings, a tally must move as one: by one, or with the program's own clock."""
+    """Whether it may be a setting. In a settings file, a tally rises by one or with the program's clock."""
     if field.context.settings:
         return True
     if not is_in_settings_file(field) or counts_time(field) or terms.STARTS.ends(field.name):
@@ -163,7 +144,7 @@ def _may_be_threshold(field: Field, scene: Scene) -> bool:
 
 
 def _is_seen_failing(field: Field, scene: Scene) -> bool:
-    """Whether more than its name says that a number counts failures. A breaker trips at such a number."""
+    """Whether more than its name shows a count of failures. The name could be a circuit breaker's limit."""
     if is_reported(field, scene):
         return True
     if is_among_settings(field):
@@ -183,15 +164,15 @@ def _rose_by_one(field: Field) -> bool:
 
 
 def _is_no_count(field: Field) -> bool:
-    """A list holds hours or codes sooner than tallies, and an epoch rises as a tally does."""
+    """Whether it is a list item, which is likelier an hour or a code, or else a time within a year."""
     if terms.AMOUNT.is_in(field.name) or terms.UPTIME.is_in(field.name):
         return field.is_item
     times = filter(None, map(parse_time, (field.old, field.new)))
     return field.is_item or any(abs(time - field.context.new_mtime) < YEAR for time in times)
 
 
-def _is_borne_out(field: Field, scene: Scene) -> bool:
-    """Whether a name that could be a setting's too stands or moves as a tally does."""
+def _behaves_as_tally(field: Field, scene: Scene) -> bool:
+    """Whether its place or its movement shows a tally, where its name could be a setting's too."""
     is_dated = terms.COUNT.is_in(field.name) and scene.beside(field, ticked)
     return bool(
         _rose_by_one(field) or is_dated or terms.REPORT.ends(field.owner) or scene.beside(field, _is_pid)
@@ -199,9 +180,9 @@ def _is_borne_out(field: Field, scene: Scene) -> bool:
 
 
 def _is_plain_tally(field: Field) -> bool:
-    """Whether the name needs no witness. One word more, as in `history_message_count`, can make a setting."""
+    """Whether the name alone proves a tally. `request_count` does, and `history_message_count` doesn't."""
     name = field.name
-    if terms.TWO_FACED.is_in(name):
+    if terms.AMBIGUOUS.is_in(name):
         return False
     if terms.TALLY.ends(name):
         return not is_among_settings(field)

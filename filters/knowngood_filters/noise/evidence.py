@@ -1,9 +1,8 @@
-"""What tells a number that a program keeps from one that someone set."""
+"""Tests that tell a number which a program keeps from one that someone set."""
 
 from knowngood_filters.noise import terms
-from knowngood_filters.noise.clock import ticked, worked
-from knowngood_filters.noise.field import Field
-from knowngood_filters.noise.scene import Scene
+from knowngood_filters.noise.clock import shows_work, ticked
+from knowngood_filters.noise.field import Field, Scene
 from knowngood_filters.times import number
 from knowngood_filters.vocabulary import Terms, words
 
@@ -31,8 +30,10 @@ def is_in_settings_file(field: Field) -> bool:
 
 
 def is_reported(field: Field, scene: Scene) -> bool:
-    """Whether the program wrote this record about its own work. A person's edit moves `updated_at` too."""
-    if scene.beside(field, worked) or any(each is not field for each in scene.beside(field, _time_passed)):
+    """Whether the program wrote this record about its own work. `updated_at` alone is no proof of that."""
+    if scene.beside(field, shows_work) or any(
+        each is not field for each in scene.beside(field, _time_passed)
+    ):
         return True
     return bool(scene.beside(field, ticked)) and any(terms.REPORT.ends(owner) for owner in field.owners)
 
@@ -49,7 +50,7 @@ def counts_time(field: Field) -> bool:
 
 
 def may_be_switch(field: Field) -> bool:
-    """From 0 to 1 is how SQLite and the environment say on, as in `done` and `SEND_HEARTBEATS`."""
+    """Whether it went from 0 to 1 under a name that may be a flag's, such as `SEND_HEARTBEATS`."""
     if number(field.old) or number(field.new) != 1 or isinstance(field.new, float):
         return False
     is_with_totals = (terms.STATISTICS.ends(field.owner) and terms.EVENT.is_all_of(field.name)) or (
@@ -59,13 +60,13 @@ def may_be_switch(field: Field) -> bool:
 
 
 def _names_a_quantity(name: str) -> bool:
-    """As `completed_runs` and `uptime_s` do. A switch starts with a verb."""
+    """Whether the name is like `completed_runs` or `uptime_s`. A flag's name starts with a verb."""
     if terms.COUNT.is_in(name) or terms.UNIT.ends(name):
         return True
     *qualifiers, last = words(name) or ("",)
     lead = next((word for word in qualifiers if not _only_qualifies(word)), last)
     is_numbered = terms.PERIODIC.is_all_of(lead) and terms.TALLY.is_all_of(last)
-    return _is_plural(lead) or is_numbered or is_made_of(lead, terms.TALLY, terms.TWO_FACED, terms.UPTIME)
+    return _is_plural(lead) or is_numbered or is_made_of(lead, terms.TALLY, terms.AMBIGUOUS, terms.UPTIME)
 
 
 def _only_qualifies(word: str) -> bool:
@@ -74,7 +75,7 @@ def _only_qualifies(word: str) -> bool:
 
 
 def _is_plural(word: str) -> bool:
-    return len(word) > 3 and word.endswith("s") and word not in ("always", "process")
+    return len(word) > 3 and word.endswith("s") and word not in terms.NOT_PLURAL
 
 
 def is_made_of(name: str, *kinds: Terms) -> bool:

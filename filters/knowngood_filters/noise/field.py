@@ -1,14 +1,14 @@
-"""A difference as the rules see it: one value, what it is called, and the records around it."""
+"""A difference as the rules see it: one value, its name, and what else moved in the records around it."""
 
 import re
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 from knowngood_filters.model import Context, Difference, Key, Value
 from knowngood_filters.noise import terms
-from knowngood_filters.noise.quantities import elapsed
-from knowngood_filters.times import moment, number
+from knowngood_filters.times import DAY, HOUR, MINUTE, moment, number
 from knowngood_filters.vocabulary import words
 
 # A record reaches this far out through nested maps: `/metrics/memory/rss` is beside `/updated_at`.
@@ -50,7 +50,7 @@ class Field:
 
     @property
     def neighbours(self) -> list[str]:
-        """The names in its own record, unless that is too large to describe one thing."""
+        """The names in its own record. Empty if that is too large to describe one thing."""
         return [name for record in self.records[:1] if len(record.new) < 30 for name in record.new]
 
     @property
@@ -131,7 +131,7 @@ def _unwrapped(difference: Difference) -> Difference:
 
 
 def _new_row_as_its_value(difference: Difference) -> Difference:
-    """A new key-value row that holds only its name and times is that name, set for the first time."""
+    """Turns a new key-value row that holds only a name and times into that name's first value."""
     row = difference.new
     if difference.kind != "added" or not isinstance(row, dict):
         return difference
@@ -148,3 +148,52 @@ def _new_row_as_its_value(difference: Difference) -> Difference:
         old_parents=(*difference.old_parents, {}),
         new_parents=(*difference.new_parents, row),
     )
+
+
+_SECONDS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
+_PART = r"(\d{1,9}(?:\.\d+)?) ?(d|days?|h|hours?|m|min|minutes?|s|sec|seconds?),? ?"
+_ELAPSED = rf"(?P<parts>(?:{_PART}){{0,4}})(?:(?P<h>\d{{1,5}}):(?P<m>\d\d)(?::(?P<s>\d\d(?:\.\d+)?))?)?"
+
+
+def elapsed(value: Value) -> Value:
+    """The seconds in a text such as `2h 10m` or `0:15:02`. Any other value comes back as it is."""
+    match = re.fullmatch(_ELAPSED, value) if isinstance(value, str) and value else None
+    if not match:
+        return value
+    parts = [*re.findall(_PART, match["parts"]), *((match[unit] or 0, unit) for unit in "hms")]
+    return sum(float(amount) * _SECONDS[unit[0]] for amount, unit in parts)
+
+
+Test = Callable[[Field], object]
+
+
+class Scene:
+    """All the fields that moved in one file, by record, for rules that need more than one field."""
+
+    def __init__(self, fields: Iterable[Field]) -> None:
+        self._members: defaultdict[Key, list[Field]] = defaultdict(list)
+        self._within: defaultdict[Key, list[Field]] = defaultdict(list)
+        self._answers: dict[tuple[Key, Test, bool], list[Field]] = {}
+        for field in fields:
+            for place, record in enumerate(field.records):
+                self._within[record.key].append(field)
+                if place < field.homes:
+                    self._members[record.key].append(field)
+
+    def beside(self, field: Field, test: Test) -> list[Field]:
+        """The fields that pass `test` in the nearest of this field's records that has any."""
+        return self._nearest(field, test, nested=False)
+
+    def around(self, field: Field, test: Test) -> list[Field]:
+        """Like `beside`, with the fields of nested maps counted in."""
+        return self._nearest(field, test, nested=True)
+
+    def _nearest(self, field: Field, test: Test, *, nested: bool) -> list[Field]:
+        for record in field.records:
+            question = (record.key, test, nested)
+            if question not in self._answers:
+                fields = (self._within if nested else self._members)[record.key]
+                self._answers[question] = list(filter(test, fields))
+            if self._answers[question]:
+                return self._answers[question]
+        return []

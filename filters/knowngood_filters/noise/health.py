@@ -5,8 +5,6 @@ from knowngood_filters.noise import terms
 from knowngood_filters.times import moment, number
 from knowngood_filters.vocabulary import words
 
-NOTHING_WRONG = ("", "none", "null", "ok", "false")
-
 
 def is_failing(record: dict[str, Value]) -> bool:
     return any(_shows_failure(name, value) for name, value in record.items())
@@ -24,9 +22,8 @@ def _shows_failure(name: str, value: Value) -> bool:
     if moment(value):
         return False
     if (count := number(value)) is not None:
-        # A lifetime total says nothing about the present.
-        return count > 0 and counts_failures(name) and "total" not in words(name)
-    if not isinstance(value, str) or value.lower() in NOTHING_WRONG:
+        return count > 0 and counts_failures(name) and not terms.TOTAL.is_in(name)
+    if not value or not isinstance(value, str) or value.lower() in terms.NOTHING_WRONG:
         return False
     if terms.OUTCOME.ends(name):
         return len(value) < 40 and terms.FAILURE.is_in(value)

@@ -1,4 +1,4 @@
-"""The word of a user or a profile on a difference. It comes before the built-in rules."""
+"""Applies the key rules of a user or a profile. They come before the built-in rules."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace

@@ -25,7 +25,7 @@ class Figure(NamedTuple):
 
 
 def moved_figures(old: str, new: str) -> list[Figure]:
-    """Empty unless the two texts are the same but for their figures."""
+    """The times and numbers that differ between two texts. Empty if anything else differs too."""
     old_lines, new_lines = old.split("\n"), new.split("\n")
     if len(old_lines) != len(new_lines):
         return []
@@ -68,6 +68,6 @@ def _is_bare(lines: tuple[str, ...]) -> bool:
 
 
 def _is_status_file(context: Context) -> bool:
-    """`status.txt` and `bot.pid` are. `HEARTBEAT.md` and `status.sh` are not."""
+    """Whether the file is named like `status.txt` or `bot.pid`. `HEARTBEAT.md` and `status.sh` are not."""
     name = context.path.rpartition("/")[2].lower().removesuffix(".txt")
     return any(kind.ends(name) for kind in (terms.REPORT, terms.PID, terms.LEASE))

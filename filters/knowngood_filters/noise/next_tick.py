@@ -4,15 +4,13 @@ from datetime import UTC, timedelta, timezone, tzinfo
 from itertools import islice
 
 from knowngood_filters.cron import Cron
-from knowngood_filters.model import Skip
 from knowngood_filters.noise import terms
-from knowngood_filters.noise.clock import UNSET, worked
-from knowngood_filters.noise.field import Field
+from knowngood_filters.noise.clock import UNSET, shows_work
+from knowngood_filters.noise.field import Field, Scene
 from knowngood_filters.noise.health import is_failing
-from knowngood_filters.noise.scene import Scene
+from knowngood_filters.noise.rules import NoiseRule, accept, refuse
 from knowngood_filters.noise.schedules import JobSchedule, schedule_in
 from knowngood_filters.times import DAY, HOUR, MINUTE, moment, steps
-from knowngood_filters.vocabulary import words
 
 # A scheduler may set the next run just before this one is due.
 EARLY = MINUTE
@@ -21,21 +19,13 @@ STAGGER = 5 * MINUTE
 OFFSETS = tuple(timezone(timedelta(minutes=minutes)) for minutes in range(-12 * 60, 14 * 60 + 1, 30))
 
 
-def next_tick(field: Field, scene: Scene) -> Skip | None:
-    moves = _moves(field)
-    if not moves:
-        return None
-    old, schedule = _schedules(field)
-    if old != schedule or (schedule and schedule.once):
-        return None
-    ran = bool(scene.around(field, worked))
-    # A run that was neither due nor made has been put off.
-    moves = [(was, now) for was, now in moves if ran or (was and was <= field.context.new_mtime + EARLY)]
-    if any(_fits(schedule, was, now, field, scene) for was, now in moves):
-        return Skip("noise", "next-tick", "a recurring job's next run advanced on schedule")
-    if schedule and any(_is_backing_off(schedule, now, field) for _, now in moves):
-        return Skip("activity", "next-tick", "a failing job's next run was backed off")
-    return None
+NEXT_TICK = NoiseRule(
+    "next-tick",
+    refuse("not a next run that moved forward", lambda f, _: not _moves(f)),
+    refuse("its schedule changed, or it runs once", lambda f, _: not _still_recurs(f)),
+    accept("a recurring job's next run advanced on schedule", lambda f, s: _is_on_schedule(f, s)),
+    accept("a failing job's next run was backed off", lambda f, s: _is_backed_off(f, s), "activity"),
+)
 
 
 def tick_after(schedule: JobSchedule, tick: float, after: float) -> float | None:
@@ -48,11 +38,33 @@ def tick_after(schedule: JobSchedule, tick: float, after: float) -> float | None
     return tick + ((after - tick) // period + 1) * period if period else None
 
 
+def _still_recurs(field: Field) -> bool:
+    old, new = _schedules(field)
+    return old == new and not (new and new.once)
+
+
+def _is_on_schedule(field: Field, scene: Scene) -> bool:
+    _, schedule = _schedules(field)
+    return any(_fits(schedule, was, now, field, scene) for was, now in _moves_after_a_run(field, scene))
+
+
+def _is_backed_off(field: Field, scene: Scene) -> bool:
+    _, schedule = _schedules(field)
+    moves = _moves_after_a_run(field, scene)
+    return schedule is not None and any(_is_backing_off(schedule, now, field) for _, now in moves)
+
+
+def _moves_after_a_run(field: Field, scene: Scene) -> list[tuple[float | None, float]]:
+    """The moves that follow a run which was made or due. Any other move puts a run off."""
+    ran, due_by = scene.around(field, shows_work), field.context.new_mtime + EARLY
+    return [(was, now) for was, now in _moves(field) if ran or (was and was <= due_by)]
+
+
 def _moves(field: Field) -> list[tuple[float | None, float]]:
     name, new = field.name, moment(field.new)
     if not new or not terms.NEXT.is_in(name) or terms.DECISION.is_in(name):
         return []
-    if terms.DEADLINE.is_in(name) and "due" not in words(name):
+    if terms.DEADLINE.is_in(name) and not terms.DUE.is_in(name):
         return []
     if field.old in UNSET:
         return [(None, now) for now in new.readings.values()]
@@ -76,7 +88,7 @@ def _fits(schedule: JobSchedule | None, was: float | None, now: float, field: Fi
     if schedule and schedule.periods:
         likeliest, *others = schedule.periods
         return now - written <= _loosely(likeliest) or any(_is_about(now - written, each) for each in others)
-    return was is not None and any(_keeps_distance(run, was, now) for run in scene.beside(field, worked))
+    return was is not None and any(_keeps_distance(run, was, now) for run in scene.beside(field, shows_work))
 
 
 def _is_next_tick(cron: Cron, zone: tzinfo | None, now: float, written: float) -> bool:
@@ -102,7 +114,7 @@ def _zones(cron: Cron, name: str | None, was: float | None) -> list[tzinfo | Non
 
 
 def _keeps_distance(run: Field, was: float, now: float) -> bool:
-    """With no schedule to read, the next run must follow the last one as closely as it did before."""
+    """Whether the next run follows the last one as closely as it did before."""
     old, new = moment(run.old), moment(run.new)
     if not old or not new:
         return False

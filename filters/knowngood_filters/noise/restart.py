@@ -1,13 +1,13 @@
-"""The `restart` rule, and the renewal of a lease."""
+"""The `restart` and `lease` rules: the values that a process makes anew when it starts or renews a lock."""
 
 import re
 
-from knowngood_filters.model import Skip, Value
+from knowngood_filters.model import Value
 from knowngood_filters.noise import terms
-from knowngood_filters.noise.clock import advance, landed_between_writes, ticked, worked
-from knowngood_filters.noise.counters import is_tally, is_usage
-from knowngood_filters.noise.field import Field
-from knowngood_filters.noise.scene import Scene
+from knowngood_filters.noise.clock import advance, landed_between_writes, shows_work, ticked
+from knowngood_filters.noise.counters import why_tally, why_usage
+from knowngood_filters.noise.field import Field, Scene
+from knowngood_filters.noise.rules import NoiseRule, accept, refuse
 from knowngood_filters.noise.time_names import head
 from knowngood_filters.secrets.placeholder import is_placeholder
 from knowngood_filters.times import HOUR, moment, number, steps
@@ -15,35 +15,35 @@ from knowngood_filters.times import HOUR, moment, number, steps
 LARGEST_PID = 2**22
 LONGEST_LEASE = HOUR
 # A UUID or a long hex string, or the pid that ends `host:1234`.
-_MADE_UP = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,}|(?<=[:@-])[0-9]{3,7}$", re.I)
+_RANDOM_PART = re.compile(
+    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,}|(?<=[:@-])[0-9]{3,7}$", re.I
+)
 
 
-def restart(field: Field, scene: Scene) -> Skip | None:
-    if _is_new_pid(field):
-        return Skip("activity", "restart", "a process has a new pid")
-    if _is_new_lease(field):
-        return Skip("activity", "restart", "a lease was taken again")
-    if _is_last_run_id(field) and scene.beside(field, worked):
-        return Skip("activity", "restart", "the latest run has an id of its own")
-    if not scene.beside(field, _shows_restart) and not scene.around(field, _is_process_restart):
-        return None
-    if _starts_again(field, scene):
-        return Skip("activity", "restart", "a tally started again with its process")
-    if _is_new_start(field) or (terms.INCARNATION.ends(field.name) and _is_made_up_afresh(field)):
-        return Skip("activity", "restart", "a process started again")
-    return None
+RESTART = NoiseRule(
+    "restart",
+    accept("a process has a new pid", lambda f, _: _is_new_pid(f), "activity"),
+    accept("a lease was taken again", lambda f, _: _is_new_lease(f), "activity"),
+    accept("the latest run has an id of its own", lambda f, s: _is_last_run_id(f, s), "activity"),
+    refuse("nothing shows a restart", lambda f, s: not _is_after_restart(f, s)),
+    accept("a tally started again with its process", lambda f, s: _starts_again(f, s), "activity"),
+    accept("a process started again", lambda f, _: _is_new_start(f) or _is_new_instance(f), "activity"),
+)
+LEASE = NoiseRule(
+    "lease",
+    refuse("not a lease that was extended by a little", lambda f, _: not _is_short_lease(f)),
+    accept(
+        "a short lease was renewed with its heartbeat",
+        lambda f, s: s.beside(f, ticked) or s.beside(f, _shows_restart),
+    ),
+)
 
 
-def lease_renewal(field: Field, scene: Scene) -> Skip | None:
-    """A short lease runs out a little after each heartbeat of its holder."""
+def _is_short_lease(field: Field) -> bool:
     old, new = moment(field.old), moment(field.new)
     if not old or not new or not terms.EXPIRY.is_in(field.name) or not _is_in_lease(field):
-        return None
-    written = field.context.new_mtime
-    is_short = any(was < now <= written + LONGEST_LEASE for was, now in steps(old, new))
-    if is_short and (scene.beside(field, ticked) or scene.beside(field, _shows_restart)):
-        return Skip("noise", "lease", "a short lease was renewed with its heartbeat")
-    return None
+        return False
+    return any(was < now <= field.context.new_mtime + LONGEST_LEASE for was, now in steps(old, new))
 
 
 def _is_new_pid(field: Field) -> bool:
@@ -57,11 +57,19 @@ def _is_new_pid(field: Field) -> bool:
 
 def _is_new_lease(field: Field) -> bool:
     is_holder = terms.HOLDER.ends(field.name) and _is_in_lease(field) and not terms.GRANT.is_in(field.name)
-    return (is_holder or terms.BOOT.ends(field.name)) and _is_made_up_afresh(field)
+    return (is_holder or terms.BOOT.ends(field.name)) and _has_new_random_part(field)
 
 
-def _is_last_run_id(field: Field) -> bool:
-    return terms.LAST.is_in(field.name) and terms.INCARNATION.ends(field.name) and _is_made_up_afresh(field)
+def _is_new_instance(field: Field) -> bool:
+    return terms.INCARNATION.ends(field.name) and _has_new_random_part(field)
+
+
+def _is_last_run_id(field: Field, scene: Scene) -> bool:
+    return terms.LAST.is_in(field.name) and _is_new_instance(field) and bool(scene.beside(field, shows_work))
+
+
+def _is_after_restart(field: Field, scene: Scene) -> bool:
+    return bool(scene.beside(field, _shows_restart) or scene.around(field, _is_process_restart))
 
 
 def _shows_restart(field: Field) -> bool:
@@ -70,7 +78,7 @@ def _shows_restart(field: Field) -> bool:
 
 
 def _is_process_restart(field: Field) -> bool:
-    """A pid in a map of its own, such as `/process/pid`, speaks for the record around it."""
+    """Whether it is a new pid in a map of its own, such as `/process/pid`."""
     return terms.PROCESS.is_all_of(field.owner) and _is_new_pid(field)
 
 
@@ -78,7 +86,7 @@ def _starts_again(field: Field, scene: Scene) -> bool:
     numbers = field.numbers
     if not numbers or not 0 <= numbers[1] < numbers[0] or terms.STARTS.ends(field.name):
         return False
-    return terms.MONOTONIC.is_in(field.name) or is_tally(field, scene) or is_usage(field, scene)
+    return terms.MONOTONIC.is_in(field.name) or bool(why_tally(field, scene) or why_usage(field, scene))
 
 
 def _is_new_start(field: Field) -> bool:
@@ -97,13 +105,13 @@ def _is_in_lease(field: Field) -> bool:
     return any(terms.LEASE.is_in(name) and terms.HOLDER.ends(name) for name in field.neighbours)
 
 
-def _is_made_up_afresh(field: Field) -> bool:
-    """Whether both values are the same but for a part that a program draws by chance."""
+def _has_new_random_part(field: Field) -> bool:
+    """Whether the two values differ only in a random id or a pid."""
     if is_placeholder(field.old) and is_placeholder(field.new):
         return terms.LEASE.is_in(field.name) or terms.LEASE.ends(field.owner)
-    old, new = _without_chance(field.old), _without_chance(field.new)
+    old, new = _without_random_part(field.old), _without_random_part(field.new)
     return old is not None and old == new
 
 
-def _without_chance(value: Value) -> str | None:
-    return _MADE_UP.sub("\0", value) if isinstance(value, str) and number(value) is None else None
+def _without_random_part(value: Value) -> str | None:
+    return _RANDOM_PART.sub("\0", value) if isinstance(value, str) and number(value) is None else None

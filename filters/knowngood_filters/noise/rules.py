@@ -1,29 +1,50 @@
-"""Ordered, named rules that accept or refuse a field. The first that applies decides."""
+"""The form of every built-in rule: ordered, named rows. The first that applies accepts or refuses."""
 
 from collections.abc import Callable, Iterable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from knowngood_filters.noise.field import Field
-from knowngood_filters.noise.scene import Scene
+from knowngood_filters.model import Skip, SkipClass
 
-Test = Callable[[Field, Scene], object]
+# It is given a field and its scene or, in a rule for text, a difference and its context.
+Test = Callable[[Any, Any], object]
 
 
-class NoiseRule(NamedTuple):
-    name: str
-    accepts: bool
+class Row(NamedTuple):
+    # What the receipt says. A `{}` in it is filled with what the test returned.
+    why: str
     applies: Test
+    # None refuses.
+    skip_class: SkipClass | None
 
 
-def accept(name: str, applies: Test) -> NoiseRule:
-    return NoiseRule(name, True, applies)
+def accept(why: str, applies: Test, skip_class: SkipClass = "noise") -> Row:
+    return Row(why, applies, skip_class)
 
 
-def refuse(name: str, applies: Test) -> NoiseRule:
-    return NoiseRule(name, False, applies)
+def refuse(why: str, applies: Test) -> Row:
+    return Row(why, applies, None)
 
 
-def accepted_by(rules: Iterable[NoiseRule], field: Field, scene: Scene) -> str | None:
-    """The name of the deciding rule, for the receipt. None if it refuses, or if no rule applies."""
-    rule = next((rule for rule in rules if rule.applies(field, scene)), None)
-    return rule.name if rule and rule.accepts else None
+class NoiseRule:
+    """Some rows, under the name that their receipts carry."""
+
+    def __init__(self, name: str, *rows: Row) -> None:
+        self.name, self.rows = name, rows
+
+    def judge(self, subject: object, surroundings: object) -> Skip | None:
+        """The skip that the deciding row allows. None if that row refuses, or if no row applies."""
+        for row in self.rows:
+            if found := row.applies(subject, surroundings):
+                return Skip(row.skip_class, self.name, row.why.format(found)) if row.skip_class else None
+        return None
+
+
+def reason_from(*rows: Row) -> Callable[[Any, Any], str | None]:
+    """A test that is itself made of rows. It returns the `why` of the row that accepts."""
+    rule = NoiseRule("", *rows)
+    return lambda subject, surroundings: skip.why if (skip := rule.judge(subject, surroundings)) else None
+
+
+def first_skip(rules: Iterable[NoiseRule], subject: object, surroundings: object) -> Skip | None:
+    """The skip of the first rule that accepts. One rule's refusal does not bind the next."""
+    return next(filter(None, (rule.judge(subject, surroundings) for rule in rules)), None)

@@ -9,7 +9,7 @@ from knowngood_filters.cron import Cron, recognise_cron
 from knowngood_filters.identity import embedded
 from knowngood_filters.model import Value
 from knowngood_filters.noise import terms
-from knowngood_filters.noise.quantities import elapsed
+from knowngood_filters.noise.field import elapsed
 from knowngood_filters.times import DAY, HOUR, MINUTE, moment, number
 from knowngood_filters.vocabulary import words
 
@@ -46,7 +46,7 @@ class JobSchedule:
 
 
 def schedule_in(record: dict[str, Value]) -> JobSchedule | None:
-    """None where nothing in the record speaks of a schedule."""
+    """The schedule that a record holds, or None if nothing in it names one."""
     entries = tuple(sorted(_entries(record, in_schedule=False, depth=3), key=repr))
     texts = [(name, value) for name, value in entries if isinstance(value, str)]
     once = any(terms.KIND.ends(name) and terms.ONE_SHOT.is_all_of(value) for name, value in texts)

@@ -19,7 +19,7 @@ class Meaning(Enum):
 
 
 def meaning_of(field: Field) -> Meaning:
-    """By the field's own name, and by the names around it where that says little."""
+    """What kind of time the field holds, by its own name or, where that says little, the names around it."""
     is_number = number(field.new) is not None
     own, inherited = _meaning(field.name, is_number), _meaning(field.owner, is_number)
     in_clock_map = terms.LAST.is_in(field.owner) and inherited is not Meaning.CHOSEN

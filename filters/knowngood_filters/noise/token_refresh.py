@@ -1,10 +1,10 @@
 """The `token-refresh` rule: an OAuth token renewed with its expiry, for the same account and scopes."""
 
-from knowngood_filters.model import Key, Skip, Value
+from knowngood_filters.model import Key, Value
 from knowngood_filters.noise import terms
 from knowngood_filters.noise.clock import SKEW
-from knowngood_filters.noise.field import Field
-from knowngood_filters.noise.scene import Scene
+from knowngood_filters.noise.field import Field, Scene
+from knowngood_filters.noise.rules import NoiseRule, accept, refuse
 from knowngood_filters.secrets.placeholder import is_placeholder
 from knowngood_filters.times import DAY, moment, steps
 from knowngood_filters.vocabulary import words
@@ -13,19 +13,21 @@ from knowngood_filters.vocabulary import words
 LONGEST_LIFE = 90 * DAY
 
 
-def token_refresh(field: Field, scene: Scene) -> Skip | None:
-    if not _is_token(field) and not _is_renewed_time(field) and not _is_lifetime(field):
-        return None
-    if scene.around(field, _changes_grant):
-        return None
+TOKEN_REFRESH = NoiseRule(
+    "token-refresh",
+    refuse("no part of a login", lambda f, _: not (_is_token(f) or _is_renewed_time(f) or _is_lifetime(f))),
+    refuse("the account or scopes changed", lambda f, s: s.around(f, _changes_grant)),
+    accept("an OAuth token was renewed for the same account and scopes", lambda f, s: _is_renewal(f, s)),
+)
+
+
+def _is_renewal(field: Field, scene: Scene) -> bool:
     tokens, times = scene.around(field, _is_access_token), scene.around(field, _is_renewed_time)
-    if any(_belong_together(field, token, time) for token in tokens[:20] for time in times[:20]):
-        return Skip("noise", "token-refresh", "an OAuth token was renewed for the same account and scopes")
-    return None
+    return any(_belong_together(field, token, time) for token in tokens[:20] for time in times[:20])
 
 
 def _belong_together(field: Field, token: Field, time: Field) -> bool:
-    """The three must be of one login: neither in another record, nor under another prefix."""
+    """Whether the three are of one login: in the same record, and under the same prefix."""
     home = _home(token)
     is_token_time = _home(time) == home or (_home(time) == home[:-1] and terms.TOKEN_HOLDER.ends(token.owner))
     is_part = field is time or _home(field) == home
@@ -65,7 +67,7 @@ def _is_text(value: Value) -> bool:
 
 
 def _is_lifetime(field: Field) -> bool:
-    """`expires_in`, which wavers by a second or so from one token to the next."""
+    """Whether it is an `expires_in`, which varies a little from one token to the next."""
     numbers = field.numbers
     return bool(numbers and terms.LIFETIME.ends(field.name) and 0 < numbers[1] <= 2 * numbers[0])
 
@@ -79,13 +81,13 @@ def _is_renewed_time(field: Field) -> bool:
     old, new = moment(field.old), moment(field.new)
     if not old or not new:
         return False
-    life = 5 * LONGEST_LIFE if "refresh" in words(field.name) else LONGEST_LIFE
+    life = 5 * LONGEST_LIFE if terms.LONG_LIVED.is_in(field.name) else LONGEST_LIFE
     latest = field.context.new_mtime + (life if is_expiry else SKEW)
     return any(was < now <= latest for was, now in steps(old, new))
 
 
 def _starts_lifetime(field: Field) -> bool:
-    """Beside `expires_in`, the time when the record was written gives the expiry."""
+    """Whether it is the time of writing beside an `expires_in`, so that the two give the expiry."""
     is_written = terms.CREATED.is_in(field.name) or terms.EDITED.is_in(field.name)
     return is_written and any(
         terms.LIFETIME.ends(name) for record in field.records[:1] for name in record.new
