@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -89,7 +90,8 @@ class Git:
     ) -> subprocess.Popen[bytes]:
         """A running command with open pipes."""
         environment = _environment() | _NO_USER_CONFIG | dict(variables or {})
-        return _spawn(self._command(arguments), environment, umask=umask, **self._placement())
+        folder, locks = self.work_tree or self.directory, () if self.lock is None else (self.lock,)
+        return _spawn(self._command(arguments), environment, umask=umask, cwd=folder, pass_fds=locks)
 
     @contextmanager
     def interact(self, *arguments: str) -> Iterator[Callable[[bytes, bytes], None]]:
@@ -112,35 +114,27 @@ class Git:
             result = _finish(process, b"")
         _checked(arguments, result)
 
-    def drive(self, *arguments: str, bulk: Iterable[bytes] = (), feed: bytes) -> bytes:
-        """As `run`, through GitPython. `bulk` goes first, with no copy made, and must draw no answer."""
-        try:
-            from git import Git as GitPython
-        except ImportError as error:
-            raise GitError("git could not be started", _INSTALL_HINT) from error
-
-        environment = _environment() | _NO_USER_CONFIG
-        # GitPython can add to the inherited environment but not take from it.
-        unset = [word for name in os.environ if name not in environment for word in ("-u", name)]
-        command = [*(["env", *unset] if unset else []), *self._command(arguments)]
-        placement = self._placement()
-        execute: Any = GitPython(placement.pop("cwd")).execute
-        handle = execute(
-            command,
-            istream=subprocess.PIPE,
-            as_process=True,
-            env=environment,
-            umask=PRIVATE_UMASK,
-            **placement,
-        )
+    def stream(self, *arguments: str, bulk: Iterable[bytes], feed: bytes) -> bytes:
+        """As `run`. `bulk` goes first, with no copy made, and must draw no answer."""
+        process = self.start(*arguments)
+        assert process.stdin
         try:
             with suppress(BrokenPipeError):  # git has given up, and says why below
-                handle.proc.stdin.writelines(bulk)
+                process.stdin.writelines(bulk)
         except BaseException:
-            handle.proc.kill()
-            _finish(handle.proc, b"")
+            process.kill()
+            _finish(process, b"")
             raise
-        return _checked(arguments, _finish(handle.proc, feed))
+        return _checked(arguments, _finish(process, feed))
+
+    def pinned_variables(self) -> dict[str, str]:
+        """What keeps a git on this repository where the inherited environment can only be added to."""
+        places = {"GIT_DIR": "", "GIT_COMMON_DIR": "", "GIT_OBJECT_DIRECTORY": "objects"}
+        return (
+            {name: str(self.directory / to) for name, to in places.items()}
+            | _FIXED_VARIABLES
+            | _NO_USER_CONFIG
+        )
 
     def transport(self, *arguments: str, deadline: float, feed: bytes = b"", umask: int = -1) -> Result:
         """Talk to a remote with the user's credentials, until `deadline` on the monotonic clock.
@@ -189,12 +183,6 @@ class Git:
         tree = [f"--work-tree={self.work_tree}"] if self.work_tree else []
         return ["git", f"--git-dir={self.directory}", *tree, *_options(settings), *arguments]
 
-    def _placement(self) -> dict[str, Any]:
-        return {
-            "cwd": self.work_tree or self.directory,
-            "pass_fds": () if self.lock is None else (self.lock,),
-        }
-
 
 def ask(folder: Path, *arguments: str, feed: bytes = b"", settings: Sequence[str] = ()) -> Result:
     """Put a read-only question to a user's own repository, under their ignore rules and line-end settings."""
@@ -204,13 +192,18 @@ def ask(folder: Path, *arguments: str, feed: bytes = b"", settings: Sequence[str
 
 def require_version(oldest: tuple[int, int] = OLDEST_VERSION) -> str:
     """Git's version, if it is new enough."""
-    output = _finish(_spawn(["git", "version"], _environment() | _NO_USER_CONFIG), b"").stdout
-    found = re.search(r"(\d+)\.(\d+)\S*", output.decode(errors="replace"))
+    found = re.search(r"(\d+)\.(\d+)\S*", _version_line(os.environ.get("PATH")))
     if not found:
         raise GitError("git does not say which version it is", _INSTALL_HINT)
     if (int(found[1]), int(found[2])) < oldest:
         raise GitError(f"git {found[0]} is too old", _INSTALL_HINT)
     return found[0]
+
+
+@cache
+def _version_line(_search_path: str | None) -> str:
+    output = _finish(_spawn(["git", "version"], _environment() | _NO_USER_CONFIG), b"").stdout
+    return output.decode(errors="replace")
 
 
 def error_summary(errors: bytes) -> str:

@@ -118,7 +118,7 @@ class Importer:
 def fast_import(git: Git, stream: Iterable[bytes], questions: bytes = b"") -> bytes:
     """With `--done`, a stream cut short by our death is refused. Deltas are left to the next repack."""
     options = ("-c", "pack.compression=1", "fast-import", "--done", "--quiet", "--depth=0")
-    return git.drive(*options, bulk=stream, feed=questions + b"done\n")
+    return git.stream(*options, bulk=stream, feed=questions + b"done\n")
 
 
 def signature(time: int, email: str = EMAIL) -> bytes:

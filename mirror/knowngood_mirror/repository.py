@@ -98,9 +98,6 @@ class Repository:
     def blob(self, id: str) -> bytes:
         return self._required(id, "blob")
 
-    def tag_object(self, id: str) -> bytes | None:
-        return self._object(id, "tag")
-
     def files(self, commit: str, under: str = "") -> dict[str, str]:
         """The blob id of each file at or below `under`, by its whole path."""
         limit = [under.rstrip("/")] if under else []
@@ -125,6 +122,8 @@ class Repository:
 
     def is_ancestor(self, a: str, b: str) -> bool:
         """Whether `b` is `a` or descends from it. False if `a` is unknown here."""
+        if a in _parents(self._object(b, "commit") or b""):
+            return True  # the usual case, and it takes no further process
         return self.holds(a) and not self.git.run("rev-list", "-1", "--end-of-options", a, f"^{b}", "--")
 
     def public_of(self, private_commit: str) -> str:
@@ -266,8 +265,12 @@ def _present(*commits: str | None) -> list[str]:
     return [commit for commit in commits if commit]
 
 
+def _parents(commit: bytes) -> list[str]:
+    header = commit.partition(b"\n\n")[0].decode(errors="replace").split("\n")
+    return [line.removeprefix("parent ") for line in header if line.startswith("parent ")]
+
+
 def _last_parent(commit: bytes) -> str:
-    parents = [line for line in commit.partition(b"\n\n")[0].split(b"\n") if line.startswith(b"parent ")]
-    if not parents:
+    if not (parents := _parents(commit)):
         raise GitError("a private commit names no public one", _VERIFY)
-    return parents[-1].split()[1].decode()
+    return parents[-1]

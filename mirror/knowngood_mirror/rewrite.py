@@ -1,35 +1,19 @@
 """Rebuild the history through a caller's function, and leave no trace of what it took out."""
 
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Literal
 
 from knowngood_mirror import upkeep
-from knowngood_mirror.delivery import reseed
+from knowngood_mirror.browse import Chain, Original, read_tags, walk
 from knowngood_mirror.disk import read_marker, write_marker
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.git import Git
 from knowngood_mirror.importer import Importer, NewCommit, Stored
 from knowngood_mirror.plan import REPLACED
 from knowngood_mirror.refs import PRIVATE, PUBLIC, RECEIPTS, TAGS, read_refs
-from knowngood_mirror.repository import Commit, Repository
-from knowngood_mirror.tags import Tag, read_tag, write_tag_object
-
-__all__ = ["Original", "reseed", "rewrite", "walk"]
-
-Chain = Literal["public", "private", "receipts"]
+from knowngood_mirror.repository import Repository
+from knowngood_mirror.tags import Tag, write_tag_object
 
 _BATCH_BYTES = 16 << 20
-
-
-@dataclass(frozen=True)
-class Original:
-    """A commit as it stands. `files` maps every path to its blob id, and holds only during the call."""
-
-    chain: Chain
-    commit: Commit
-    files: Mapping[str, str]
-    changed: frozenset[str]  # the paths that differ from the chain's previous commit
 
 
 Editor = Callable[[Original], NewCommit | None]
@@ -57,19 +41,6 @@ def rewrite(
         repository.switch(git, refs)
     repository.recover()
     return builder.new_ids
-
-
-def walk(repository: Repository, chain: Chain, tip: str | None) -> Iterator[Original]:
-    """The commits of one chain, oldest first."""
-    commits = repository.log(tip) if tip else []
-    files: dict[str, str] = {}
-    for commit, changes in zip(commits, _changes(repository, commits), strict=True):
-        for path, blob in changes.items():
-            if blob:
-                files[path] = blob
-            else:
-                del files[path]
-        yield Original(chain, commit, files, frozenset(changes))
 
 
 class _NewChain:
@@ -152,29 +123,11 @@ class _Builder:
             upkeep.repack(self._git)
 
 
-def _changes(repository: Repository, commits: list[Commit]) -> list[Mapping[str, str | None]]:
-    """For each commit, the new blob id of each path that it changed; None for one that it deleted."""
-    if not commits:
-        return []
-    pairs = "".join(f"{commit.id} {commit.parents[0]}\n" for commit in commits[1:])
-    options = ("--stdin", "--always", "-r", "-z", "--no-renames")
-    fields = iter(repository.git.text("diff-tree", *options, feed=pairs.encode()).split("\0")[:-1])
-    later: list[dict[str, str | None]] = []
-    for field in fields:
-        if field.startswith(":"):
-            *_, blob, status = field.split()
-            later[-1][next(fields)] = None if status == "D" else blob
-        else:
-            later.append({})
-    return [repository.files(commits[0].id), *later]
-
-
 def _moved_tags(
     repository: Repository, git: Git, new_ids: Mapping[str, str], reword: Callable[[str], str]
 ) -> dict[str, str]:
     moved = {}
-    for ref, id in read_refs(repository.path, TAGS).items():
-        tag = read_tag(repository, id)
+    for ref, tag in read_tags(repository, TAGS).items():
         if tag and tag.commit in new_ids:
             moved[ref] = write_tag_object(git, ref, Tag(new_ids[tag.commit], reword(tag.message), tag.time))
     return moved

@@ -1,6 +1,5 @@
 """Keep a family of annotated tags equal to a list."""
 
-import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
@@ -33,14 +32,6 @@ def sync_tags(repository: Repository, prefix: str, wanted: Mapping[str, Tag]) ->
             for move in made:
                 write_tag_object(git, move.ref, tags[move.ref])
             move_refs(git, made)
-
-
-def read_tag(repository: Repository, id: str) -> Tag | None:
-    """None for a tag that is not annotated."""
-    text = (repository.tag_object(id) or b"").decode(errors="replace")
-    header, _, message = text.partition("\n\n")
-    found = re.fullmatch(r"object (\w+)\n.*\ntagger [^\n]* (\d+) \S+", header, re.DOTALL)
-    return Tag(found[1], message, int(found[2])) if found else None
 
 
 def write_tag_object(git: Git, ref: str, tag: Tag) -> str:

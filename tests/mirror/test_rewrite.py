@@ -5,10 +5,10 @@ import pytest
 
 from knowngood_mirror import check
 from knowngood_mirror import rewrite as rewriting
-from knowngood_mirror.delivery import deliver
+from knowngood_mirror.delivery import deliver, reseed
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.repository import PRIVATE, PUBLIC, RECEIPTS, NewCommit, Repository
-from knowngood_mirror.rewrite import reseed, rewrite
+from knowngood_mirror.rewrite import rewrite
 from knowngood_mirror.tags import Tag, sync_tags
 from mirror.helpers import PREFIX, all_objects, contents, dies_at, git, record, target
 

@@ -12,7 +12,7 @@ from knowngood.operations.purge.removal import Removal, SnapshotRecord, rewritte
 from knowngood.queries.period import diff_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.revisions import moment, resolve
-from knowngood_mirror.rewrite import Original
+from knowngood_mirror.browse import Original
 
 
 class HistoryRemoval(Removal):

@@ -13,10 +13,10 @@ from knowngood.operations.purge.removal import Removal
 from knowngood.store import tree
 from knowngood.store.manifest import part_path
 from knowngood_mirror import lfs
+from knowngood_mirror.browse import Chain, Original
 from knowngood_mirror.names import ATTRIBUTES
 from knowngood_mirror.refs import PRIVATE, PUBLIC
 from knowngood_mirror.repository import NewCommit, Repository, Stored
-from knowngood_mirror.rewrite import Chain, Original
 
 _EMPTIED_HANDOFF = b"# Handoff\n\nA purge removed this page. The newest commit has the current one.\n"
 

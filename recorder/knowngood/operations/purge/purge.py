@@ -13,8 +13,9 @@ from knowngood.operations.snapshot.commit import commit_note
 from knowngood.queries.reader import Reader
 from knowngood.store.deliver import deliver_all
 from knowngood.store.store import Store, reading, writing
+from knowngood_mirror.browse import Chain, walk
 from knowngood_mirror.refs import PRIVATE, PUBLIC, RECEIPTS
-from knowngood_mirror.rewrite import Chain, rewrite, walk
+from knowngood_mirror.rewrite import rewrite
 
 # A removal rests on the history as it stands, so it is made again once the store is locked.
 RemovalMaker = Callable[[Reader, Store], Removal]

@@ -12,7 +12,7 @@ from knowngood.store import tree
 from knowngood.store.history import History
 from knowngood.store.public import public_changes, public_receipts
 from knowngood_filters.model import Value
-from knowngood_mirror.rewrite import Original
+from knowngood_mirror.browse import Original
 
 
 class Removal:

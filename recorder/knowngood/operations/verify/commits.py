@@ -8,8 +8,8 @@ from knowngood.capture.tasks.compact import FOLDER as CHECKPOINTS
 from knowngood.model.jsontext import Json
 from knowngood.store import tree
 from knowngood.store.checked import RECORD_FILES, record_errors
+from knowngood_mirror.browse import Chain, Original, walk
 from knowngood_mirror.repository import Repository
-from knowngood_mirror.rewrite import Chain, Original, walk
 
 
 @dataclass

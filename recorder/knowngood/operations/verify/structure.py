@@ -15,13 +15,14 @@ from knowngood.store import tree
 from knowngood.store.checked import misplaced
 from knowngood.store.deliver import delivered_snapshot, target_for
 from knowngood.store.store import Store, has_lost_history
+from knowngood_mirror import browse
 from knowngood_mirror.check import mirror_holds
 from knowngood_mirror.delivery import inspect
 from knowngood_mirror.errors import GitError
 from knowngood_mirror.plan import replaced
-from knowngood_mirror.refs import TAGS, read_refs
+from knowngood_mirror.refs import TAGS
 from knowngood_mirror.repository import Repository
-from knowngood_mirror.tags import Tag, read_tag
+from knowngood_mirror.tags import Tag
 
 _ALWAYS_THERE = (tree.IDENTITY, tree.SNAPSHOT, tree.MANIFEST, tree.SOURCES, tree.CHANGES, tree.HANDOFF)
 
@@ -112,8 +113,8 @@ _SET_AGAIN = "The list in the history is the truth. Set the tags from it: knowng
 
 def read_tags(repository: Repository, name: str) -> dict[str, Tag | None]:
     """One store's tags, by name. None for one that is not annotated."""
-    refs = read_refs(repository.path, f"{TAGS}good/{name}/")
-    return {ref.removeprefix(TAGS): read_tag(repository, id_) for ref, id_ in refs.items()}
+    tags = browse.read_tags(repository, f"{TAGS}good/{name}/")
+    return {ref.removeprefix(TAGS): tag for ref, tag in tags.items()}
 
 
 def tag_findings(
