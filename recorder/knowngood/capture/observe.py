@@ -354,7 +354,7 @@ class _SourceObserver:
 
 def _digest(entry: Entry) -> bytes:
     """Of all but its mtime."""
-    members = vars(entry) | {"mtime": 0, "policy": str(entry.policy), "tables": ascii(tables_of(entry))}
+    members = entry.members() | {"mtime": 0, "policy": str(entry.policy), "tables": ascii(tables_of(entry))}
     # Version 2 is the last whose bytes depend on the value alone.
     return hashlib.sha1(marshal.dumps([*members.values()], 2)).digest()
 

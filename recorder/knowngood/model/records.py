@@ -4,8 +4,8 @@ import hashlib
 import json
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
-from typing import Annotated, Literal, Self, get_args
+from dataclasses import Field, dataclass, field, replace
+from typing import Annotated, ClassVar, Literal, Self, get_args
 
 import msgspec
 from msgspec import Meta
@@ -27,8 +27,15 @@ ID_LENGTH = 7
 class Record:
     """A dataclass whose JSON form is its fields."""
 
+    # Those of which a run holds one for every file have slots, which halve their size.
+    __slots__ = ()
+    __dataclass_fields__: ClassVar[dict[str, Field[Value]]]
+
+    def members(self) -> Json:
+        return {name: getattr(self, name) for name in self.__dataclass_fields__}
+
     def to_json(self) -> Json:
-        return dict(vars(self))
+        return self.members()
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
@@ -36,7 +43,7 @@ class Record:
         return msgspec.convert(data, cls)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class BaseChange(Record):
     """A meaningful difference."""
 
@@ -84,7 +91,7 @@ class BaseChange(Record):
 
     def stored(self) -> Json:
         """Without the id, which would tell of a value that was purged since."""
-        return super().to_json()
+        return self.members()
 
     def to_json(self) -> Json:
         return self.stored() | {"id": self.id}
@@ -93,21 +100,21 @@ class BaseChange(Record):
         return RISKS.index(self.risk) >= RISKS.index(risk)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class ContentChange(BaseChange):
     """Of content: `old` and `new` are the values at `key`, the lines at `line`, or else all of the path."""
 
     aspect: Literal["content"] = "content"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class FirstRecord(BaseChange):
     """A path that is recorded from now on, and may have been there all along."""
 
     aspect: Literal["first"] = "first"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Rename(BaseChange):
     """`old` is the path that it had. A mirror has none for a `local` path."""
 
@@ -123,21 +130,21 @@ class Rename(BaseChange):
         return (self.path, self.old) if self.old else (self.path,)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class EntryChange(BaseChange):
     """`old` and `new` are the values of the entry's member that `aspect` names. `key` may name a table."""
 
     aspect: Literal["mode", "owner", "link", "policy"] = "mode"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class SetupChange(BaseChange):
     """Of knowngood itself: a source's rules, into which `key` points, or the fingerprint key."""
 
     aspect: Literal["rules", "key"] = "rules"
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class CheckFlip(BaseChange):
     """The check that `key` names began to fail or to pass."""
 
@@ -161,7 +168,7 @@ def new_change(*members: Value, **named: Value) -> Change:
 
 def recast(change: Change, **members: Value) -> Change:
     """Like `replace`, where the aspect may be among the members."""
-    return new_change(**vars(change) | members)
+    return new_change(**change.members() | members)
 
 
 @dataclass(frozen=True)

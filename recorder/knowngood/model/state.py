@@ -41,7 +41,7 @@ class Table(Record):
     figures: Json = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class BaseEntry(Record):
     """One path of a source: a line of the manifest."""
 
@@ -87,10 +87,10 @@ class BaseEntry(Record):
         return set()
 
     def to_json(self) -> Json:
-        return _without_blanks(vars(self))
+        return _without_blanks(self.members())
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class FileEntry(BaseEntry):
     kind: Literal["file"] = field(default="file", kw_only=True)
     format: Format | None = None
@@ -106,7 +106,7 @@ class FileEntry(BaseEntry):
         return self.empty or self.broken is not None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class DatabaseEntry(BaseEntry):
     kind: Literal["database"] = field(default="database", kw_only=True)
     # Whether a database is in WAL mode, so that it can be made again so.
@@ -120,10 +120,10 @@ class DatabaseEntry(BaseEntry):
 
     def to_json(self) -> Json:
         tables = {name: _without_blanks(vars(table)) for name, table in self.tables.items()}
-        return _without_blanks(vars(self) | {"tables": tables})
+        return _without_blanks(self.members() | {"tables": tables})
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class BareEntry(BaseEntry):
     """A path with no content: a link that is not followed, or a socket, pipe or device."""
 

@@ -161,10 +161,11 @@ def _matches(name: str, piece: str, glob: str) -> bool:
 
 
 def _with_followers(nodes: Iterable[_Node]) -> tuple[_Node, ...]:
-    def closure(node: _Node) -> Iterator[_Node]:
-        if node.plain or node.wild:
-            yield node
-        for follower in node.after:
-            yield from closure(follower)
+    return tuple(dict.fromkeys(found for node in nodes for found in _closure(node)))
 
-    return tuple(dict.fromkeys(found for node in nodes for found in closure(node)))
+
+def _closure(node: _Node) -> Iterator[_Node]:
+    if node.plain or node.wild:
+        yield node
+    for follower in node.after:
+        yield from _closure(follower)

@@ -1,7 +1,7 @@
 """One author's path rules (the user's, a profile's or generic's), as they stand inside one folder."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from typing import Self
 
 from knowngood.config.policy.globs import Cursor
@@ -17,8 +17,6 @@ class Layer:
     decisions: Sequence[Decision | None]
     cursor: Cursor
     any_case: bool
-    # A file's name is asked about when it is listed, and again when it is read.
-    _matched: dict[str, tuple[int, ...]] = field(default_factory=dict, compare=False, repr=False)
 
     @classmethod
     def at_top(
@@ -34,9 +32,7 @@ class Layer:
 
     def matches(self, name: str) -> tuple[int, ...]:
         """The numbers of the rules that match a file here, in order."""
-        if name not in self._matched:
-            self._matched[name] = self.cursor.matches(name.lower() if self.any_case else name)
-        return self._matched[name]
+        return self.cursor.matches(name.lower() if self.any_case else name)
 
     def first_match(self, name: str) -> int | None:
         """The first rule that gives a file here its policy."""
