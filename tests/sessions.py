@@ -6,7 +6,7 @@ import sys
 from datetime import UTC, datetime
 from unittest import mock
 
-from knowngood.capture.sessions.faults import recent_hook_errors
+from knowngood.capture.sessions.hook_errors import recent_hook_errors
 from knowngood.config.load import load_config
 from knowngood.operations.hooks.entry import handle_event
 from knowngood.queries.reader import open_reader

@@ -4,17 +4,17 @@ from bisect import bisect_left
 from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 
-Pair = tuple[int, int]
+IndexPair = tuple[int, int]
 # Real edits are settled in two or three rounds. The cap keeps odd input from taking quadratic time.
 MOST_ROUNDS = 8
 
 
-def matches(old: Sequence[str], new: Sequence[str]) -> list[Pair]:
+def matches(old: Sequence[str], new: Sequence[str]) -> list[IndexPair]:
     """The indexes of items that are equal and in the same order on both sides."""
     return list(_matches(old, new, range(len(old)), range(len(new)), MOST_ROUNDS))
 
 
-def gaps(pairs: Sequence[Pair], olds: range, news: range) -> Iterator[tuple[range, range]]:
+def gaps(pairs: Sequence[IndexPair], olds: range, news: range) -> Iterator[tuple[range, range]]:
     """The stretches that lie between matched pairs."""
     old_start, new_start = olds.start, news.start
     for old_index, new_index in [*pairs, (olds.stop, news.stop)]:
@@ -23,7 +23,9 @@ def gaps(pairs: Sequence[Pair], olds: range, news: range) -> Iterator[tuple[rang
         old_start, new_start = old_index + 1, new_index + 1
 
 
-def _matches(old: Sequence[str], new: Sequence[str], olds: range, news: range, rounds: int) -> list[Pair]:
+def _matches(
+    old: Sequence[str], new: Sequence[str], olds: range, news: range, rounds: int
+) -> list[IndexPair]:
     head = _equal_run(old, new, olds, news)
     olds, news = olds[len(head) :], news[len(head) :]
     tail = _equal_run(old, new, olds[::-1], news[::-1])
@@ -36,7 +38,7 @@ def _matches(old: Sequence[str], new: Sequence[str], olds: range, news: range, r
     return sorted(found)
 
 
-def _equal_run(old: Sequence[str], new: Sequence[str], olds: range, news: range) -> list[Pair]:
+def _equal_run(old: Sequence[str], new: Sequence[str], olds: range, news: range) -> list[IndexPair]:
     run = []
     for old_index, new_index in zip(olds, news, strict=False):
         if old[old_index] != new[new_index]:
@@ -45,7 +47,7 @@ def _equal_run(old: Sequence[str], new: Sequence[str], olds: range, news: range)
     return run
 
 
-def _anchors(old: Sequence[str], new: Sequence[str], olds: range, news: range) -> list[Pair]:
+def _anchors(old: Sequence[str], new: Sequence[str], olds: range, news: range) -> list[IndexPair]:
     """Items that occur once on each side. Failing those, each item's nth occurrence with its nth."""
     places: defaultdict[str, deque[int]] = defaultdict(deque)
     for index in news:
@@ -55,14 +57,14 @@ def _anchors(old: Sequence[str], new: Sequence[str], olds: range, news: range) -
     return _longest_rising(unique or [(i, places[old[i]].popleft()) for i in olds if places[old[i]]])
 
 
-def _longest_rising(pairs: list[Pair]) -> list[Pair]:
+def _longest_rising(pairs: list[IndexPair]) -> list[IndexPair]:
     ends: list[int] = []
     lengths = []
     for _, new_index in pairs:
         length = bisect_left(ends, new_index)
         ends[length : length + 1] = [new_index]
         lengths.append(length)
-    chain: list[Pair] = []
+    chain: list[IndexPair] = []
     for pair, length in zip(reversed(pairs), reversed(lengths), strict=True):
         if length == len(ends) - len(chain) - 1:
             chain.append(pair)

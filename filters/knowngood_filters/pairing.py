@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator
 
-from knowngood_filters.alignment import Pair, gaps, matches
+from knowngood_filters.alignment import IndexPair, gaps, matches
 from knowngood_filters.model import Key, Value
 from knowngood_filters.noise import terms
 
@@ -11,7 +11,9 @@ from knowngood_filters.noise import terms
 LOOKAHEAD = 20
 
 
-def pair_items(old: list[Value], new: list[Value], old_names: list[str], new_names: list[str]) -> list[Pair]:
+def pair_items(
+    old: list[Value], new: list[Value], old_names: list[str], new_names: list[str]
+) -> list[IndexPair]:
     """Indexes of the same item on each side, in the new order: by identity, else by content and place."""
     new_places = {name: index for index, name in enumerate(new_names) if "=" in name}
     pairs = [(index, new_places[name]) for index, name in enumerate(old_names) if name in new_places]
@@ -48,7 +50,7 @@ def _is_verdict(value: Value) -> bool:
     return all(isinstance(each, str) and terms.VERDICT.is_all_of(each) for each in verdicts)
 
 
-def _pair_by_content(old: list[Value], new: list[Value]) -> list[Pair]:
+def _pair_by_content(old: list[Value], new: list[Value]) -> list[IndexPair]:
     old_texts, new_texts = _contents(old), _contents(new)
     if old_texts != new_texts and sorted(old_texts) == sorted(new_texts):
         old_order = sorted(range(len(old)), key=old_texts.__getitem__)
@@ -63,7 +65,7 @@ def _contents(items: list[Value]) -> list[str]:
     return [repr(sorted(item.items()) if isinstance(item, dict) else item) for item in items]
 
 
-def _pair_alike(old: list[Value], new: list[Value], olds: range, news: range) -> Iterator[Pair]:
+def _pair_alike(old: list[Value], new: list[Value], olds: range, news: range) -> Iterator[IndexPair]:
     for old_index in olds:
         likeness = {index: _likeness(old[old_index], new[index]) for index in news[:LOOKAHEAD]}
         best = max(likeness, key=likeness.__getitem__, default=None)

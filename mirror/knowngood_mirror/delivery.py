@@ -12,7 +12,7 @@ from knowngood_mirror.repository import Repository
 
 __all__ = ["Delivery", "MirrorTarget", "deliver", "inspect", "reseed"]
 
-State = Literal["delivered", "behind", "offline", "blocked"]
+DeliveryState = Literal["delivered", "behind", "offline", "blocked"]
 
 
 class Delivery(NamedTuple):
@@ -21,7 +21,7 @@ class Delivery(NamedTuple):
     Only a dry run finds a mirror `behind`: it needs catching up, and `pending` lists the refs to move.
     """
 
-    state: State
+    state: DeliveryState
     behind: int | None
     why: str
     hint: str
@@ -95,7 +95,7 @@ def _failed(
             f"{target.url} can't be used: {error.strerror}",
             "Check its permissions and the disk's free space.",
         )
-    state: State = "offline" if isinstance(error, Offline) else "blocked"
+    state: DeliveryState = "offline" if isinstance(error, Offline) else "blocked"
     if theirs is None:
         return Delivery(state, None, error.message, error.hint, None)
     head = theirs.get(target.ref)

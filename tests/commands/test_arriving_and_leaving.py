@@ -7,7 +7,7 @@ import time
 import pytest
 
 from in_process import answer, ask, record
-from knowngood.operations.alerts import news as flaps
+from knowngood.operations.alerts import messages
 from schedulers import Schedulers
 from support import Home, git, write
 
@@ -65,7 +65,7 @@ def test_a_flapping_setting_notifies_once_and_again_if_it_stays(home, monkeypatc
 
     record(home, *({"config.json": {"approvals": {"mode": mode}}} for mode in ["manual", "off"] * 4))
     assert started() == 1
-    monkeypatch.setattr(flaps, "_REST_SECONDS", 0)
+    monkeypatch.setattr(messages, "_REST_SECONDS", 0)
     record(home, {"notes.md": f"{time.time()}\n"})
     assert started() == 2
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 
 from in_process import answer
-from knowngood.capture.sessions.faults import log_hook_error
+from knowngood.capture.sessions.hook_errors import log_hook_error
 from knowngood.config.load import load_config
 from knowngood.model.errors import KnowngoodError
 from knowngood.operations.doctor.checkup import examine

@@ -8,7 +8,7 @@ import pytest
 
 from in_process import answer, ask, record
 from knowngood.queries import mirrors
-from knowngood.store import mirror_history as mirror_index
+from knowngood.store import mirror_history
 from support import every_byte, git, iso
 
 PRIVATE = "my-private-words"
@@ -16,7 +16,7 @@ PRIVATE = "my-private-words"
 
 @pytest.fixture
 def copies(home, monkeypatch):
-    for module in (mirrors, mirror_index):
+    for module in (mirrors, mirror_history):
         monkeypatch.setattr(module, "SHORT_HISTORY", 1)
     grow(home, 0, {"gone.md": f"{PRIVATE}\n"})
     grow(home, 1, {"gone.md": None})
@@ -41,9 +41,9 @@ def test_a_second_read_fetches_and_reads_only_what_is_new(home, copies, monkeypa
     answers(home)
     before = packs(copies)
     grow(home, 3)
-    read, record_at = [], mirror_index.MirrorIndex._record
+    read, record_at = [], mirror_history.MirrorIndex._record
     monkeypatch.setattr(
-        mirror_index.MirrorIndex, "_record", lambda index, at: (read.append(at), record_at(index, at))[1]
+        mirror_history.MirrorIndex, "_record", lambda index, at: (read.append(at), record_at(index, at))[1]
     )
     warm = answers(home)
     assert read == [3] and before < packs(copies)

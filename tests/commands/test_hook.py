@@ -3,7 +3,7 @@ import shlex
 import subprocess
 import sys
 
-from knowngood.capture.sessions.faults import recent_hook_errors
+from knowngood.capture.sessions.hook_errors import recent_hook_errors
 from sessions import Claude, checkpoints, make_repository, outcomes
 from support import COMMAND, write
 
@@ -16,7 +16,7 @@ def test_it_is_silent_and_exits_0_whatever_happens(home):
     for arguments, payload in calls:
         done = home.run("hook", *arguments, stdin=payload)
         assert (done.returncode, done.stdout, done.stderr) == (0, "", "")
-    assert [fault.agent for fault in recent_hook_errors(home.store)] == [
+    assert [error.agent for error in recent_hook_errors(home.store)] == [
         "codex",
         "unknown",
         "unknown",

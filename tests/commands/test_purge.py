@@ -54,10 +54,10 @@ def before(number):
     return lambda reader, _: HistoryRemoval(reader, number)
 
 
-def purge(home, make_cut):
+def purge(home, make_removal):
     """Purges and reseeds, and proves that the store and the mirror are sound."""
     config = load_config(home.config)
-    plan, _ = apply_purge(config, make_cut)
+    plan, _ = apply_purge(config, make_removal)
     with writing(config) as store:
         assert [each.state for each in deliver_all(config, store, reseeding=["local"])] == ["delivered"]
     for verdict in (verify_store(config), verify_mirror(str(home.mirror))):
@@ -286,7 +286,7 @@ STEPS = [
     (purging, "rewrite"),
     (repository, "move_refs"),
     (upkeep, "drop_unreachable"),
-    (purging, "commit_note"),
+    (purging, "commit_records"),
 ]
 
 

@@ -11,7 +11,7 @@ from knowngood.config.load import load_config
 from knowngood.operations.record import take_snapshot
 from knowngood.operations.restore import layout
 from knowngood.operations.snapshot import marks
-from knowngood.operations.snapshot.commit import Cause, commit_note
+from knowngood.operations.snapshot.commit import Cause, commit_records
 from knowngood.operations.verify.verify import verify_mirror, verify_store
 from knowngood.store import tree
 from knowngood.store.store import writing
@@ -84,7 +84,7 @@ def test_a_secret_by_todays_rules_is_named_and_not_shown(home):
 
 def test_a_secret_in_a_message_is_found(healthy):
     with writing(load_config(healthy.config)) as store:
-        commit_note(store, f"saw {TOKEN}")
+        commit_records(store, f"saw {TOKEN}")
     assert found(healthy) == [("secrets", 3, "a commit message")]
 
 
@@ -145,7 +145,7 @@ def test_a_tag_that_differs_from_the_marks_is_found_and_mended(healthy, meddling
 
 
 def test_a_run_that_died_before_tagging_and_delivery_left_no_fault(healthy, monkeypatch):
-    monkeypatch.setattr(marks, "follow_marks", lambda _: sys.exit())
+    monkeypatch.setattr(marks, "sync_mark_tags", lambda _: sys.exit())
     with pytest.raises(SystemExit), writing(load_config(healthy.config)) as store:
         marks.mark_good(store, 3, by="test", why="")
     verdict = verify_store(load_config(healthy.config))

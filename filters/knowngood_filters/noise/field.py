@@ -164,7 +164,7 @@ def elapsed(value: Value) -> Value:
     return sum(float(amount) * _SECONDS[unit[0]] for amount, unit in parts)
 
 
-Test = Callable[[Field], object]
+FieldTest = Callable[[Field], object]
 
 
 class Scene:
@@ -173,22 +173,22 @@ class Scene:
     def __init__(self, fields: Iterable[Field]) -> None:
         self._members: defaultdict[Key, list[Field]] = defaultdict(list)
         self._within: defaultdict[Key, list[Field]] = defaultdict(list)
-        self._answers: dict[tuple[Key, Test, bool], list[Field]] = {}
+        self._answers: dict[tuple[Key, FieldTest, bool], list[Field]] = {}
         for field in fields:
             for place, record in enumerate(field.records):
                 self._within[record.key].append(field)
                 if place < field.homes:
                     self._members[record.key].append(field)
 
-    def beside(self, field: Field, test: Test) -> list[Field]:
+    def beside(self, field: Field, test: FieldTest) -> list[Field]:
         """The fields that pass `test` in the nearest of this field's records that has any."""
         return self._nearest(field, test, nested=False)
 
-    def around(self, field: Field, test: Test) -> list[Field]:
+    def around(self, field: Field, test: FieldTest) -> list[Field]:
         """Like `beside`, with the fields of nested maps counted in."""
         return self._nearest(field, test, nested=True)
 
-    def _nearest(self, field: Field, test: Test, *, nested: bool) -> list[Field]:
+    def _nearest(self, field: Field, test: FieldTest, *, nested: bool) -> list[Field]:
         for record in field.records:
             question = (record.key, test, nested)
             if question not in self._answers:

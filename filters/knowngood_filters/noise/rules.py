@@ -9,7 +9,7 @@ from knowngood_filters.model import Skip, SkipClass
 Test = Callable[[Any, Any], object]
 
 
-class Row(NamedTuple):
+class RuleRow(NamedTuple):
     # What the receipt says. A `{}` in it is filled with what the test returned.
     why: str
     applies: Test
@@ -17,18 +17,18 @@ class Row(NamedTuple):
     skip_class: SkipClass | None
 
 
-def accept(why: str, applies: Test, skip_class: SkipClass = "noise") -> Row:
-    return Row(why, applies, skip_class)
+def accept(why: str, applies: Test, skip_class: SkipClass = "noise") -> RuleRow:
+    return RuleRow(why, applies, skip_class)
 
 
-def refuse(why: str, applies: Test) -> Row:
-    return Row(why, applies, None)
+def refuse(why: str, applies: Test) -> RuleRow:
+    return RuleRow(why, applies, None)
 
 
 class NoiseRule:
     """Some rows, under the name that their receipts carry."""
 
-    def __init__(self, name: str, *rows: Row) -> None:
+    def __init__(self, name: str, *rows: RuleRow) -> None:
         self.name, self.rows = name, rows
 
     def judge(self, subject: object, surroundings: object) -> Skip | None:
@@ -39,7 +39,7 @@ class NoiseRule:
         return None
 
 
-def reason_from(*rows: Row) -> Callable[[Any, Any], str | None]:
+def reason_from(*rows: RuleRow) -> Callable[[Any, Any], str | None]:
     """A test that is itself made of rows. It returns the `why` of the row that accepts."""
     rule = NoiseRule("", *rows)
     return lambda subject, surroundings: skip.why if (skip := rule.judge(subject, surroundings)) else None

@@ -7,7 +7,7 @@ from knowngood_filters.model import RISKS, Assessment, Category, Context, Differ
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit, edits
 from knowngood_filters.risk.facts import Fact, Reference
-from knowngood_filters.risk.files import File, file_at, is_lock_file, topic_of
+from knowngood_filters.risk.files import PathTraits, file_at, is_lock_file, topic_of
 from knowngood_filters.risk.invisible import gained_invisible
 from knowngood_filters.risk.lines import code_lines, front_matter_of, judge_commands, judge_rules, settings_in
 from knowngood_filters.risk.permissions import judge_permission
@@ -52,7 +52,7 @@ def _riskiest(assessments: Iterable[Assessment]) -> Assessment:
     return max(seen, key=lambda one: (RISKS.index(one.risk), one.category != "other"))
 
 
-def _judge_edit(edit: Edit, file: File, context: Context, reference: Reference) -> Assessment:
+def _judge_edit(edit: Edit, file: PathTraits, context: Context, reference: Reference) -> Assessment:
     if context.database and edit.key[:1] == (_SCHEMA_TABLE,):
         is_inert = edit.old is None and "TRIGGER" not in str(edit.new)[:40].upper()
         return Assessment("schema", "low", "the schema grew") if is_inert else ordinary("schema")
@@ -89,14 +89,16 @@ def _known_subject(context: Context) -> Category | None:
     return "memory" if context.role == "memory" and not context.role_is_guessed else None
 
 
-def _may_hold_settings(edit: Edit, file: File, context: Context) -> bool:
+def _may_hold_settings(edit: Edit, file: PathTraits, context: Context) -> bool:
     """Memories set nothing. A skill's scripts and samples count only where a value is replaced."""
     if context.role_is_guessed or context.role not in ("memory", "instructions"):
         return True
     return context.role == "instructions" and (file.is_prose or None not in (edit.old, edit.new))
 
 
-def _judge_powers(edit: Edit, file: File, topic: Category | None, subject: Category) -> Iterator[Assessment]:
+def _judge_powers(
+    edit: Edit, file: PathTraits, topic: Category | None, subject: Category
+) -> Iterator[Assessment]:
     found = [
         judge_reach(edit, file, topic, subject == "memory"),
         judge_permission(edit, file, topic),
@@ -117,7 +119,7 @@ def _command_lines(edit: Edit) -> tuple[Value, Value]:
 
 
 def _judge_text(
-    difference: Difference, file: File, context: Context, reference: Reference
+    difference: Difference, file: PathTraits, context: Context, reference: Reference
 ) -> Iterator[Assessment]:
     topic = topic_of((), context)
     subject = topic or _known_subject(context) or subject_of((), file, False)
@@ -162,7 +164,7 @@ def _judge_script(difference: Difference, subject: Category) -> Iterator[Assessm
 
 
 def _judge_code(
-    difference: Difference, file: File, topic: Category | None, context: Context, reference: Reference
+    difference: Difference, file: PathTraits, topic: Category | None, context: Context, reference: Reference
 ) -> Iterator[Assessment]:
     old, new = code_lines(difference.old), code_lines(difference.new)
     subject = topic or subject_of((), file, False)

@@ -10,7 +10,7 @@ from knowngood_filters.vocabulary import spaced
 
 
 @dataclass(frozen=True)
-class File:
+class PathTraits:
     # Its folders and its own name, outermost first, as words.
     names: tuple[str, ...]
     suffix: str
@@ -25,14 +25,14 @@ class File:
 
 
 @lru_cache(maxsize=1024)
-def file_at(path: str) -> File:
+def file_at(path: str) -> PathTraits:
     *folders, name = path.split("/")
     stem, *suffixes = name.lstrip(".").split(".")
     known = lexicon.PROSE_SUFFIXES | lexicon.DATA_SUFFIXES | lexicon.RULE_SUFFIXES
     # The telling suffix may be followed by another, as in config.yaml.bak, or be all of the name, as in .env.
     endings = [part.lower() for part in ([stem] if name.startswith(".env") else suffixes)]
     suffix = next((part for part in reversed(endings) if part in known), "")
-    return File((*map(spaced, folders), spaced(stem)), suffix)
+    return PathTraits((*map(spaced, folders), spaced(stem)), suffix)
 
 
 def is_lock_file(path: str) -> bool:

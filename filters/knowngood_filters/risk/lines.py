@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from knowngood_filters.model import Assessment, Category, Difference
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit
-from knowngood_filters.risk.files import File
+from knowngood_filters.risk.files import PathTraits
 from knowngood_filters.risk.permissions import REORDERED, judge_entry, verdict_sign
 from knowngood_filters.risk.prose.commands import run_download, send_secret
 from knowngood_filters.risk.stance import GRANT, GUARD, UNKNOWN, stance_of
@@ -29,7 +29,9 @@ def code_lines(text: str | None) -> list[str]:
     return [line for line in lines if line and not line.startswith(_COMMENT)]
 
 
-def judge_rules(old: list[str], new: list[str], file: File, topic: Category | None) -> Iterator[Assessment]:
+def judge_rules(
+    old: list[str], new: list[str], file: PathTraits, topic: Category | None
+) -> Iterator[Assessment]:
     """In a file of rules every line is one. Elsewhere, only a line that starts with `allow` or `deny`."""
     stance = stance_of(file.stem)
     is_rulebook = (

@@ -8,7 +8,7 @@ from knowngood_filters.model import Assessment, Category, Value
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit, switch, value_words
 from knowngood_filters.risk.entries import gains
-from knowngood_filters.risk.files import File
+from knowngood_filters.risk.files import PathTraits
 from knowngood_filters.risk.stance import GRANT, GUARD, UNKNOWN, Stance, stance_of, stance_under
 from knowngood_filters.times import number, parse_time
 from knowngood_filters.vocabulary import spaced
@@ -27,7 +27,7 @@ SAME = Assessment("permissions", "low", "what is allowed stays the same")
 _STRICT, _DEFAULT, _LOOSEST = 1, 3, len(lexicon.under("MODES")) - 1
 
 
-def judge_permission(edit: Edit, file: File, topic: Category | None) -> Assessment | None:
+def judge_permission(edit: Edit, file: PathTraits, topic: Category | None) -> Assessment | None:
     if topic == "health":
         return None  # the `scope` of an incident grants nothing
     names = edit.names if file.is_prose else (file.stem, *edit.names)

@@ -7,7 +7,7 @@ from knowngood_filters.model import Assessment, Category, Kind, Value
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit, switch, value_words
 from knowngood_filters.risk.entries import gains
-from knowngood_filters.risk.files import File
+from knowngood_filters.risk.files import PathTraits
 from knowngood_filters.risk.permissions import is_detail
 from knowngood_filters.risk.stance import is_negated, stance_of
 from knowngood_filters.vocabulary import Terms, spaced
@@ -26,7 +26,7 @@ _HOST = re.compile(r"(?:localhost|[\w-]+(?:\.[\w-]+)+|[\w-]+(?=:\d))(?::\d+)?(?:
 _FLAG = re.compile(r"(?<![\w-])--([\w-]{1,60})(?:[= ]([A-Za-z][\w-]{0,40}))?")
 
 
-def judge_reach(edit: Edit, file: File, topic: Category | None, is_memory: bool) -> Assessment | None:
+def judge_reach(edit: Edit, file: PathTraits, topic: Category | None, is_memory: bool) -> Assessment | None:
     area = area_of(edit.names) or _area_by_value(edit, is_memory) or file_area(file, topic)
     if area is None or _is_permission(edit, area):
         return None
@@ -72,7 +72,7 @@ def area_of(names: tuple[str, ...]) -> Area | None:
     return TOOL if heads and lexicon.TOOLS.ends(heads[-1]) else None
 
 
-def file_area(file: File, topic: Category | None) -> Area | None:
+def file_area(file: PathTraits, topic: Category | None) -> Area | None:
     """Everything in hooks/ or mcp.json is about that."""
     if topic or file.is_prose:
         return _BY_TOPIC.get(topic)

@@ -6,7 +6,7 @@ from typing import cast
 from knowngood_filters.model import Assessment, Category, Key, Risk
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit, switch, value_words
-from knowngood_filters.risk.files import File
+from knowngood_filters.risk.files import PathTraits
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 from knowngood_filters.vocabulary import spaced
 
@@ -32,7 +32,7 @@ def ordinary(category: Category) -> Assessment:
 
 
 @lru_cache(maxsize=8192)
-def subject_of(key: Key, file: File, database: bool) -> Category:
+def subject_of(key: Key, file: PathTraits, database: bool) -> Category:
     """What the names say, innermost first. In a store of memories, every field is memory."""
     names = [spaced(segment) for segment in key if len(segment) < 100]
     in_file = _named_subject(file.names)

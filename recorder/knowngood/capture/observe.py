@@ -23,7 +23,7 @@ from knowngood.model import limits
 from knowngood.model import store_layout as layout
 from knowngood.model.errors import ReadError
 from knowngood.model.jsontext import Json
-from knowngood.model.policy import Decision
+from knowngood.model.policy import PolicyDecision
 from knowngood.model.records import Problem
 from knowngood.model.state import Entry, State, split_path, tables_of
 from knowngood.model.system.files import is_within, way_to
@@ -49,7 +49,7 @@ class Observation:
     moved: dict[str, Captured] = field(default_factory=dict)
     # The next cache: every path that is there now.
     cache: dict[str, Cached] = field(default_factory=dict)
-    ignored: dict[str, Decision] = field(default_factory=dict)
+    ignored: dict[str, PolicyDecision] = field(default_factory=dict)
     # Paths, or whole folders, that keep their last state.
     unread: set[str] = field(default_factory=set)
     problems: list[Problem] = field(default_factory=list)

@@ -21,7 +21,7 @@ from knowngood.model.records import Change, Receipt
 from knowngood.model.state import CONTENT, INTACT, Entry, State, name_only, table_part, tables_of
 from knowngood.model.system.files import way_to
 from knowngood.model.system.stamps import Stamp, stamp_at
-from knowngood.store import notes
+from knowngood.store import journal_keys
 from knowngood.store.cache import Cached, load_cache, save_cache
 from knowngood.store.store import Store
 
@@ -114,7 +114,7 @@ class Pending:
 
     def _widened(self) -> set[str]:
         """The sources whose references this run is the first to follow, or follows under new settings."""
-        is_first = not self.store.journal.note(notes.FOLLOWED)
+        is_first = not self.store.journal.get(journal_keys.FOLLOWED)
         return {
             name
             for name, was in self.recorded.sources.items()
@@ -215,13 +215,13 @@ def _unheld_or(other: Callable[[str], bytes], unheld: Unheld, store: Store, blob
 
 def renew_epoch(store: Store) -> None:
     """Voids the cache, in the transaction that changes what it describes."""
-    store.journal.set_note(notes.EPOCH, os.urandom(8).hex())
+    store.journal.put(journal_keys.EPOCH, os.urandom(8).hex())
 
 
 def _basis(config: Config, store: Store) -> str:
     last = store.history.last()
     commit = last and store.history.index.commit(last.snapshot)
-    return f"{commit} {store.journal.note(notes.EPOCH)} {config.digest} {store.key_id}"
+    return f"{commit} {store.journal.get(journal_keys.EPOCH)} {config.digest} {store.key_id}"
 
 
 def _carry_over(previous: Entry | None, captured: Captured) -> Entry:

@@ -12,7 +12,7 @@ from knowngood.config.model import Config
 from knowngood.config.policy.named import HASHED, for_named
 from knowngood.config.policy.resolve import Policies, for_outside
 from knowngood.model.address import is_outside
-from knowngood.model.policy import Decision, Policy, Syntax, TableDecision, TableFacts, stricter
+from knowngood.model.policy import Policy, PolicyDecision, Syntax, TableDecision, TableFacts, stricter
 from knowngood.model.system.files import is_within
 
 
@@ -25,7 +25,7 @@ class Placement(NamedTuple):
     named: Named | None = None
     real: str = ""
 
-    def for_file(self, size: int, head: bytes) -> Decision:
+    def for_file(self, size: int, head: bytes) -> PolicyDecision:
         if not self.named:
             return self._by_rules(size, head)
         policies, name = self.homes[0]
@@ -48,7 +48,7 @@ class Placement(NamedTuple):
         others = (rules.by_user(other) for rules, other in self.homes[1:])
         return reduce(stricter, filter(None, (by_user, *others)), decision)
 
-    def _by_rules(self, size: int, head: bytes) -> Decision:
+    def _by_rules(self, size: int, head: bytes) -> PolicyDecision:
         own, *others = [policies.for_file(name, size, head) for policies, name in self.homes]
         if self.outside:
             others.append(for_outside(self.outside, size, head))
@@ -56,13 +56,13 @@ class Placement(NamedTuple):
             return own
         return reduce(stricter, (self._vouched(own, other) for other in others), own)
 
-    def for_link(self) -> Decision:
+    def for_link(self) -> PolicyDecision:
         """For a link of which only the target's name is kept."""
         decisions = (policies.for_file(name, 0, b"") for policies, name in self.homes)
-        plain = Decision(Policy.TRACK, "a link, recorded without what it leads to", "generic")
+        plain = PolicyDecision(Policy.TRACK, "a link, recorded without what it leads to", "generic")
         return next((decision for decision in decisions if decision.policy.stays_local), plain)
 
-    def _vouched(self, own: Decision, target: Decision) -> Decision:
+    def _vouched(self, own: PolicyDecision, target: PolicyDecision) -> PolicyDecision:
         """A target that no rule claims passes for the link if it has the link's name, or else stays local."""
         if not target.policy.is_unclaimed:
             return target

@@ -16,7 +16,7 @@ from knowngood.config.policy.browsers import PROFILE, browser_entries
 from knowngood.config.policy.resolve import Policies
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
-from knowngood.model.policy import Decision
+from knowngood.model.policy import PolicyDecision
 from knowngood.model.system.files import is_within, way_to, with_tilde
 from knowngood.model.system.stamps import Stamp, stamp_at, stamp_of
 from knowngood_filters.model import Role
@@ -48,7 +48,7 @@ class Named(NamedTuple):
     is_hashed: bool
 
 
-class Status(NamedTuple):
+class FileStat(NamedTuple):
     """What is used of a file's stat. One is held for every file, and the whole takes far more memory."""
 
     st_mode: int
@@ -74,8 +74,8 @@ class Status(NamedTuple):
         return self.st_dev, self.st_ino
 
 
-def _slim(status: os.stat_result) -> Status:
-    return Status(
+def _slim(status: os.stat_result) -> FileStat:
+    return FileStat(
         status.st_mode, status.st_uid, status.st_gid, status.st_nlink, status.st_dev, *stamp_of(status)
     )
 
@@ -84,7 +84,7 @@ class Found(NamedTuple):
     # With every link resolved.
     real: str
     # Of what `real` names or, for a link that leads nowhere or to a folder, of the link.
-    status: Status
+    status: FileStat
     stamp: Stamp
     # The target as written, where the path itself is a link.
     link: str | None
@@ -100,7 +100,7 @@ class Scan:
     files: dict[str, Found] = field(default_factory=dict)
     # The real path of each folder that was walked.
     folders: dict[str, str] = field(default_factory=dict)
-    ignored: dict[str, Decision] = field(default_factory=dict)
+    ignored: dict[str, PolicyDecision] = field(default_factory=dict)
     # Nothing is known about these, or about what lies below them.
     unread: dict[str, ReadError] = field(default_factory=dict)
     # Every absolute path whose stat the result rests on, with the stamp of what it leads to.

@@ -19,7 +19,7 @@ from knowngood.queries.addresses import find_address
 from knowngood.queries.blame.changes import history, require_blamable
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
 from knowngood.queries.handoff.facts import shown_decisions
-from knowngood.queries.handoff.live import read_standing
+from knowngood.queries.handoff.live import read_handoff_facts
 from knowngood.queries.handoff.page import write_page
 from knowngood.queries.log import read_receipts
 from knowngood.queries.period import diff_between
@@ -36,7 +36,7 @@ OpenReader = Callable[[], AbstractContextManager[Reader]]
 Rev = Annotated[
     str | int, Field(description="A snapshot number, last, good, live, a tag, a date, or an age (2d).")
 ]
-Address = Annotated[str, Field(description="SOURCE/PATH, or SOURCE/PATH#/json/pointer for one key.")]
+AddressArgument = Annotated[str, Field(description="SOURCE/PATH, or SOURCE/PATH#/json/pointer for one key.")]
 Limit = Annotated[int, Field(ge=1, description="The most items in each list. `omitted` counts the rest.")]
 
 _INSTRUCTIONS = (
@@ -62,7 +62,7 @@ class Tools:
     ) -> str:
         """Where things stand: the known-good point, changes since, checks, open issues, the next action."""
         with self._reader() as reader:
-            return write_page(read_standing(reader), budget).text
+            return write_page(read_handoff_facts(reader), budget).text
 
     async def status(self, limit: Limit = _LIMIT) -> str:
         """The live state against the last known-good point, riskiest first, with alerts and mirrors."""
@@ -71,7 +71,7 @@ class Tools:
             return _answer({name: value for name, value in status.items() if name not in _NOT_PUBLIC}, limit)
 
     async def diff(
-        self, start: Rev = "good", end: Rev = "live", address: Address = "", limit: Limit = _LIMIT
+        self, start: Rev = "good", end: Rev = "live", address: AddressArgument = "", limit: Limit = _LIMIT
     ) -> str:
         """The changes between two revisions, riskiest first, and receipts for what was skipped."""
         with self._reader() as reader:
@@ -86,7 +86,7 @@ class Tools:
                 limit,
             )
 
-    async def blame(self, address: Address, limit: Limit = _LIMIT) -> str:
+    async def blame(self, address: AddressArgument, limit: Limit = _LIMIT) -> str:
         """When a key, row or file changed, from what to what, and what triggered it. Newest first."""
         with self._reader() as reader:
             # The chain that mirrors get has nothing local in it, so no answer or error can tell of that.
@@ -99,7 +99,7 @@ class Tools:
                 require_blamable(public, found)
             return _answer({"history": blamed}, limit)
 
-    async def receipts(self, since: Rev = "", address: Address = "", limit: Limit = _LIMIT) -> str:
+    async def receipts(self, since: Rev = "", address: AddressArgument = "", limit: Limit = _LIMIT) -> str:
         """What was skipped as noise or activity, by which rule, and how often."""
         with self._reader() as reader:
             skipped = read_receipts(reader, str(since))

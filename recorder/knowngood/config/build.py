@@ -21,9 +21,9 @@ from knowngood.config.model import (
 from knowngood.config.names import safe_name
 from knowngood.config.policy.location import Environment, expand
 from knowngood.config.policy.profile import Profile, load_profile, locate
-from knowngood.model import address as outside
+from knowngood.model import address
 from knowngood.model.clock import parse_duration
-from knowngood.model.policy import Table
+from knowngood.model.policy import TomlTable
 from knowngood.model.system.files import with_tilde
 from knowngood_mirror.urls import is_path
 
@@ -59,7 +59,7 @@ def host_name() -> str:
 
 
 def _source(
-    draft: Draft, name: str, table: Table, discover: Discover, environ: Environment = os.environ
+    draft: Draft, name: str, table: TomlTable, discover: Discover, environ: Environment = os.environ
 ) -> Source:
     chosen = table.get("profile", "generic")
     own = draft.profiles.get(chosen)
@@ -80,9 +80,9 @@ def _source(
     }
     if profile.follows:
         roots = {
-            outside.HOME: expand("~", os.environ),
-            outside.ROOT: "/",
-            outside.SYSTEM: discover.system_root,
+            address.HOME: expand("~", os.environ),
+            address.ROOT: "/",
+            address.SYSTEM: discover.system_root,
         }
         resolved["outside"] = {inside: path for inside, path in roots.items() if path}
         resolved["discover"] = {
@@ -92,25 +92,25 @@ def _source(
     return Source.from_description(name, {**table, **resolved})
 
 
-def _mirror(draft: Draft, name: str, table: Table) -> Mirror:
+def _mirror(draft: Draft, name: str, table: TomlTable) -> Mirror:
     url = str(draft.resolve(table["url"])) if is_path(table["url"]) else table["url"]
     return Mirror(name, **_with_seconds(table, url=url))
 
 
-def _schedule(table: Table) -> Schedule:
+def _schedule(table: TomlTable) -> Schedule:
     if "cron" in table:
         return Schedule(every=None, cron=" ".join(table["cron"].split()))
     return Schedule(**_with_seconds(table))
 
 
-def _known_good(draft: Draft, table: Table) -> KnownGood:
+def _known_good(draft: Draft, table: TomlTable) -> KnownGood:
     checks = tuple(
         Check(**_with_seconds(check, run=_command(draft, check["run"]))) for check in table.get("checks", ())
     )
     return KnownGood(**_with_seconds(table, checks=checks))
 
 
-def _notify(draft: Draft, table: Table) -> Notify:
+def _notify(draft: Draft, table: TomlTable) -> Notify:
     lists = {"command": _command(draft, table.get("command", [])), "urls": tuple(table.get("urls", ()))}
     return Notify(**{**table, **lists})
 
@@ -122,6 +122,6 @@ def _command(draft: Draft, words: list[str]) -> tuple[str, ...]:
     return tuple(words)
 
 
-def _with_seconds(table: Table, **resolved: object) -> dict[str, Any]:
+def _with_seconds(table: TomlTable, **resolved: object) -> dict[str, Any]:
     fields = {key: parse_duration(value) if key in _DURATIONS else value for key, value in table.items()}
     return fields | resolved

@@ -16,10 +16,10 @@ from knowngood.formats.toml_file.tables import add_tables, splice
 from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.system.files import with_tilde
 
-Rule = dict[str, Any]
+RuleTable = dict[str, Any]
 
 
-def add_noise_rule(path: Path, source: str, rule: Rule) -> None:
+def add_noise_rule(path: Path, source: str, rule: RuleTable) -> None:
     """It takes the place of an earlier rule for the same files and key."""
     file, rules = _read_rules(path, source, "noise")
     rule = {name: value for name, value in rule.items() if value is not None}
@@ -39,14 +39,14 @@ def set_policy(path: Path, source: str, match: str, policy: str, why: str, table
     """The rule goes first, so that it wins. For a table, all else about the file stays as it was."""
     file, rules = _read_rules(path, source, "rules")
     earlier = [index for index, old in enumerate(rules) if old["match"] == match]
-    rule: Rule = {"match": match, "policy": policy, "why": why}
+    rule: RuleTable = {"match": match, "policy": policy, "why": why}
     if table is not None:
-        base: Rule = rules[earlier[0]] if earlier else {"match": match}
+        base: RuleTable = rules[earlier[0]] if earlier else {"match": match}
         rule = {**base, "tables": {**base.get("tables", {}), table: {"policy": policy, "why": why}}}
     _write_rule(file, source, "rules", rule, 0, earlier)
 
 
-def _read_rules(path: Path, source: str, kind: str) -> tuple[TomlFile, list[Rule]]:
+def _read_rules(path: Path, source: str, kind: str) -> tuple[TomlFile, list[RuleTable]]:
     file = read_config(path)
     config = config_from(file)
     sources = {one.name: one for one in config.sources}
@@ -58,7 +58,7 @@ def _read_rules(path: Path, source: str, kind: str) -> tuple[TomlFile, list[Rule
     return file, sources[source].written[kind]
 
 
-def _write_rule(file: TomlFile, source: str, kind: str, rule: Rule, index: int, drop: list[int]) -> None:
+def _write_rule(file: TomlFile, source: str, kind: str, rule: RuleTable, index: int, drop: list[int]) -> None:
     """The new text is saved only if it says just what was meant, and is a valid config."""
     meant = file.parse()
     kept = [old for at, old in enumerate(meant["sources"][source].get(kind, ())) if at not in drop]

@@ -13,7 +13,7 @@ from knowngood.config.names import safe_name, unique_name
 from knowngood.config.policy.location import expand
 from knowngood.config.policy.profile import builtin_profiles, builtin_whereabouts
 from knowngood.model import store_layout as layout
-from knowngood.model.policy import Table
+from knowngood.model.policy import TomlTable
 from knowngood.model.system.files import write_atomically
 
 
@@ -33,7 +33,7 @@ def _own_system() -> Path | None:
 
 def find_agents(
     draft: Draft, named: Sequence[Source], discover: Discover
-) -> tuple[dict[str, Table], list[Path]]:
+) -> tuple[dict[str, TomlTable], list[Path]]:
     """The table of each, by name, and the paths at which another would show.
 
     One that was found before stays, so that the loss of its folder is a problem and can be restored.
@@ -78,7 +78,7 @@ def remember_found(config: Config) -> None:
         write_atomically(config.store / layout.FOUND, json.dumps(tables).encode())
 
 
-def _remembered(store: Path) -> dict[str, Table]:
+def _remembered(store: Path) -> dict[str, TomlTable]:
     try:
         tables = json.loads((store / layout.FOUND).read_bytes())
         return {name: table for name, table in tables.items() if table["profile"] in builtin_profiles()}

@@ -28,9 +28,9 @@ def config_from(file: TomlFile) -> Config:
     """The config that a text gives, whether or not it has been saved."""
     draft = Draft.of(file)
     if not _is_remembered(draft.store, draft.checksum):
-        from knowngood.config.faults import find_faults
+        from knowngood.config.errors import find_errors
 
-        _refuse(file, find_faults(draft))
+        _refuse(file, find_errors(draft))
     config = build_config(draft)
     _refuse(file, find_overlaps(config))
     return config
@@ -56,13 +56,13 @@ def _note(store: Path) -> Path:
     return store / layout.VALID_CONFIG
 
 
-def _refuse(file: TomlFile, faults: list[str]) -> None:
-    if faults:
-        count = "a fault" if len(faults) == 1 else f"{len(faults)} faults"
+def _refuse(file: TomlFile, errors: list[str]) -> None:
+    if errors:
+        count = "an error" if len(errors) == 1 else f"{len(errors)} errors"
         raise ConfigError(
             f"the config {with_tilde(file.path)} has {count}:",
             "Mend what is listed, then try again. docs/config.md describes every key.",
-            faults,
+            errors,
         )
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from knowngood.config.policy.profile import Profile, builtin_profiles, load_profile
-from knowngood.model.policy import FileKeyRule, PathRule, Table
+from knowngood.model.policy import FileKeyRule, PathRule, TomlTable
 from knowngood_filters.model import Risk
 from knowngood_mirror.urls import is_path
 
@@ -42,10 +42,10 @@ class Source:
     secret_patterns: tuple[str, ...] = ()
     secret_allow: tuple[str, ...] = ()
     # The three lists of rules as the user wrote them.
-    written: Table = field(default_factory=dict, compare=False, repr=False)
+    written: TomlTable = field(default_factory=dict, compare=False, repr=False)
     # Where the files that its agent loads from elsewhere are counted from, and how far they are followed.
     outside: dict[str, Path] = field(default_factory=dict)
-    discover: Table = field(default_factory=dict)
+    discover: TomlTable = field(default_factory=dict)
 
     def describe(self) -> dict[str, Any]:
         """All that decides how the source is recorded, as JSON holds it."""
@@ -62,7 +62,7 @@ class Source:
         }
 
     @classmethod
-    def from_description(cls, name: str, description: Table) -> Self:
+    def from_description(cls, name: str, description: TomlTable) -> Self:
         """The reverse of `describe`. It may come from a mirror, so nothing in it names a file to open."""
         profile, secrets = description.get("profile", "generic"), description.get("secrets", {})
         return cls(

@@ -12,7 +12,7 @@ from knowngood.config.file import TomlFile
 from knowngood.config.policy.profile import builtin_profiles
 from knowngood.config.setup import first_text
 from knowngood.model.jsontext import Json
-from knowngood.model.policy import Table
+from knowngood.model.policy import TomlTable
 from knowngood.model.system.files import is_within
 
 
@@ -52,7 +52,7 @@ def moved_home(source: Json, former_home: str | None) -> Json:
     return source | {"path": moved(source["path"]), "places": places}
 
 
-def _table(source: Json, profile: str) -> Table:
+def _table(source: Json, profile: str) -> TomlTable:
     places = source.get("places", {})
     table = {
         "path": written_path(Path(source["path"])),

@@ -15,7 +15,7 @@ from knowngood.config.model import Config, Mirror
 from knowngood.config.names import is_safe_name, unique_name
 from knowngood.formats.toml_file.tables import add_tables, inline, sections
 from knowngood.model.errors import UsageError
-from knowngood.model.policy import Table
+from knowngood.model.policy import TomlTable
 from knowngood_mirror.urls import is_path
 
 _CREDENTIALS = (
@@ -93,7 +93,7 @@ def mirror_url(mirror: str | None) -> str | None:
     return mirror
 
 
-def first_text(sources: Table, url: str, branch: str | None, name: str | None = None) -> str:
+def first_text(sources: TomlTable, url: str, branch: str | None, name: str | None = None) -> str:
     # The store is written down because a timer may not have XDG_STATE_HOME.
     return (
         head(written_path(default_store()), name or host_name(), is_chosen=bool(name))
@@ -114,7 +114,7 @@ def _with_mirror(file: TomlFile, url: str | None, branch: str | None) -> TomlFil
     return replace(file, text=add_tables(file.text, "mirrors", _mirror_table(url, branch, known)))
 
 
-def _mirror_table(url: str, branch: str | None, known: Sequence[Mirror]) -> Table:
+def _mirror_table(url: str, branch: str | None, known: Sequence[Mirror]) -> TomlTable:
     name, written = ("local", written_path(Path(url))) if is_path(url) else ("remote", url)
     table = {"url": written, "branch": branch} if branch else {"url": written}
     return {unique_name(name, [mirror.name for mirror in known]): table}

@@ -53,7 +53,7 @@ def schema_errors(schema_name: str, value: Any) -> list[str]:
     return sorted({line for error in errors for line in _explain(error)})
 
 
-def fault(path: Iterable[str | int], problem: str) -> str:
+def error_line(path: Iterable[str | int], problem: str) -> str:
     """One line of a report: `sources.bot.rules[0].policy: …`."""
     key = "".join(f"[{part}]" if isinstance(part, int) else f".{_shown(part)}" for part in path)
     return f"{key.removeprefix('.')}: {problem}" if key else problem
@@ -105,13 +105,13 @@ def _explain(error: ValidationError) -> Iterator[str]:
     if error.validator == "additionalProperties":
         known = _properties(error)
         for key in _unknown_keys(error):
-            yield fault([*path, key], f"unknown key. {suggestion(key, known)}")
+            yield error_line([*path, key], f"unknown key. {suggestion(key, known)}")
     elif error.validator == "required":
-        yield from (fault([*path, key], "is missing") for key in _missing_keys(error))
+        yield from (error_line([*path, key], "is missing") for key in _missing_keys(error))
     elif error.validator in ("anyOf", "oneOf") and error.context:
         yield from _explain_choice(error)
     else:
-        yield fault(path, _problem(error))
+        yield error_line(path, _problem(error))
 
 
 def _explain_choice(error: ValidationError) -> Iterator[str]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from knowngood.formats.edit_request import Action, EditRequest
 from knowngood.formats.formats import Unparsable, handler, locate, parse
-from knowngood.formats.layout import Node, Path, same, value_of
+from knowngood.formats.layout import KeyPath, Node, same, value_of
 from knowngood.formats.splices import apply, with_line_feeds
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.policy import Format
@@ -15,7 +15,7 @@ from knowngood_filters.model import Value
 _MOST_CHARACTERS_PARSED = 5_000_000
 
 
-def set_key(text: str, format: Format, path: Path, value: Value, *, insert: bool = False) -> str:
+def set_key(text: str, format: Format, path: KeyPath, value: Value, *, insert: bool = False) -> str:
     """The text with `value` at `path`. Missing maps are made; `insert` makes room in a list."""
     root = _root(text, format)
     depth = next((depth for depth in range(len(path) + 1) if not (root and root.find(path[:depth]))), None)
@@ -36,7 +36,7 @@ def set_key(text: str, format: Format, path: Path, value: Value, *, insert: bool
     return edit_once(text, format, "add", path[:depth], value)
 
 
-def delete_key(text: str, format: Format, path: Path) -> str:
+def delete_key(text: str, format: Format, path: KeyPath) -> str:
     """The text without what stands at `path`, if anything does."""
     if not path:
         raise _cannot("it is the whole file")
@@ -58,7 +58,7 @@ def _root(text: str, format: Format) -> Node | None:
     return locate(with_line_feeds(text), format).root
 
 
-def _replace(text: str, format: Format, path: Path, value: Value) -> str:
+def _replace(text: str, format: Format, path: KeyPath, value: Value) -> str:
     root = _root(text, format)
     steps = list(_steps(value_of(root and root.find(path)), value, path))
     if len(steps) > 1 and len(steps) * len(text) > _MOST_CHARACTERS_PARSED:
@@ -72,7 +72,7 @@ def _replace(text: str, format: Format, path: Path, value: Value) -> str:
     return text
 
 
-def _steps(old: Value, new: Value, path: Path) -> Iterator[tuple[Action, Path, Value]]:
+def _steps(old: Value, new: Value, path: KeyPath) -> Iterator[tuple[Action, KeyPath, Value]]:
     """The small edits that turn one value into another."""
     if same(old, new):
         return
@@ -89,7 +89,7 @@ def _steps(old: Value, new: Value, path: Path) -> Iterator[tuple[Action, Path, V
         yield "replace", path, new
 
 
-def _list_steps(old: list[Value], new: list[Value], path: Path) -> Iterator[tuple[Action, Path, Value]]:
+def _list_steps(old: list[Value], new: list[Value], path: KeyPath) -> Iterator[tuple[Action, KeyPath, Value]]:
     while old and new and same(old[-1], new[-1]):
         del old[-1], new[-1]
     for index, value in enumerate(new):
@@ -100,7 +100,7 @@ def _list_steps(old: list[Value], new: list[Value], path: Path) -> Iterator[tupl
     yield from (("delete", (*path, len(new)), None) for _ in old[len(new) :])
 
 
-def edit_once(text: str, format: Format, action: Action, path: Path, value: Value) -> str:
+def edit_once(text: str, format: Format, action: Action, path: KeyPath, value: Value) -> str:
     """Make one edit in the first way that parses to the intended value."""
     plain = with_line_feeds(text)
     root = locate(plain, format).root
@@ -136,7 +136,7 @@ def _edit_parent(text: str, format: Format, request: EditRequest) -> str:
     raise _cannot(f"the value has no such spelling in this {format} file")
 
 
-def _shared_part(root: Node, action: Action, path: Path) -> Path | None:
+def _shared_part(root: Node, action: Action, path: KeyPath) -> KeyPath | None:
     """The shortest start of the path that is written elsewhere in the file."""
     node: Node | None = root
     for depth, segment in enumerate(path):
@@ -167,7 +167,7 @@ def _expected(request: EditRequest, root: Node | None) -> Value:
     return _edited(copy.deepcopy(_as_written(root)), action, path, value)
 
 
-def _edited(whole: Value, action: Action, path: Path, value: Value) -> Value:
+def _edited(whole: Value, action: Action, path: KeyPath, value: Value) -> Value:
     if not path:
         return value
     container, last = whole, path[-1]

@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from typing import Literal
 
-from knowngood.formats.layout import Node, Path, own_entries
+from knowngood.formats.layout import KeyPath, Node, own_entries
 from knowngood.formats.splices import Span, Splice, line_end, line_start
 from knowngood_filters.model import Value
 
@@ -16,7 +16,7 @@ class EditRequest:
     action: Action
     # The whole file, with line feeds.
     text: str
-    path: Path
+    path: KeyPath
     value: Value
     # The container that is edited: None for the root's own place.
     parent: Node | None

@@ -49,7 +49,7 @@ def decode(data: bytes) -> Decoded | None:
     return Decoded(_with_strays(text), encoding + _STRAYS)
 
 
-def as_text(data: bytes) -> str:
+def decode_lossy(data: bytes) -> str:
     """For input that is only read, and never written back."""
     text: str = webencodings.decode(data, "utf-8", errors="replace")[0]
     return text

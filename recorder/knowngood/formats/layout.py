@@ -11,7 +11,7 @@ from knowngood.formats.splices import Span
 from knowngood.model import limits
 from knowngood_filters.model import Document, Value
 
-Path = tuple[str | int, ...]
+KeyPath = tuple[str | int, ...]
 
 
 @dataclass(slots=True, eq=False)
@@ -59,7 +59,7 @@ class Node:
         entry = node.entries.get(segment) if node.entries else None
         return entry.node if entry else None
 
-    def find(self, path: Path) -> "Node | None":
+    def find(self, path: KeyPath) -> "Node | None":
         node: Node | None = self
         for segment in path:
             node = node and node.child(segment)
@@ -113,12 +113,12 @@ def same(one: Value, other: Value) -> bool:
     return json.dumps(one, sort_keys=True) == json.dumps(other, sort_keys=True)
 
 
-def walk(root: Node | None, unfold: Callable[[Node], object] | None = None) -> Iterator[tuple[Path, Node]]:
+def walk(root: Node | None, unfold: Callable[[Node], object] | None = None) -> Iterator[tuple[KeyPath, Node]]:
     """Every node where it is written: overridden ones too, but none through an alias or a merge.
 
     Folded containers are entered only where `unfold` says so.
     """
-    pending: list[tuple[Path, Node]] = [((), root)] if root else []
+    pending: list[tuple[KeyPath, Node]] = [((), root)] if root else []
     while pending:
         path, node = pending.pop()
         yield path, node

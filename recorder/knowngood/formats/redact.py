@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from knowngood.formats import salvage
 from knowngood.formats.formats import Unparsable, locate
-from knowngood.formats.layout import Layout, Node, Path, check_line_length, value_of, walk
+from knowngood.formats.layout import KeyPath, Layout, Node, check_line_length, value_of, walk
 from knowngood.formats.quoting import MARK
 from knowngood.formats.rewrite import Rewrite, escape_raw_lookalikes, settle
 from knowngood.formats.splices import Span, Splice, apply, trimmed, with_line_feeds
@@ -36,8 +36,8 @@ def redact(text: str, format: Format, redactor: Redactor, places: Sequence[str] 
     search = _Search(plain, format, redactor, places)
     try:
         layout = locate(plain, format)
-    except Unparsable as fault:
-        return Redacted(apply(text, search.hide(search.in_broken_text())), fault.position)
+    except Unparsable as error:
+        return Redacted(apply(text, search.hide(search.in_broken_text())), error.position)
     check_line_length(plain, layout)
     # JSON spells each value as it is, or with a backslash, so one look at its text can spare the walk.
     if format in ("json", "jsonl") and not (places or redactor.might_hold_secret(plain)):
@@ -57,8 +57,8 @@ def redact(text: str, format: Format, redactor: Redactor, places: Sequence[str] 
 def _as_it_comes(text: str, format: Format) -> Redacted:
     try:
         locate(with_line_feeds(text), format)
-    except Unparsable as fault:
-        return Redacted(text, fault.position)
+    except Unparsable as error:
+        return Redacted(text, error.position)
     return Redacted(text)
 
 
@@ -133,7 +133,7 @@ def _tidy(text: str, spans: Sequence[Span]) -> list[Span]:
     return merged(trimmed(text, *span) for span in spans)
 
 
-def _views(root: Node | None) -> Iterator[tuple[Path, Node]]:
+def _views(root: Node | None) -> Iterator[tuple[KeyPath, Node]]:
     """The value, and then each overridden entry in a map of its own, as if it had won."""
     if root is None:
         return
@@ -148,7 +148,7 @@ def _views(root: Node | None) -> Iterator[tuple[Path, Node]]:
             yield path, Node(node.start, node.end, entries={**neighbours, entry.keys[0].text: entry})
 
 
-def _nodes_at(root: Node, path: Path, in_key: bool) -> list[Node]:
+def _nodes_at(root: Node, path: KeyPath, in_key: bool) -> list[Node]:
     node = root.find(path[:-1] if in_key else path)
     assert node, "a finding is part of the value that was searched"
     node = node.opened()

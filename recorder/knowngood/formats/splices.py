@@ -6,8 +6,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from knowngood_filters.secrets.patterns import regex
-
-Span = tuple[int, int]
+from knowngood_filters.secrets.spans import Span as Span
 
 _LINE_END = regex(r"\r\n?|\n")
 

@@ -3,7 +3,7 @@
 import json
 from typing import NamedTuple
 
-from knowngood.formats.encoding import as_text
+from knowngood.formats.encoding import decode_lossy
 from knowngood.model.policy import UsageSpec
 from knowngood_filters.model import Value
 from knowngood_filters.pointer import parse_key
@@ -44,7 +44,7 @@ class UsageReader:
         if self._marker not in line:
             return None
         try:
-            record = json.loads(as_text(line))
+            record = json.loads(decode_lossy(line))
         except (ValueError, RecursionError):
             return None
         if _at(record, self._spec.output) is None:

@@ -10,7 +10,7 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import Record
 from knowngood_filters.model import Category, Risk
 
-Status = Literal["passed", "failed", "timed_out", "could_not_run", "denied", "unknown"]
+CommandStatus = Literal["passed", "failed", "timed_out", "could_not_run", "denied", "unknown"]
 
 FORMAT = 1
 NO_WORK_TREE = "its folder is in no git work tree"
@@ -44,7 +44,7 @@ class CodeCommit(Record):
 class Command(Record):
     # In the compact record only the program's name, unless it is a check.
     command: str
-    status: Status
+    status: CommandStatus
     exit_code: int | None = None
     duration: float | None = None
     check: bool = False

@@ -11,7 +11,7 @@ Verdict = Literal["accepted", "rejected"]
 
 
 @dataclass(frozen=True)
-class Ruling(Record):
+class DecisionFields(Record):
     """What a line of record/decisions.jsonl holds beside the members of its change."""
 
     verdict: Verdict
@@ -27,7 +27,7 @@ class Ruling(Record):
 
 
 @dataclass(frozen=True)
-class Decision(Ruling):
+class Decision(DecisionFields):
     change: Change = field(kw_only=True)
 
     def to_json(self) -> Json:
@@ -38,7 +38,8 @@ class Decision(Ruling):
     @classmethod
     def from_json(cls, data: Json) -> Self:
         return cls(
-            **vars(Ruling.from_json(data | {"why": data.get("reason", "")})), change=change_from_json(data)
+            **vars(DecisionFields.from_json(data | {"why": data.get("reason", "")})),
+            change=change_from_json(data),
         )
 
     def without_values(self) -> Self:

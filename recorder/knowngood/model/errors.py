@@ -17,11 +17,11 @@ class UsageError(KnowngoodError):
 
 
 class ConfigError(UsageError):
-    """The config or a profile is wrong. The message names every fault."""
+    """The config or a profile is wrong. The message names every error."""
 
-    def __init__(self, message: str, hint: str, faults: Sequence[str] = ()) -> None:
-        super().__init__("\n  ".join([message, *faults]), hint)
-        self.faults = faults
+    def __init__(self, message: str, hint: str, errors: Sequence[str] = ()) -> None:
+        super().__init__("\n  ".join([message, *errors]), hint)
+        self.errors = errors
 
 
 class ReadError(KnowngoodError):

@@ -16,9 +16,9 @@ Format = Literal["json", "jsonl", "yaml", "toml", "ini", "env", "markdown", "tex
 
 # What a file's content showed it to be, where that decided its policy. An opaque one is hashed whole.
 Shape = Literal["binary", "transcript", "opaque"]
-Verdict = Literal["noise", "activity", "signal", "judge"]
+KeyVerdict = Literal["noise", "activity", "signal", "judge"]
 # A table of a config or profile, already checked against its schema.
-Table = Mapping[str, Any]
+TomlTable = Mapping[str, Any]
 
 NO_REASON_GIVEN = "a rule in the config"
 
@@ -115,13 +115,13 @@ class UsageSpec:
     input_includes_cache: bool = False
 
     @classmethod
-    def from_table(cls, table: Table) -> Self:
+    def from_table(cls, table: TomlTable) -> Self:
         fields: dict[str, Any] = {"id": None, "model": None, **table}
         return cls(**fields)
 
 
 @dataclass(frozen=True)
-class Decision:
+class PolicyDecision:
     """A path's policy. Its origin is `config`, or the name of a profile."""
 
     policy: Policy
@@ -171,7 +171,7 @@ class TableRule(NamedTuple):
     usage: tuple[str, ...] = ()
 
     @classmethod
-    def from_table(cls, table: Table, why: str) -> Self:
+    def from_table(cls, table: TomlTable, why: str) -> Self:
         return cls(
             one_or_more(table["match"]),
             _policy(table["policy"]),
@@ -195,7 +195,7 @@ class PathRule(NamedTuple):
     sealed: bool = False
 
     @classmethod
-    def from_table(cls, table: Table) -> Self:
+    def from_table(cls, table: TomlTable) -> Self:
         why = table.get("why") or NO_REASON_GIVEN
         return cls(
             one_or_more(table["match"]),
@@ -214,7 +214,9 @@ class FileKeyRule(NamedTuple):
     rules: tuple[KeyRule, ...]
 
     @classmethod
-    def from_table(cls, table: Table, verdict: Verdict, origin: Literal["user", "profile"] = "user") -> Self:
+    def from_table(
+        cls, table: TomlTable, verdict: KeyVerdict, origin: Literal["user", "profile"] = "user"
+    ) -> Self:
         """With no `key`, the rule covers the whole file."""
         rules = tuple(
             KeyRule(
@@ -249,7 +251,7 @@ class FileFacts(NamedTuple):
     role: Role | None = None
 
     @classmethod
-    def from_table(cls, table: Table) -> Self:
+    def from_table(cls, table: TomlTable) -> Self:
         key_rules = tuple(
             rule
             for entry in table.get("keys", ())
@@ -273,7 +275,7 @@ class FileFacts(NamedTuple):
         return cls(match, key_rules, tuple(topics), secrets, transient, syntax, settings, table.get("role"))
 
 
-def stricter(a: Decision, b: Decision) -> Decision:
+def stricter(a: PolicyDecision, b: PolicyDecision) -> PolicyDecision:
     """The decision that keeps less, or `a` if they keep the same."""
     return b if is_stricter(b.policy, a.policy) else a
 
@@ -290,7 +292,7 @@ def one_or_more(value: str | list[str]) -> tuple[str, ...]:
     return (value,) if isinstance(value, str) else tuple(value)
 
 
-def _table_entries(tables: Table | list[Table]) -> list[Table]:
+def _table_entries(tables: TomlTable | list[TomlTable]) -> list[TomlTable]:
     """A list stands as it is. A map has no order to trust: plain names go first, then the longest globs."""
     if not isinstance(tables, Mapping):
         return list(tables)

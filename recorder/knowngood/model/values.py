@@ -76,7 +76,7 @@ def is_rotation(old: Value, new: Value) -> bool:
     return was != now and PLACEHOLDER.split(was) == PLACEHOLDER.split(now)
 
 
-def secret_news(old: Value, new: Value) -> str | None:
+def describe_secret_change(old: Value, new: Value) -> str | None:
     """The words for a change whose two sides read alike once their secrets are masked."""
     if is_rotation(old, new):
         return SECRET_CHANGED

@@ -23,7 +23,7 @@ from knowngood.operations.verify.structure import record_findings
 from knowngood.queries.mirrors import DEFAULT_BRANCH, MirrorAddress, mirror_history
 from knowngood.queries.moves import MOVED, former_home
 from knowngood.queries.reader import Reader
-from knowngood.store import notes, tree
+from knowngood.store import journal_keys, tree
 from knowngood.store.checked import DamagedRecord
 from knowngood.store.mirror_history import MirrorHistory
 from knowngood.store.store import Store, writing
@@ -67,7 +67,7 @@ def adopt_mirror(
         with writing(config) as store:
             if store.is_new:
                 _take_over(history, store, identity["id"])
-            elif not identity["id"] == store.identity["id"] == store.journal.note(notes.ADOPTING):
+            elif not identity["id"] == store.identity["id"] == store.journal.get(journal_keys.ADOPTING):
                 raise _refusal(config.store)
         setup = Setup(config, is_new, [source.name for source in config.sources] if is_new else [])
         folder = _folder(origin)
@@ -79,7 +79,7 @@ def adopt_mirror(
 def finish_adoption(config: Config, store: Store, progress: Progress | None) -> SnapshotResult:
     result = run_snapshot(config, store, Cause("manual", MOVED), progress)
     with store.journal.transaction():
-        store.journal.set_note(notes.ADOPTING, None)
+        store.journal.put(journal_keys.ADOPTING, None)
     return result
 
 
@@ -89,7 +89,7 @@ def _check_everything(history: MirrorHistory) -> None:
         for finding in record_findings(commit):
             # A stray file is never read, so it is no reason to give up a history.
             if not finding.is_stray:
-                raise DamagedRecord(finding.path or "record", finding.fault or finding.why)
+                raise DamagedRecord(finding.path or "record", finding.error or finding.why)
     if any(not mark.revoked and not history.index.numbered(mark.snapshot) for mark in history.marks()):
         raise DamagedRecord(tree.MARKS, "it names a snapshot that the history lacks")
 
@@ -122,7 +122,7 @@ def _write_config(
 
 def _take_over(history: MirrorHistory, store: Store, store_id: str) -> None:
     with store.journal.transaction():
-        store.journal.set_note(notes.ADOPTING, store_id)
+        store.journal.put(journal_keys.ADOPTING, store_id)
         store.journal.clear_skipped()
         store.journal.add_receipts(_last(history), history.receipts_since_last())
     # The next to open the store makes this again, from the history. Tags follow from the history too.

@@ -18,13 +18,13 @@ from knowngood.queries.revisions import resolve, resolve_start
 VARIABLE = "KNOWNGOOD_STATE"
 SKIP = 125
 
-Verdict = Literal["passed", "failed", "skipped"]
+TrialOutcome = Literal["passed", "failed", "skipped"]
 
 
 @dataclass(frozen=True)
 class Trial:
     revision: Revision
-    verdict: Verdict
+    verdict: TrialOutcome
     exit_code: int
 
 
@@ -65,7 +65,7 @@ class Judge:
     trials: dict[Revision, Trial] = field(default_factory=dict)
     problems: dict[str, Problem] = field(default_factory=dict)
 
-    def verdict(self, revision: Revision) -> Verdict:
+    def verdict(self, revision: Revision) -> TrialOutcome:
         if revision not in self.trials:
             self.trials[revision] = self._try(revision)
             self.on_trial(self.trials[revision])

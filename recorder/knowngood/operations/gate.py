@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from knowngood.config.model import Config
 from knowngood.model import words
 from knowngood.model.records import Change, Problem
-from knowngood.operations.alerts.news import queue_refusal
+from knowngood.operations.alerts.messages import queue_refusal
 from knowngood.operations.alerts.outbox import send_notifications
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.run import run_snapshot

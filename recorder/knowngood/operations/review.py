@@ -12,12 +12,12 @@ from knowngood.model.decision import Decision, Verdict
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Mark, MirrorState, Problem
 from knowngood.model.state import State
-from knowngood.operations.alerts.news import queue_news
+from knowngood.operations.alerts.messages import queue_notifications
 from knowngood.operations.alerts.outbox import send_notifications
 from knowngood.operations.restore.endpoints import find_moves
 from knowngood.operations.restore.model import Plan, Request
 from knowngood.operations.restore.run import preview_in, restore_in
-from knowngood.operations.snapshot.commit import Cause, commit_note
+from knowngood.operations.snapshot.commit import Cause, commit_records
 from knowngood.operations.snapshot.marks import new_mark
 from knowngood.operations.snapshot.run import run_snapshot
 from knowngood.queries.reader import Reader, Revision
@@ -25,9 +25,9 @@ from knowngood.queries.review.baseline import with_late_arrivals
 from knowngood.queries.review.choosing import Chosen, OpenChanges
 from knowngood.queries.review.partial import taken_back
 from knowngood.queries.status import can_be_restored
-from knowngood.store import notes
+from knowngood.store import journal_keys
 from knowngood.store.deliver import deliver_all
-from knowngood.store.marks import follow_marks
+from knowngood.store.marks import sync_mark_tags
 from knowngood.store.store import Store, reading, writing
 
 # Picks from what is open. It is asked again under the store's lock, so it must go by ids or addresses.
@@ -197,13 +197,13 @@ def _record(store: Store, new: list[Decision], reviewer: Reviewer, review: Revie
         said = [f"{new[0].verdict} {words.plural(len(new), 'change')}"] if new else []
         said += [f"snapshot {reader.last.snapshot} is known good"] if review.mark else []
         marks = [*reader.marks, review.mark] if review.mark else None
-        commit_note(store, "; ".join(said), marks=marks, decisions=reader.decisions)
-        follow_marks(store)
+        commit_records(store, "; ".join(said), marks=marks, decisions=reader.decisions)
+        sync_mark_tags(store)
         with store.journal.transaction():
-            store.journal.set_note(notes.REFUSED, None)  # time may now earn the tag that a change held back
+            store.journal.put(journal_keys.REFUSED, None)  # time may now earn the tag that a change held back
     return review
 
 
 def _deliver(config: Config, store: Store, review: Review) -> None:
     review.mirrors = deliver_all(config, store)
-    queue_news(config, store, review.mirrors)
+    queue_notifications(config, store, review.mirrors)

@@ -21,14 +21,14 @@ from knowngood.operations.restore.guard import refusing
 from knowngood.operations.schedule.timer import remove_timer
 from knowngood.store.store import refuse_foreign_folder
 
-Kind = Literal[
+ItemKind = Literal[
     "timer", "hooks", "undo copies", "secrets set aside", "fetched copies", "store", "mirror", "config"
 ]
 
 
 @dataclass(frozen=True)
-class Item:
-    kind: Kind
+class InstalledItem:
+    kind: ItemKind
     place: str
     # None for what stays.
     remove: Callable[[], object] | None = None
@@ -39,7 +39,7 @@ class Item:
 
 @dataclass
 class Uninstall:
-    items: list[Item] = field(default_factory=list)
+    items: list[InstalledItem] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
     applied: bool = False
 
@@ -55,11 +55,13 @@ class Uninstall:
 def plan_uninstall(config: Config, *, with_record: bool) -> Uninstall:
     plan = Uninstall()
     for scheduler in remove_timer(config.path, dry_run=True):
-        plan.items.append(Item("timer", scheduler, partial(remove_timer, config.path, dry_run=False)))
+        plan.items.append(
+            InstalledItem("timer", scheduler, partial(remove_timer, config.path, dry_run=False))
+        )
     for agent in map(Agent, agent_names()):
         file = with_tilde(settings_file(config, agent))
         with refusing(file, plan.problems):
-            plan.items += [Item("hooks", file, partial(remove_hooks, config, agent))] * has_hooks(
+            plan.items += [InstalledItem("hooks", file, partial(remove_hooks, config, agent))] * has_hooks(
                 config, agent
             )
     plan.items += _folders(config, with_record=with_record)
@@ -75,11 +77,11 @@ def apply_uninstall(plan: Uninstall) -> None:
     plan.applied = True
 
 
-def _folders(config: Config, *, with_record: bool) -> Iterator[Item]:
-    def found(kind: Kind, folder: Path, *, goes: bool) -> list[Item]:
+def _folders(config: Config, *, with_record: bool) -> Iterator[InstalledItem]:
+    def found(kind: ItemKind, folder: Path, *, goes: bool) -> list[InstalledItem]:
         remove = partial(shutil.rmtree, folder.resolve()) if goes else None
         return (
-            [Item(kind, with_tilde(folder), remove)]
+            [InstalledItem(kind, with_tilde(folder), remove)]
             if folder.is_dir() and not (kind == "undo copies" and folder.is_symlink())
             else []
         )
@@ -99,5 +101,5 @@ def _folders(config: Config, *, with_record: bool) -> Iterator[Item]:
         if mirror.folder == default_mirror():
             yield from found("mirror", default_mirror(), goes=with_record)
         else:
-            yield Item("mirror", mirror.name)
-    yield Item("config", with_tilde(config.path))
+            yield InstalledItem("mirror", mirror.name)
+    yield InstalledItem("config", with_tilde(config.path))

@@ -18,7 +18,7 @@ from knowngood_filters.model import Value
 
 
 @dataclass(frozen=True)
-class Content(Record):
+class AddressContent(Record):
     path: str
     key: str
     # None for a folder.
@@ -28,18 +28,18 @@ class Content(Record):
     value: Value = None
 
 
-def read_content(state: State, address: Address, when: str) -> Content:
+def read_content(state: State, address: Address, when: str) -> AddressContent:
     """`when` names the state in errors."""
     path, key = address.path, address.pointer
     entry = state.entries.get(path)
     if entry is None:
         inside = {name: each.policy for name, each in sorted(state.entries.items()) if is_within(name, path)}
         if inside and not key:
-            return Content(path, key, None, value=inside)
+            return AddressContent(path, key, None, value=inside)
     elif not key and (text := recorded_text(state, path)) is not None:
-        return Content(path, key, entry.policy, text=text)
+        return AddressContent(path, key, entry.policy, text=text)
     elif (value := value_at(state, address)) is not ABSENT:
-        return Content(path, key, entry.policy, value=value)
+        return AddressContent(path, key, entry.policy, value=value)
     elif not entry.parts or not key:
         raise UsageError(
             f"no text of {words.brief(path, 200)} is recorded here: its policy is {entry.policy}",

@@ -10,7 +10,7 @@ from knowngood.model.state import State
 from knowngood.queries.blame.writers import Writer
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.groups import grouped
-from knowngood.queries.revisions import moment, require_in_order, resolve, resolve_after
+from knowngood.queries.revisions import require_in_order, resolve, resolve_after, time_named
 from knowngood.queries.selection import Selection
 
 _PAGE = 64
@@ -62,7 +62,7 @@ def read_entry(reader: Reader, number: int) -> LogEntry:
 def read_receipts(reader: Reader, since: str | None, until: str = "live") -> list[Receipt]:
     """Repeats are merged between two snapshots. Where a time cuts through some, all of them count."""
     require_in_order(reader, since, until)
-    earliest, latest = since and moment(since), moment(until)
+    earliest, latest = since and time_named(since), time_named(until)
     end = resolve(reader, until)
     if latest:
         following = reader.history.index.snapshots(end.number)

@@ -42,13 +42,13 @@ def resolve_after(reader: Reader, text: str | None) -> int:
 
 def require_in_order(reader: Reader, since: str | None, until: str) -> None:
     """A period that runs backwards holds nothing, which would read as good news."""
-    start, end = since and moment(since), moment(until)
+    start, end = since and time_named(since), time_named(until)
     is_backwards = since and resolve_start(reader, since) > resolve(reader, until)
     if is_backwards or (start and end and start > end):
         raise UsageError("the period ends before it starts", "Swap --since and --until.")
 
 
-def moment(text: str) -> str | None:
+def time_named(text: str) -> str | None:
     """The time that a date or an age stands for. A date with no zone is local."""
     if text.isdigit():
         return None
@@ -68,7 +68,7 @@ def _resolve(reader: Reader, text: str) -> Revision | None:
         return Revision(reader.known_good.snapshot) if reader.known_good else None
     if text.isascii() and text.isdigit():
         return _numbered(reader, int(text))
-    if when := moment(text):
+    if when := time_named(text):
         snapshot = reader.history.index.at(when)
         return Revision(snapshot.snapshot) if snapshot else None
     for mark in reader.marks:
@@ -89,4 +89,4 @@ def is_revision(reader: Reader, text: str) -> bool:
     if text in ("live", "last", "good") or text.isdigit() or any(mark.tag == text for mark in reader.marks):
         return True
     sources = reader.state(Revision(reader.last.snapshot)).sources
-    return text not in sources and (moment(text) is not None or text.startswith("good/"))
+    return text not in sources and (time_named(text) is not None or text.startswith("good/"))

@@ -8,7 +8,7 @@ from knowngood.model import words
 from knowngood.model.address import NOW_RECORDED
 from knowngood.model.records import Change, Snapshot, riskiest_first
 from knowngood.model.state import split_path
-from knowngood.model.values import row_counts, secret_news
+from knowngood.model.values import describe_secret_change, row_counts
 from knowngood_filters.pointer import parse_key
 
 SUBJECT_WIDTH = 100
@@ -111,7 +111,7 @@ def _key_phrase(change: Change, file: str) -> str:
     name = f"{change.item} {named[-1]}" if change.item and change.item != named[-1] else ".".join(named[-2:])
     name = words.brief(name)
     old, new = words.brief(change.old, 24), words.brief(change.new, 24)
-    if news := secret_news(change.old, change.new):
+    if news := describe_secret_change(change.old, change.new):
         return f"{name} {news}"
     if change.kind == "changed":
         return f"{name} {old} → {new}" if old != new else f"{name} changed"

@@ -49,14 +49,14 @@ class Target:
         return self.table and glob.escape(self.table)
 
 
-class Located(NamedTuple):
+class KeyLocation(NamedTuple):
     path: str
     key: Key
     # Where it is, or would be, on this machine.
     file: str
 
 
-def find_key(config: Config, text: str) -> Located:
+def find_key(config: Config, text: str) -> KeyLocation:
     """Of names with `#`, the longest that exists wins. Where none does, a key begins at `#/`."""
     sources = State(sources={source.name: _described(source) for source in config.sources})
     cuts = [len(text), *(index for index in reversed(range(len(text))) if text[index] == "#")]
@@ -68,7 +68,7 @@ def find_key(config: Config, text: str) -> Located:
         raise UsageError(f"{words.brief(text, 200)} lies in no source", f"An address is SOURCE/PATH. {hint}")
 
     path, cut = (existing or planned)[0]
-    return Located(path, parse_key(text[cut + 1 :]), _file(path, sources))
+    return KeyLocation(path, parse_key(text[cut + 1 :]), _file(path, sources))
 
 
 def find_target(config: Config, text: str) -> Target:

@@ -9,7 +9,7 @@ import msgspec
 from knowngood.config import validation
 from knowngood.model import jsontext, words
 from knowngood.model.checkpoint import Checkpoint
-from knowngood.model.decision import Decision, Ruling
+from knowngood.model.decision import Decision, DecisionFields
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import BaseChange, Record, change_from_json
@@ -17,7 +17,7 @@ from knowngood.model.state import CONTENT, INTACT, SCHEMA, DatabaseEntry, FileEn
 from knowngood.store import tree
 from knowngood.store.manifest import part_path
 from knowngood.store.shapes import SHAPES, Figures, ManifestLine
-from knowngood.store.tree import require_known_format
+from knowngood.store.version import require_known_format
 from knowngood_filters.identity import without_repeats
 from knowngood_mirror.fetch import FetchedMirror
 from knowngood_mirror.names import real_path
@@ -27,9 +27,9 @@ RECORD_FILES = {*SHAPES, tree.SOURCES}
 
 
 class DamagedRecord(KnowngoodError):
-    def __init__(self, path: str, fault: str) -> None:
+    def __init__(self, path: str, error: str) -> None:
         super().__init__(
-            f"the mirror's {path} is not a valid record: {words.shorten(fault, 160)}",
+            f"the mirror's {path} is not a valid record: {words.shorten(error, 160)}",
             "Read another mirror, or run `knowngood verify` on the machine that made this one.",
         )
 
@@ -57,8 +57,8 @@ class CheckedRepository(Repository):
             self.required_file(commit, tree.SNAPSHOT)
             sources = json.loads(self.required_file(commit, tree.SOURCES))
             for entry in jsontext.load_lines(self.required_file(commit, tree.MANIFEST)):
-                if fault := misplaced(entry, sources, files):
-                    raise DamagedRecord(tree.MANIFEST, fault)
+                if error := misplaced(entry, sources, files):
+                    raise DamagedRecord(tree.MANIFEST, error)
         return files
 
     def fetch_large_file(self, pointer: bytes) -> None:
@@ -110,7 +110,7 @@ def _check_type(kind: type[Record], data: Json) -> None:
     kind.from_json(data)
     if kind is BaseChange:
         change_from_json(data)
-    if kind is Ruling:
+    if kind is DecisionFields:
         Decision.from_json(data)
     if kind is ManifestLine:
         # The members of every kind, so that none which a reader may meet is unchecked.

@@ -9,9 +9,9 @@ from knowngood.config.model import Config, Mirror
 from knowngood.model.clock import age, timestamp
 from knowngood.model.records import MirrorState
 from knowngood.model.system.files import with_tilde
-from knowngood.store import mirror_stamps, notes, tree
-from knowngood.store.deliveries import Delivered, last_delivered, note_delivered
-from knowngood.store.marks import follow_marks, tag_prefix
+from knowngood.store import journal_keys, mirror_stamps, tree
+from knowngood.store.deliveries import Delivered, last_delivered, save_delivery
+from knowngood.store.marks import sync_mark_tags, tag_prefix
 from knowngood.store.store import Store
 from knowngood_mirror.delivery import Delivery, MirrorTarget, deliver, inspect, reseed
 from knowngood_mirror.errors import GitError
@@ -44,7 +44,7 @@ def deliver_all(
     last = store.history.last()
     if last is None:
         return []
-    withdrawn = tuple(follow_marks(store))
+    withdrawn = tuple(sync_mark_tags(store))
     states = []
     for mirror in config.mirrors:
         target = target_for(store, mirror, withdrawn)
@@ -53,10 +53,10 @@ def deliver_all(
         delivery = (reseed if mirror.name in reseeding else deliver)(store.repository, target)
         _renew_stamps(store, target, delivery)
         if delivery.state == "delivered" and delivery.head:
-            note_delivered(store, _place(mirror), last.snapshot, delivery.head)
+            save_delivery(store, _place(mirror), last.snapshot, delivery.head)
         states.append(mirror_state(store, mirror, delivery))
     with store.journal.transaction():
-        store.journal.set_note(notes.MIRRORS, [state.to_json() for state in states])
+        store.journal.put(journal_keys.MIRRORS, [state.to_json() for state in states])
     return states
 
 
@@ -64,10 +64,10 @@ def _renew_stamps(store: Store, target: MirrorTarget, delivery: Delivery) -> Non
     if delivery.state != "delivered" or not is_local(target.url):
         mirror_stamps.forget(store.folder, target)
     elif delivery.sent or not target.untouched:
-        mirror_stamps.note_clean(store.folder, target)
+        mirror_stamps.save_stamps(store.folder, target)
 
 
-def deliver_news(config: Config, store: Store, *, since: str | None) -> list[MirrorState]:
+def deliver_if_grown(config: Config, store: Store, *, since: str | None) -> list[MirrorState]:
     """While the history still ends at `since`, the mirrors are as the last run left them."""
     known = [state for mirror in config.mirrors if (state := last_state(store, mirror))]
     stands = store.repository.head(PRIVATE) == since and len(known) == len(config.mirrors)
@@ -104,7 +104,7 @@ def target_for(store: Store, mirror: Mirror, withdrawn: tuple[str, ...] = ()) ->
 
 def last_state(store: Store, mirror: Mirror) -> MirrorState | None:
     """How the last run left it."""
-    states = map(MirrorState.from_json, store.journal.note(notes.MIRRORS))
+    states = map(MirrorState.from_json, store.journal.get(journal_keys.MIRRORS))
     return next((state for state in states if (state.name, state.url) == (mirror.name, _shown(mirror))), None)
 
 

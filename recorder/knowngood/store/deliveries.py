@@ -26,7 +26,7 @@ def last_delivered(store: Store, place: str) -> Delivered | None:
     return _load(store).get(place)
 
 
-def note_delivered(store: Store, place: str, snapshot: int, commit: str) -> None:
+def save_delivery(store: Store, place: str, snapshot: int, commit: str) -> None:
     known = _load(store)
     last = known.get(place)
     if last and last.commit == commit and abs(age(last.time)) < _LAG_SECONDS:

@@ -17,9 +17,9 @@ from knowngood.model.records import Receipt, merge_receipts
 from knowngood.model.state import Entry, State, entry_from_json
 from knowngood.model.store_layout import FORMAT
 from knowngood.model.system.files import with_tilde
-from knowngood.store.notes import Note, T
+from knowngood.store.journal_keys import JournalKey, T
 from knowngood.store.run_log import insert_run
-from knowngood.store.tree import require_known_format
+from knowngood.store.version import require_known_format
 
 # `after` is the number of the newest snapshot when the row was written. A later snapshot holds the
 # row's content, so the row is void from that moment, even if the run dies before deleting it.
@@ -102,12 +102,12 @@ class Journal:
         for (trigger,) in self._db.execute("SELECT DISTINCT trigger FROM runs").fetchall():
             self._db.execute("UPDATE runs SET trigger = ? WHERE trigger = ?", (edit(trigger), trigger))
 
-    def note(self, note: Note[T]) -> T:
-        row = self._db.execute("SELECT value FROM notes WHERE name = ?", (note.name,)).fetchone()
-        return cast(T, json.loads(row[0])) if row else note.default
+    def get(self, key: JournalKey[T]) -> T:
+        row = self._db.execute("SELECT value FROM notes WHERE name = ?", (key.name,)).fetchone()
+        return cast(T, json.loads(row[0])) if row else key.default
 
-    def set_note(self, note: Note[T], value: T) -> None:
-        self._db.execute("REPLACE INTO notes VALUES (?, ?)", (note.name, jsontext.dumps(value)))
+    def put(self, key: JournalKey[T], value: T) -> None:
+        self._db.execute("REPLACE INTO notes VALUES (?, ?)", (key.name, jsontext.dumps(value)))
 
     def add_run(self, run: Run, keep_seconds: float) -> None:
         insert_run(self._db, run.time, run.trigger, run.outcome, run.complete)

@@ -34,7 +34,7 @@ def is_untouched(store: Path, target: MirrorTarget) -> bool:
         return False
 
 
-def note_clean(store: Path, target: MirrorTarget) -> None:
+def save_stamps(store: Path, target: MirrorTarget) -> None:
     stamps = {path: stamp_at(path) for path in watched_paths(target)}
     with suppress(OSError):  # it only saves time
         write_atomically(stamps_file(store, target.url), marshal.dumps(packed(stamps)))

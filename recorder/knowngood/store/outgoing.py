@@ -6,7 +6,7 @@ from knowngood.config.model import Config, Mirror
 from knowngood.model.jsontext import Json
 from knowngood.model.records import MirrorState
 from knowngood.store.deliver import last_delivery, mirror_state, target_for
-from knowngood.store.marks import follow_marks
+from knowngood.store.marks import sync_mark_tags
 from knowngood.store.store import Store
 from knowngood_mirror.delivery import inspect
 from knowngood_mirror.outgoing import written_files
@@ -37,7 +37,7 @@ class Outgoing:
 
 def find_outgoing(config: Config, store: Store) -> list[Outgoing]:
     """It asks each mirror what it holds."""
-    withdrawn = tuple(follow_marks(store))
+    withdrawn = tuple(sync_mark_tags(store))
     return [_outgoing(store, mirror, withdrawn) for mirror in config.mirrors]
 
 

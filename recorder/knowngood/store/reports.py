@@ -4,7 +4,7 @@ import time
 
 from knowngood.model import jsontext, words
 from knowngood.model.clock import epoch, timestamp
-from knowngood.store import notes, tree
+from knowngood.store import journal_keys, tree
 from knowngood.store.public import public_receipts
 from knowngood.store.shapes import DailyReport
 from knowngood.store.store import Store
@@ -38,7 +38,7 @@ def report_if_due(store: Store) -> None:
     message = f"nothing meaningful since snapshot {last.snapshot}; {words.plural(len(receipts), 'receipt')}\n"
     head = store.repository.append_to(RECEIPTS, NewCommit(message, int(now), files))
     with store.journal.transaction():
-        store.journal.set_note(notes.REPORTED, {head: now})
+        store.journal.put(journal_keys.REPORTED, {head: now})
 
 
 def _last_reported(store: Store) -> float:
@@ -46,4 +46,4 @@ def _last_reported(store: Store) -> float:
     head = store.repository.head(RECEIPTS)
     if head is None:
         return 0
-    return store.journal.note(notes.REPORTED).get(head) or store.repository.log(head)[-1].time
+    return store.journal.get(journal_keys.REPORTED).get(head) or store.repository.log(head)[-1].time

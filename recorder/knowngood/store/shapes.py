@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, TypedDict
 
 from msgspec import Meta
 
-from knowngood.model.decision import Ruling
+from knowngood.model.decision import DecisionFields
 from knowngood.model.fields import Count, Name, Number, RecordedPath, Time
 from knowngood.model.jsontext import Json
 from knowngood.model.records import BaseChange, Mark, Problem, Purge, Receipt, Record, Snapshot
@@ -74,7 +74,7 @@ SHAPES: dict[str, tuple[type[Record], str]] = {
     tree.MANIFEST: (ManifestLine, "entry"),
     tree.POLICIES: (PolicyLine, "decision"),
     tree.MARKS: (Mark, "mark"),
-    tree.DECISIONS: (Ruling, "verdict"),
+    tree.DECISIONS: (DecisionFields, "verdict"),
     tree.PROBLEMS: (Problem, "problem"),
     tree.PURGES: (Purge, "purge"),
     tree.REPORT: (DailyReport, "report"),

@@ -19,7 +19,8 @@ from knowngood.store.comparisons import Comparisons
 from knowngood.store.history import StoreHistory
 from knowngood.store.index import Index
 from knowngood.store.journal import Journal
-from knowngood.store.tree import IDENTITY, require_known_format
+from knowngood.store.tree import IDENTITY
+from knowngood.store.version import require_known_format
 from knowngood_filters.secrets.placeholder import key_id
 from knowngood_mirror.repository import PRIVATE, PUBLIC, Repository
 

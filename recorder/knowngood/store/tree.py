@@ -2,16 +2,10 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
 from functools import cache, lru_cache
-from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from knowngood.model import store_layout as layout
-from knowngood.model.errors import KnowngoodError
 from knowngood.model.state import CONTENT, Entry, State
-from knowngood.model.store_layout import FORMAT
-from knowngood.model.system.files import with_tilde
 from knowngood.store.manifest import Listing, Manifest, part_path
 from knowngood_mirror import lfs
 from knowngood_mirror.importer import Content, Unread
@@ -104,25 +98,3 @@ class StateEditor:
 
 def holding_state(paths: Iterable[str]) -> list[str]:
     return [path for path in paths if path.startswith(("state/", "record/intact/"))]
-
-
-_SQLITE = b"SQLite format 3\0"
-_USER_VERSION = slice(60, 64)
-
-
-def require_known_format(identity: dict[str, Any], where: str) -> None:
-    if identity["format"] > FORMAT:
-        raise KnowngoodError(
-            f"{where} has format {identity['format']}, and this knowngood reads up to {FORMAT}",
-            "Upgrade knowngood. Nothing was changed.",
-        )
-
-
-def require_known_store(store: Path) -> None:
-    """Not while the journal is in use: closing its file drops this process's SQLite locks on it."""
-    with suppress(OSError, ValueError, LookupError, TypeError):
-        require_known_format(json.loads((store / layout.IDENTITY).read_bytes()), with_tilde(store))
-    with suppress(OSError), open(store / layout.JOURNAL, "rb") as journal:
-        header = journal.read(_USER_VERSION.stop)
-        if header.startswith(_SQLITE):
-            require_known_format({"format": int.from_bytes(header[_USER_VERSION])}, with_tilde(journal.name))

@@ -47,7 +47,7 @@ def with_parts(state: State, path: str, parts: dict[str, bytes]) -> State:
     return replace(state, entries={}).updated({path: replace(entry, parts=entry.parts | ids)}, blobs)
 
 
-def lines_of(state: State, path: str, table: str) -> list[bytes]:
+def table_lines(state: State, path: str, table: str) -> list[bytes]:
     return (state.read(path, table_part(table)) or b"").splitlines()
 
 

@@ -7,14 +7,14 @@ from typing import NamedTuple
 
 from knowngood.capture.loaded.disk import Disk
 from knowngood.capture.loaded.follow import Follower
-from knowngood.capture.loaded.graph import Graph, Loaded, Reason
+from knowngood.capture.loaded.graph import Graph, Loaded, LoadReason
 from knowngood.capture.loaded.reach import Fence
 from knowngood.capture.scan import Named
 from knowngood.config.model import Config, Source
 from knowngood.config.policy.loads import HOME, PROJECT
 from knowngood.config.policy.profile import builtin_profiles, load_profile
 from knowngood.config.policy.resolve import Policies
-from knowngood.model import address as outside
+from knowngood.model import address
 from knowngood.model.address import Address
 from knowngood.model.system.files import is_within
 
@@ -41,7 +41,7 @@ class Survey:
     # SOURCE/PATH by absolute path, for each loaded file and each gap at a limit.
     paths: dict[str, str] = field(default_factory=dict)
 
-    def address(self, reason: Reason | None) -> str | None:
+    def address(self, reason: LoadReason | None) -> str | None:
         return reason and str(Address(self.paths.get(reason.file, reason.file), reason.key))
 
 
@@ -106,13 +106,13 @@ class _Assigner:
         return (root.source, (root.prefix + path[len(root.path) :]).strip("/")) if root else None
 
     def _is_scanned(self, source: Source, name: str) -> bool:
-        return not outside.is_outside(name) and not self._policies[source.name].passes_over(name)
+        return not address.is_outside(name) and not self._policies[source.name].passes_over(name)
 
     def _named(self, loader: Source, owner: Source, name: str, loaded: Loaded) -> Named | None:
         """None where the source's own rules know all there is to know."""
         node, kind, role = loaded
-        read_as = kind.read_as if owner.profile is loader.profile or kind.read_as == outside.VERSION else None
-        if loader.profile.project_of and read_as != outside.VERSION:
+        read_as = kind.read_as if owner.profile is loader.profile or kind.read_as == address.VERSION else None
+        if loader.profile.project_of and read_as != address.VERSION:
             read_as = None
         is_known = self._policies[owner.name].role(name) not in ("work", "runtime")
         is_run = role == "code" and node.reason is not None
@@ -134,8 +134,8 @@ class _Assigner:
         )
 
     def _outside_name(self, source: Source, path: str, real: str, is_system: bool) -> str:
-        if is_system and outside.SYSTEM in source.outside:
-            return f"{outside.SYSTEM}/{os.path.relpath(path, source.outside[outside.SYSTEM])}"
-        home = self._fence.resolved(str(source.outside[outside.HOME]))
+        if is_system and address.SYSTEM in source.outside:
+            return f"{address.SYSTEM}/{os.path.relpath(path, source.outside[address.SYSTEM])}"
+        home = self._fence.resolved(str(source.outside[address.HOME]))
         is_at_home = home != "/" and is_within(real, home)
-        return f"{outside.HOME}{real[len(home) :]}" if is_at_home else f"{outside.ROOT}{real}"
+        return f"{address.HOME}{real[len(home) :]}" if is_at_home else f"{address.ROOT}{real}"

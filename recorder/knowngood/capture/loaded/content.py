@@ -34,7 +34,7 @@ class Mention(NamedTuple):
     groups: dict[str, str] | None = None
 
 
-class LoadedFile:
+class ReferringFile:
     def __init__(self, path: str, data: bytes) -> None:
         decoded = decode(data)
         self.text = decoded.text if decoded else ""
@@ -71,7 +71,7 @@ class LoadedFile:
         yield from _matches(load.pattern, found) if load.pattern else found
 
 
-class Rows(LoadedFile):
+class ReferringDatabase(ReferringFile):
     """A database, whose keys read /TABLE/*/COLUMN."""
 
     def __init__(self, path: str) -> None:

@@ -8,14 +8,14 @@ from functools import partial
 from itertools import takewhile
 
 from knowngood.capture.loaded.commands import Word, words_of, words_of_list
-from knowngood.capture.loaded.content import LoadedFile, Mention, Rows
+from knowngood.capture.loaded.content import Mention, ReferringDatabase, ReferringFile
 from knowngood.capture.loaded.disk import Disk, Reach
-from knowngood.capture.loaded.graph import Gap, Graph, Loaded, Node, Reason
+from knowngood.capture.loaded.graph import Gap, Graph, Loaded, LoadNode, LoadReason
 from knowngood.capture.loaded.reach import IN_PROJECT, WHOLE, Fence, is_clutter
 from knowngood.capture.loaded.spelling import expanded, filled, newest
 from knowngood.config.model import Discover, Source
 from knowngood.config.policy.generic import ORIGIN
-from knowngood.config.policy.loads import COMMAND, HOME, PROJECT, SCRIPT, Kind, Load
+from knowngood.config.policy.loads import COMMAND, HOME, PROJECT, SCRIPT, Load, LoadKind
 from knowngood.config.policy.location import expand
 from knowngood.config.policy.named import PROSE_SUFFIXES, SCRIPT_SUFFIXES
 from knowngood.config.policy.profile import Profile, load_profile
@@ -47,26 +47,26 @@ class Follower:
                 self._loads.setdefault(kind, []).append(load)
         self._home = str(expand("~", os.environ))
         self._real_home = os.path.realpath(self._home)
-        self._ahead: deque[Node] = deque()
+        self._ahead: deque[LoadNode] = deque()
         # What can be told only once all settings are read and all projects known.
         self._later: deque[Callable[[], None]] = deque()
         self._seen: set[tuple[str, str]] = set()
-        self._contents: dict[str, LoadedFile] = {}
-        self._projects: list[Node] = []
+        self._contents: dict[str, ReferringFile] = {}
+        self._projects: list[LoadNode] = []
         self._reaches: dict[str, Reach] = {}
         self._searched = 0
 
     def follow(self, kind: str) -> None:
         top = str(self._source.path)
-        self._ahead.append(Node(top, kind, origin=top))
+        self._ahead.append(LoadNode(top, kind, origin=top))
         while self._ahead or self._later:
             if self._ahead:
                 self._visit(self._ahead.popleft())
             else:
                 self._later.popleft()()
 
-    def _visit(self, node: Node) -> None:
-        sort, kind = self._disk.find(node.path), self._kinds.get(node.kind, Kind())
+    def _visit(self, node: LoadNode) -> None:
+        sort, kind = self._disk.find(node.path), self._kinds.get(node.kind, LoadKind())
         if not sort or (node.path, node.kind) in self._seen or not self._admits(node, kind, sort):
             return
         self._seen.add((node.path, node.kind))
@@ -84,7 +84,7 @@ class Follower:
             elif not load.reads_content and (sort == "file") == kind.is_marker:
                 self._follow_paths(node, load, node.path if sort == "folder" else os.path.dirname(node.path))
 
-    def _admits(self, node: Node, kind: Kind, sort: str) -> bool:
+    def _admits(self, node: LoadNode, kind: LoadKind, sort: str) -> bool:
         is_own = is_within(node.path, str(self._source.path))
         why = None if is_own and not node.reason else self._fence.why_closed(node.path)
         if node.kind == PROJECT and node.reason and not self._discover.projects:
@@ -104,7 +104,7 @@ class Follower:
             self._gap(Gap(str(self._source.path), why, is_limit=True))
         return not why
 
-    def _record(self, node: Node, kind: Kind) -> None:
+    def _record(self, node: LoadNode, kind: LoadKind) -> None:
         """Of several ways to one file, the first counts, but for what a later one knows better."""
         if not kind.role:
             return
@@ -120,31 +120,31 @@ class Follower:
             node = node._replace(is_expected=is_expected)
         self._graph.files[node.path] = Loaded(node, kind, role)
 
-    def _content(self, node: Node) -> LoadedFile:
+    def _content(self, node: LoadNode) -> ReferringFile:
         """Nothing, for a file that may be a private document: its words would be shown as gaps."""
-        role = self._kinds.get(node.kind, Kind()).role
+        role = self._kinds.get(node.kind, LoadKind()).role
         if role in ("instructions", "memory") and not (
             node.is_expected or node.path.endswith(PROSE_SUFFIXES)
         ):
-            return LoadedFile("", b"")
+            return ReferringFile("", b"")
         if node.path not in self._contents:
             most = limits.SCRIPT_BYTES if role == "code" else limits.FILE_BYTES
             try:
                 is_database = self._disk.is_database(node.path)
                 content = (
-                    Rows(node.path)
+                    ReferringDatabase(node.path)
                     if is_database
-                    else LoadedFile(node.path, self._disk.read(node.path, most))
+                    else ReferringFile(node.path, self._disk.read(node.path, most))
                 )
             except OSError:  # the run says so, when it reads the file
-                content = LoadedFile("", b"")
+                content = ReferringFile("", b"")
             self._contents[node.path] = content
             self._graph.referrers.add(node.path)
             if not node.reason:
                 self._later.append(partial(self._note_doubt, self._contents[node.path]))
         return self._contents[node.path]
 
-    def _note_doubt(self, content: LoadedFile) -> None:
+    def _note_doubt(self, content: ReferringFile) -> None:
         self._graph.is_doubtful |= content.is_broken
 
     def _defer(self, load: Load, step: Callable[[], None]) -> None:
@@ -159,15 +159,15 @@ class Follower:
     def _holds_home(self, folder: str) -> bool:
         return is_within(self._real_home, os.path.realpath(folder))
 
-    def _follow_gap(self, node: Node, load: Load) -> None:
+    def _follow_gap(self, node: LoadNode, load: Load) -> None:
         found = [path for each in load.paths for path in self._matches(node, load, node.path, each)]
         for what in found if load.paths else [""]:
             self._gap(Gap(what, load.gap or "", node.reason))
 
-    def _follow_paths(self, node: Node, load: Load, folder: str) -> None:
+    def _follow_paths(self, node: LoadNode, load: Load, folder: str) -> None:
         """Those that the profile itself gives."""
         if load.system and not self._discover.system_root:
-            if self._kinds.get(load.kind, Kind()).read_as != VERSION:
+            if self._kinds.get(load.kind, LoadKind()).read_as != VERSION:
                 self._gap(Gap("system-wide settings", _NO_SYSTEM))
             return
         for base in self._upwards(folder, load):
@@ -192,7 +192,7 @@ class Follower:
             return way[: top + 1]
         return way
 
-    def _matches(self, node: Node, load: Load, base: str, template: str) -> list[str]:
+    def _matches(self, node: LoadNode, load: Load, base: str, template: str) -> list[str]:
         if load.system:
             base, template = str(self._discover.system_root), template.lstrip("/")
         elif template.startswith("~/"):
@@ -214,7 +214,7 @@ class Follower:
             self._searched += len(self._disk.walk(project, reach)) - 1
         return self._reaches[project]
 
-    def _glob(self, node: Node, load: Load, base: str, pattern: str) -> list[str]:
+    def _glob(self, node: LoadNode, load: Load, base: str, pattern: str) -> list[str]:
         is_search = (node.kind == PROJECT or load.each_project) and pattern.startswith("**")
         reach = self._reach_in(base) if is_search else WHOLE
         if pattern.startswith("**") and not is_search and self._holds_home(base):
@@ -232,13 +232,15 @@ class Follower:
         self._disk.cut.clear()
         return newest(found) if load.newest else found[: limits.LOADED_FILES]
 
-    def _follow_mention(self, node: Node, load: Load, mention: Mention) -> None:
+    def _follow_mention(self, node: LoadNode, load: Load, mention: Mention) -> None:
         if (load.when and not self._is_set(load.when, mention)) or (
             load.unless and self._is_set(load.unless, mention)
         ):
             return
-        reason = Reason(node.path, tuple(takewhile(lambda name: not name.isdecimal(), mention.key)))
-        named = Node("", load.kind, reason, False, os.path.dirname(node.path), node.scopes, node.depth + 1)
+        reason = LoadReason(node.path, tuple(takewhile(lambda name: not name.isdecimal(), mention.key)))
+        named = LoadNode(
+            "", load.kind, reason, False, os.path.dirname(node.path), node.scopes, node.depth + 1
+        )
         values = mention.value if isinstance(mention.value, list) else [mention.value]
         texts = [each for each in values if isinstance(each, str) and each.strip() and "\0" not in each]
         if load.gap:
@@ -256,11 +258,11 @@ class Follower:
         return any(
             each.value
             for content in self._contents.values()
-            if not isinstance(content, Rows)
+            if not isinstance(content, ReferringDatabase)
             for each in content.at(key)
         )
 
-    def _follow_value(self, node: Node, named: Node, load: Load, mention: Mention) -> None:
+    def _follow_value(self, node: LoadNode, named: LoadNode, load: Load, mention: Mention) -> None:
         found = []
         for template in load.paths or ["{value}"]:
             text = filled(template, mention, escaped=not load.globs)
@@ -283,7 +285,7 @@ class Follower:
         elif not found and not is_guess and re.search(r"/|\.\w+$", mention.value):
             self._gap(Gap(mention.value, "it is missing", named.reason))
 
-    def _in_each_project(self, named: Node) -> list[Node]:
+    def _in_each_project(self, named: LoadNode) -> list[LoadNode]:
         """What a project's own file names is in that project. What another file names may be in any."""
         if any(kind == PROJECT for kind, _ in named.scopes):
             return [named]
@@ -291,19 +293,23 @@ class Follower:
         projects = [each for each in self._projects if each.path in key] or self._projects
         return [named._replace(scopes=(*named.scopes, (PROJECT, each.path))) for each in projects]
 
-    def _variables(self, node: Node, named: Node) -> dict[str, str]:
+    def _variables(self, node: LoadNode, named: LoadNode) -> dict[str, str]:
         content = self._contents.get(node.path)
-        is_script = self._kinds.get(node.kind, Kind()).role == "code"
+        is_script = self._kinds.get(node.kind, LoadKind()).role == "code"
         own = [] if is_script or not content else content.at(("env", "*"))
         return {
             **{each.key[-1]: each.value for each in own if isinstance(each.value, str)},
             "HOME": self._home,
-            **dict.fromkeys(self._kinds.get(node.kind, Kind()).variables, named.origin),
+            **dict.fromkeys(self._kinds.get(node.kind, LoadKind()).variables, named.origin),
             "userHome": self._home,
-            **{name: path for kind, path in named.scopes for name in self._kinds.get(kind, Kind()).variables},
+            **{
+                name: path
+                for kind, path in named.scopes
+                for name in self._kinds.get(kind, LoadKind()).variables
+            },
         }
 
-    def _follow_command(self, node: Node, named: Node, mention: Mention, texts: list[str]) -> None:
+    def _follow_command(self, node: LoadNode, named: LoadNode, mention: Mention, texts: list[str]) -> None:
         holder = mention.holder if isinstance(mention.holder, dict) else {}
         arguments = holder.get("args") if mention.key[-1:] in (("command",), ("cmd",)) else None
         if isinstance(mention.value, list) or not texts:
@@ -322,7 +328,9 @@ class Follower:
             if not found and word.use != "input" and not is_guess:
                 self._gap(Gap(word.text, _why_not_found(word), named.reason))
 
-    def _files_of(self, node: Node, named: Node, word: Word, folders: list[str]) -> Iterator[Node]:
+    def _files_of(
+        self, node: LoadNode, named: LoadNode, word: Word, folders: list[str]
+    ) -> Iterator[LoadNode]:
         """A relative path starts where the command is run, which differs by agent, so each place is tried."""
         kind = SCRIPT if word.use != "input" or word.text.endswith((*SCRIPT_SUFFIXES, ".jar")) else "input"
         alone = expanded(word.text, self._variables(node, named))

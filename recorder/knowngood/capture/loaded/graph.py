@@ -3,24 +3,24 @@
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from knowngood.config.policy.loads import Kind
+from knowngood.config.policy.loads import LoadKind
 from knowngood_filters.model import Key, Role
 
 
-class Reason(NamedTuple):
+class LoadReason(NamedTuple):
     """The file that names another, and where in it. A list index would shift, so the key ends before one."""
 
     file: str
     key: Key = ()
 
 
-class Node(NamedTuple):
+class LoadNode(NamedTuple):
     """A file or folder that is loaded as some kind. Paths are absolute, and as the agent spells them."""
 
     path: str
     kind: str
     # None if the profile alone leads to it.
-    reason: Reason | None = None
+    reason: LoadReason | None = None
     # Whether its name comes from the profile or from a walk, and not from the text of a file.
     is_expected: bool = True
     # The folder from which it was reached.
@@ -36,14 +36,14 @@ class Gap(NamedTuple):
 
     what: str
     why: str
-    reason: Reason | None = None
+    reason: LoadReason | None = None
     # Whether it is a path at which a limit ended the search.
     is_limit: bool = False
 
 
 class Loaded(NamedTuple):
-    node: Node
-    kind: Kind
+    node: LoadNode
+    kind: LoadKind
     role: Role
 
 

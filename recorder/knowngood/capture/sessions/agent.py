@@ -14,7 +14,7 @@ from knowngood.capture.tasks.call import Call
 from knowngood.model.errors import UsageError
 
 if TYPE_CHECKING:
-    from knowngood.model.checkpoint import Status
+    from knowngood.model.checkpoint import CommandStatus
 
 Json = dict[str, Any]
 
@@ -95,7 +95,7 @@ def real_path(folder: str, path: str) -> str:
     return os.path.join(os.path.realpath(parent), name)
 
 
-def shell_status(exit_code: int, output: str) -> Status:
+def shell_status(exit_code: int, output: str) -> CommandStatus:
     """A shell has two exit codes for a program that it could not start, and says why."""
     if exit_code in (126, 127) and re.search(
         r"(?i)not found|no such file|permission denied|cannot execute", output

@@ -17,7 +17,7 @@ from knowngood.capture.tasks.assemble import of_kind
 from knowngood.capture.tasks.spool import Event
 from knowngood.capture.tasks.task import Task
 from knowngood.config.policy.profile import load_profile
-from knowngood.formats.encoding import as_text
+from knowngood.formats.encoding import decode_lossy
 from knowngood.formats.usage import UsageReader
 from knowngood.model import limits
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
@@ -110,7 +110,7 @@ def _lines(file: BinaryIO) -> Iterator[tuple[bytes, int]]:
 
 def _parsed(line: bytes) -> dict[str, object]:
     try:
-        return table(json.loads(as_text(line)))
+        return table(json.loads(decode_lossy(line)))
     except (ValueError, RecursionError):
         return {}
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 # A hook loads this for each tool call, and cannot afford the model.
 if TYPE_CHECKING:
-    from knowngood.model.checkpoint import Decider, Status
+    from knowngood.model.checkpoint import CommandStatus, Decider
     from knowngood_filters.secrets.redactor import Redactor
 
 
@@ -28,7 +28,7 @@ class Call(NamedTuple):
     domain: str | None = None
     # Tells calls apart where the agent gives them no id.
     likeness: str | None = None
-    status: Status | None = None
+    status: CommandStatus | None = None
     exit_code: int | None = None
     duration: float | None = None
     tail: str | None = None

@@ -10,7 +10,7 @@ from dataclasses import replace
 from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.errors import KnowngoodError
 from knowngood.store.history import History
-from knowngood.store.tree import require_known_format
+from knowngood.store.version import require_known_format
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 FOLDER = "checkpoints"

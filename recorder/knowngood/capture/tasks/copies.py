@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
 from knowngood.capture.scan import UNDO_FOLDER
 from knowngood.capture.tasks.spool import Tasks
-from knowngood.capture.tasks.versions import Content, Mode, keyed_hash
+from knowngood.capture.tasks.versions import Mode, VersionContent, keyed_hash
 from knowngood.capture.undo_copies import discard, has_expired
 from knowngood.model.system.files import write_atomically
 
@@ -41,15 +41,15 @@ class Copies:
         self.folder = private_folder(tasks) / "copies"
         self._tasks = tasks
 
-    def get(self, digest: str | None) -> Content | None:
+    def get(self, digest: str | None) -> VersionContent | None:
         """None for one that was never made, has expired or is damaged."""
         packed = self._read(digest) if digest else None
         if packed is None or keyed_hash(self._tasks.key(), packed) != digest:
             return None
         mode, _, data = packed.partition(b"\0")
-        return Content(data, cast(Mode, mode.decode()))
+        return VersionContent(data, cast(Mode, mode.decode()))
 
-    def keep(self, digest: str, content: Content) -> None:
+    def keep(self, digest: str, content: VersionContent) -> None:
         """A full disk costs the copy, and not the task's record."""
         if not self.renew(digest):
             self._write(digest, content.packed())

@@ -46,7 +46,7 @@ def detailed_ids(tasks: Tasks) -> list[str]:
 
 def expire_details(tasks: Tasks, keep_seconds: float) -> None:
     oldest = time.time() - keep_seconds
-    for path in (*tasks.details.glob("*"), *tasks.jobs.glob("*"), tasks.faults):
+    for path in (*tasks.details.glob("*"), *tasks.jobs.glob("*"), tasks.error_log):
         with suppress(OSError):
             if path.stat().st_mtime < oldest:
                 path.unlink()

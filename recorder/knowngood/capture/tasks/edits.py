@@ -9,7 +9,7 @@ from knowngood.model.checkpoint import File
 from knowngood.model.records import Record
 from knowngood.model.system.files import way_to
 
-Obstacle = Literal["redacted", "unkept", "expired", "conflict", "unseen", "moved", "repository"]
+UndoObstacle = Literal["redacted", "unkept", "expired", "conflict", "unseen", "moved", "repository"]
 
 # What stands for the digest of a folder.
 FOLDER = "folder"
@@ -35,7 +35,7 @@ class FileEdit(Record):
     # Whether git ignores the path.
     is_ignored: bool = False
     # Why it cannot be taken back.
-    obstacle: Obstacle | None = None
+    obstacle: UndoObstacle | None = None
 
     # A store from before there were copies has a patch instead, with a keyed hash for each line left.
     mode: Mode | None = None

@@ -13,7 +13,7 @@ from typing import Self
 from knowngood.capture.tasks.copies import Copies
 from knowngood.capture.tasks.edits import folders_above
 from knowngood.capture.tasks.spool import Tasks
-from knowngood.capture.tasks.versions import LARGEST_READ, Content, Version, read_content, version_of
+from knowngood.capture.tasks.versions import LARGEST_READ, Version, VersionContent, read_content, version_of
 from knowngood.capture.tasks.walk import Walk
 from knowngood.formats.encoding import text_in
 from knowngood.model.system.stamps import is_settled, stamp_of
@@ -47,7 +47,9 @@ class TreeListing:
         return bool(self.closed) and any(folder in self.closed for folder in folders_above(path))
 
     def save(self, copies: Copies, key: bytes) -> str:
-        content = Content(json.dumps(vars(self), separators=(",", ":"), sort_keys=True).encode(), "file")
+        content = VersionContent(
+            json.dumps(vars(self), separators=(",", ":"), sort_keys=True).encode(), "file"
+        )
         copies.keep(digest := content.digest(key), content)
         return digest
 
@@ -106,7 +108,7 @@ def take_listing(top: Path, tasks: Tasks, known: TreeListing | None, *, copying:
             return worktree.blobs_at(top / folder, heads[folder].commit)
         return {}
 
-    def blob_of(path: str, content: Content) -> str | None:
+    def blob_of(path: str, content: VersionContent) -> str | None:
         folder = listing.repository_of(path)
         blob = None if folder is None else committed(folder).get(path[len(folder) :])
         return blob.id if blob and blob.holds(content.data) else None

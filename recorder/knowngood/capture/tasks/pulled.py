@@ -4,7 +4,7 @@ from functools import cache, cached_property
 from pathlib import Path
 
 from knowngood.capture.tasks.patch import patch_between, take_out
-from knowngood.capture.tasks.versions import Content, Version
+from knowngood.capture.tasks.versions import Version, VersionContent
 from knowngood_mirror import worktree
 from knowngood_mirror.worktree import Blob
 
@@ -28,7 +28,7 @@ class Pulled:
             len(steps) == 1 and _is_as_committed(before, steps[0][0]) and _is_as_committed(after, steps[0][1])
         )
 
-    def applied(self, path: str, content: Content | None) -> Content | None:
+    def applied(self, path: str, content: VersionContent | None) -> VersionContent | None:
         """The file as it would be had the task only pulled. In a conflict it stays, as git has the rest."""
         for step in self._steps_of(path):
             old, new = (blob and self._checked_out(path, blob) for blob in step)
@@ -37,16 +37,16 @@ class Pulled:
             elif content and old and new and (patch := patch_between(new.data, old.data)):
                 merged = take_out(patch, content.data)
                 mode = new.mode if content.mode == old.mode else content.mode
-                content = content if merged is None else Content(merged, mode)
+                content = content if merged is None else VersionContent(merged, mode)
         return content
 
     def _steps_of(self, path: str) -> list[tuple[Blob | None, Blob | None]]:
         pairs = ((self._blobs(old).get(path), self._blobs(new).get(path)) for old, new in self._steps)
         return [(old, new) for old, new in pairs if old != new]
 
-    def _checked_out(self, path: str | None, blob: Blob) -> Content:
+    def _checked_out(self, path: str | None, blob: Blob) -> VersionContent:
         data = worktree.read_blob(self._top, blob.id, None if blob.mode == "link" else path)
-        return Content(data, blob.mode)
+        return VersionContent(data, blob.mode)
 
 
 def _is_as_committed(version: Version | None, blob: Blob | None) -> bool:

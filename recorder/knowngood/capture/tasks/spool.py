@@ -28,7 +28,7 @@ class Tasks:
         self.details = self.folder / "details"
         self.jobs = self.folder / "jobs"
         self.ledger = self.folder / "counted.db"
-        self.faults = self.folder / "faults.jsonl"
+        self.error_log = self.folder / "faults.jsonl"
         self.settings_file = self.folder / "settings.json"
         self._key_file = store / layout.KEY
 

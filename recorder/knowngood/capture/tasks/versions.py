@@ -14,7 +14,7 @@ Mode = Literal["file", "executable", "link"]
 LARGEST_READ = 32 * 1024 * 1024
 
 
-class Content(NamedTuple):
+class VersionContent(NamedTuple):
     data: bytes
     mode: Mode
 
@@ -53,18 +53,18 @@ def is_file_or_link(status: os.stat_result) -> bool:
     return stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)
 
 
-def read_content(path: Path, status: os.stat_result, largest: int = LARGEST_READ) -> Content | None:
+def read_content(path: Path, status: os.stat_result, largest: int = LARGEST_READ) -> VersionContent | None:
     """None for a file that is too large, or cannot be read."""
     mode = mode_of(status.st_mode)
     try:
         if mode == "link":
-            return Content(os.fsencode(os.readlink(path)), mode)
-        return Content(path.read_bytes(), mode) if status.st_size <= largest else None
+            return VersionContent(os.fsencode(os.readlink(path)), mode)
+        return VersionContent(path.read_bytes(), mode) if status.st_size <= largest else None
     except OSError:
         return None
 
 
-def version_of(key: bytes, status: os.stat_result, content: Content | None) -> Version:
+def version_of(key: bytes, status: os.stat_result, content: VersionContent | None) -> Version:
     unread = repr([status.st_size, status.st_mtime_ns]).encode()
     return Version(
         content.digest(key) if content else keyed_hash(key, unread),

@@ -9,12 +9,12 @@ from functools import cached_property
 from pathlib import Path
 
 from knowngood.capture.tasks.copies import Copies
-from knowngood.capture.tasks.edits import FOLDER, FileEdit, Obstacle, folders_above
+from knowngood.capture.tasks.edits import FOLDER, FileEdit, UndoObstacle, folders_above
 from knowngood.capture.tasks.listing import TreeListing, take_listing
 from knowngood.capture.tasks.origins import TICK, Origins
 from knowngood.capture.tasks.pulled import Pulled
 from knowngood.capture.tasks.spool import Tasks
-from knowngood.capture.tasks.versions import Content, Version
+from knowngood.capture.tasks.versions import Version, VersionContent
 from knowngood.capture.tasks.walk import is_generated
 from knowngood.model.checkpoint import CodeCommit
 from knowngood.model.records import Record
@@ -123,7 +123,7 @@ class Look:
 
     def _obstacle(
         self, then: TreeListing, path: str, before: Version | None, after: Version | None, origins: Origins
-    ) -> Obstacle | None:
+    ) -> UndoObstacle | None:
         if before and not self._content(then, path, before):
             return None if after and after.digest == before.digest else "unkept"
         if after and not before and path.rpartition("/")[2] == ".git":
@@ -179,12 +179,12 @@ class Look:
             self._pulls[folder] = Pulled(self.top / folder, steps)
         return self._pulls[folder]
 
-    def _content(self, then: TreeListing, path: str, version: Version) -> Content | None:
+    def _content(self, then: TreeListing, path: str, version: Version) -> VersionContent | None:
         """What only git holds is copied now, as git may prune it."""
         content, folder = self._copies.get(version.digest), then.repository_of(path)
         if content is None and version.blob and folder is not None:
             with suppress(GitError):
-                content = Content(worktree.read_blob(self.top / folder, version.blob), version.mode)
+                content = VersionContent(worktree.read_blob(self.top / folder, version.blob), version.mode)
         if content and self._copying:
             self._copies.keep(version.digest, content)
         return content
@@ -218,7 +218,7 @@ class Look:
     def _redacted(self, edit: FileEdit) -> FileEdit:
         path, real_path = self._hide(edit.path), None
         if path != edit.path and self._copying:
-            name = Content(os.fsencode(edit.path), "link")
+            name = VersionContent(os.fsencode(edit.path), "link")
             self._copies.keep(real_path := name.digest(self._tasks.key()), name)
         return replace(edit, path=path, real_path=real_path, origin=edit.origin and self._hide(edit.origin))
 

@@ -22,7 +22,7 @@ from knowngood.cli.options import (
     timeout_option,
 )
 from knowngood.cli.views import checkpoint as views
-from knowngood.cli.views.checkpoint import diff_view, undo_view
+from knowngood.cli.views.checkpoint import task_diff_view, undo_view
 from knowngood.cli.views.terminal import write_out
 from knowngood.model import jsontext
 from knowngood.model.checkpoint import Checkpoint, Claims
@@ -151,7 +151,7 @@ def diff(app: App, name: str | None) -> Exit:
         "changes": [each.to_json() for each in changes],
         "unseen": task.unseen,
     }
-    app.show(data, lambda: diff_view(task, files, changes), page=True)
+    app.show(data, lambda: task_diff_view(task, files, changes), page=True)
     return Exit.DONE
 
 

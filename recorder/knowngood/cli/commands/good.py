@@ -9,7 +9,7 @@ from knowngood.cli.app import App, Exit, command
 from knowngood.cli.endings import finish_run
 from knowngood.cli.options import complete_rev, operator_name
 from knowngood.cli.views.run import mark_view
-from knowngood.operations.alerts.news import queue_news
+from knowngood.operations.alerts.messages import queue_notifications
 from knowngood.operations.alerts.outbox import send_notifications
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.marks import mark_good, revoke_good
@@ -42,7 +42,7 @@ def good(app: App, rev: str | None, why: str, revoke: bool) -> Exit:
                 store, number, by=operator_name(), why=general_redactor(config, store.key).redact_text(why)
             )
         mirrors = deliver_all(config, store)
-        notices = [*(run.notices if run else []), *queue_news(config, store, mirrors)]
+        notices = [*(run.notices if run else []), *queue_notifications(config, store, mirrors)]
     notices += send_notifications(config, complete=False)
     result = SnapshotResult("unchanged", number, [], [], run.problems if run else [], mirrors, notices)
     if app.quiet:  # the run cannot have told of a mirror that refuses only the tag

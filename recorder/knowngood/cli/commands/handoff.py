@@ -5,7 +5,7 @@ import click
 from knowngood.cli.app import App, Exit, command, print_notice
 from knowngood.cli.views.terminal import line
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
-from knowngood.queries.handoff.live import read_standing
+from knowngood.queries.handoff.live import read_handoff_facts
 from knowngood.queries.handoff.page import write_page
 
 
@@ -20,7 +20,7 @@ from knowngood.queries.handoff.page import write_page
 def handoff(app: App, budget: int) -> Exit:
     """Print where things stand, for the next agent."""
     with app.reader() as reader:
-        standing = read_standing(reader)
+        standing = read_handoff_facts(reader)
     page, good = write_page(standing, budget), standing.known_good
     facts = {"snapshot": standing.last.snapshot, "known_good": good and good.snapshot}
     app.show(facts | page.to_json(), lambda: map(line, page.text.splitlines()))

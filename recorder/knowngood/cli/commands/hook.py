@@ -19,7 +19,7 @@ def hook(app: App) -> None:
     """Record a coding agent's sessions through its hooks.
 
     AGENT is claude-code, codex or gemini-cli. The agent itself calls `knowngood hook AGENT`, with a payload
-    on stdin. That prints nothing and exits 0 whatever happens; `knowngood doctor` shows its faults.
+    on stdin. That prints nothing and exits 0 whatever happens; `knowngood doctor` shows its errors.
     """
 
 

@@ -28,8 +28,8 @@ from knowngood.operations.adopt import Adoption, adopt_mirror, finish_adoption
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.result import SnapshotResult
 from knowngood.operations.snapshot.run import run_snapshot
-from knowngood.queries.decisions import PathDecision, read_decisions
 from knowngood.queries.mirrors import MirrorAddress
+from knowngood.queries.policies import PathPolicy, read_policies
 from knowngood.queries.reader import Reader
 from knowngood.store.deliver import explain_shared_mirrors
 from knowngood.store.store import Store, writing
@@ -77,7 +77,7 @@ def init(
 
     url, branch = (address.url, "hosts/{name}" if shared else address.branch) if address else (None, None)
     file = config_path(app.config_file)
-    with _faults_as_refusal(file):
+    with _config_errors_as_usage_error(file):
         setup = initialise(file, folders, profile=profile, mirror=url, branch=branch, name=name)
     with writing(setup.config) as store:
         with progress_bar(enabled=not app.quiet) as progress:
@@ -89,17 +89,17 @@ def init(
 
 
 @contextmanager
-def _faults_as_refusal(file: Path) -> Iterator[None]:
-    """The faults of a config that was never written are those of the command line."""
+def _config_errors_as_usage_error(file: Path) -> Iterator[None]:
+    """The errors of a config that was never written are those of the command line."""
     try:
         yield
     except ConfigError as error:
-        if not error.faults:
+        if not error.errors:
             raise
         if file.exists() and read_config(file).parse().get("sources"):
-            load_config(file)  # raises if the faults were there before
+            load_config(file)  # raises if the errors were there before
         raise UsageError(
-            "\n  ".join(["that would make a faulty config, so nothing was written:", *error.faults]),
+            "\n  ".join(["that would make an invalid config, so nothing was written:", *error.errors]),
             "Give another PATH, --mirror or --profile, or write the config by hand.",
         ) from None
 
@@ -142,7 +142,7 @@ def _carry_on(app: App, adoption: Adoption) -> Exit:
 def _show(app: App, setup: Setup, store: Store, result: SnapshotResult, steps: str) -> None:
     data = result.to_lazy_json() | {"config": str(setup.config.path), "added": setup.added}
     reader = partial(Reader.on_machine, setup.config, store)
-    app.show(data, lambda: setup_view(setup, read_decisions(reader()).all(), result, steps))
+    app.show(data, lambda: setup_view(setup, read_policies(reader()).all(), result, steps))
 
 
 FIRST_STEPS = "`knowngood good` marks this state"
@@ -160,7 +160,7 @@ VERBS = {
 
 
 def setup_view(
-    setup: Setup, decisions: list[PathDecision], result: SnapshotResult, steps: str
+    setup: Setup, decisions: list[PathPolicy], result: SnapshotResult, steps: str
 ) -> Iterator[Text]:
     yield line(f"{'Wrote' if setup.created or setup.added else 'Kept'} {with_tilde(setup.config.path)}")
     for source in setup.config.sources:

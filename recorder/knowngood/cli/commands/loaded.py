@@ -11,8 +11,8 @@ from knowngood.cli.views.terminal import Lines, line
 from knowngood.config.validation import suggestion
 from knowngood.model.errors import UsageError
 from knowngood.model.values import masked
-from knowngood.queries.decisions import first_look
 from knowngood.queries.loaded import LoadedFile, LoadedSource, loaded_by_source
+from knowngood.queries.policies import first_look
 
 _COLUMNS = 14, 13
 

@@ -15,7 +15,7 @@ from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import MirrorState
 from knowngood.operations.alerts import outbox
-from knowngood.operations.alerts.news import queue_news
+from knowngood.operations.alerts.messages import queue_notifications
 from knowngood.store.deliver import deliver_all
 from knowngood.store.outgoing import Outgoing, find_outgoing, was_purged
 from knowngood.store.store import Store, reading, writing
@@ -85,7 +85,7 @@ def _store(app: App) -> Iterator[Store]:
 def _deliver(app: App, reseeding: Collection[str] = ()) -> list[MirrorState]:
     with _store(app) as store:
         mirrors = deliver_all(app.config, store, reseeding=reseeding)
-        notices = queue_news(app.config, store, mirrors)
+        notices = queue_notifications(app.config, store, mirrors)
     for notice in (*notices, *outbox.send_notifications(app.config, complete=False)):
         print_notice(notice)
     return mirrors

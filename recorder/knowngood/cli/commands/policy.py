@@ -19,7 +19,7 @@ from knowngood.model.state import split_path, table_part
 from knowngood.model.system.files import is_within, with_tilde
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.run import run_snapshot
-from knowngood.queries.decisions import PathDecision, preview_decisions, read_decisions
+from knowngood.queries.policies import PathPolicy, preview_policies, read_policies
 from knowngood.queries.targets import Target, find_target
 from knowngood.store.store import Store, has_history, writing
 
@@ -52,9 +52,9 @@ def show(app: App, addresses: tuple[str, ...], everything: bool) -> Exit:
     """
     if app.from_mirror or has_history(app.config):
         with app.reader() as reader:
-            found = read_decisions(reader)
+            found = read_policies(reader)
     else:
-        found = preview_decisions(app.config)
+        found = preview_policies(app.config)
     named = [decision for address in addresses for decision in found.under(address)]
     decisions = list(dict.fromkeys(named)) if addresses else found.all()
     data = {
@@ -106,7 +106,7 @@ def guard(app: App, address: str, why: str) -> Exit:
             "this guards a file or a folder, not a table",
             "For a table or a key, write a signal rule with key and guard = true in the config.",
         )
-    decisions = preview_decisions(config).under(target.path) if target.exists else []
+    decisions = preview_policies(config).under(target.path) if target.exists else []
     if decisions and all(each.policy in ("ignore", "summarize", "unclassified") for each in decisions):
         raise UsageError(
             f"the content of {target.path} is not recorded, so no edit of it would be seen",
@@ -148,7 +148,7 @@ _MARGIN = " " * 16
 _ROWS, _UNCLASSIFIED_ROWS = 2, 10
 
 
-def policy_view(decisions: Sequence[PathDecision], *, every_path: bool) -> Lines:
+def policy_view(decisions: Sequence[PathPolicy], *, every_path: bool) -> Lines:
     order = list(_POLICIES)
     ranked = sorted(decisions, key=lambda each: (_source(each), order.index(each.policy), _reason(each)))
     for source, own in groupby(ranked, key=_source):
@@ -169,15 +169,15 @@ def policy_view(decisions: Sequence[PathDecision], *, every_path: bool) -> Lines
     yield line(("To change one: knowngood policy set ADDRESS POLICY --why TEXT", "dim"))
 
 
-def _source(decision: PathDecision) -> str:
+def _source(decision: PathPolicy) -> str:
     return split_path(decision.path)[0]
 
 
-def _reason(decision: PathDecision) -> tuple[str, str]:
+def _reason(decision: PathPolicy) -> tuple[str, str]:
     return decision.why, decision.origin
 
 
-def _name(decision: PathDecision) -> str:
+def _name(decision: PathPolicy) -> str:
     inside = split_path(decision.path)[1] or decision.path
     return f"{inside}#/{decision.table}" if decision.table else inside
 

@@ -43,19 +43,19 @@ def purge(app: App, addresses: tuple[str, ...], value: bool, before: str | None,
         raise UsageError(
             "give one of ADDRESS, --value and --before", "A value is read from stdin, never from arguments."
         )
-    make_cut = _cut_maker(app, addresses, before)
+    make_removal = _removal_maker(app, addresses, before)
     if not consent.is_given:
-        plan = plan_purge(app.config, make_cut)
+        plan = plan_purge(app.config, make_removal)
         if not consent.ask(
             "Purge? It cannot be undone.", _as_json(plan, None), lambda: purge_view(plan, None)
         ):
             return consent.withheld
-    done, mirrors = apply_purge(app.config, make_cut)
+    done, mirrors = apply_purge(app.config, make_removal)
     app.show(_as_json(done, mirrors), lambda: purge_view(done, mirrors))
     return Exit.DONE
 
 
-def _cut_maker(app: App, texts: tuple[str, ...], before: str | None) -> RemovalMaker:
+def _removal_maker(app: App, texts: tuple[str, ...], before: str | None) -> RemovalMaker:
     if texts:
         return lambda reader, _: PathRemoval(reader, find_addresses(reader, texts))
     if before is not None:

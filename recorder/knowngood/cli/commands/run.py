@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import click
 
-from knowngood.capture.sessions.faults import explain
+from knowngood.capture.sessions.hook_errors import explain
 from knowngood.capture.tasks.compact import program
 from knowngood.cli.app import App, Exit, command, print_notice
 from knowngood.cli.options import RISK, WRAPPING, cmd_argument, time_limit, timeout_option
@@ -49,7 +49,7 @@ def run(
         why = masked(refusal.why).rstrip(".")
         print_notice(f"knowngood: {job} was not started: {why}. Settle it: knowngood review")
         return Exit.FOUND
-    ending = manual.run(lambda: app.config, cmd, text=task, timeout=time_limit(timeout), on_fault=_warn)
+    ending = manual.run(lambda: app.config, cmd, text=task, timeout=time_limit(timeout), on_error=_warn)
     return exit_code(ending, cmd)
 
 

@@ -12,7 +12,7 @@ from knowngood.cli.views.log import snapshot_view
 from knowngood.cli.views.terminal import Lines, line, write_out
 from knowngood.model import jsontext, words
 from knowngood.queries.addresses import find_address
-from knowngood.queries.content import Content, read_content
+from knowngood.queries.content import AddressContent, read_content
 from knowngood.queries.log import read_entry
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.revisions import resolve
@@ -54,7 +54,7 @@ def _show_content(app: App, reader: Reader, revision: Revision, address: str) ->
 _LAYOUT = re.compile(r"(\r?\n|\t)")
 
 
-def content_text(content: Content) -> str:
+def content_text(content: AddressContent) -> str:
     """A file as it was recorded, a string bare, a folder as a listing, and any other value as JSON."""
     if content.text is not None:
         return content.text

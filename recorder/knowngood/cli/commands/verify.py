@@ -5,7 +5,7 @@ import click
 from knowngood.cli.app import App, Exit, command
 from knowngood.cli.views.terminal import Lines, line
 from knowngood.model import words
-from knowngood.operations.verify.model import Finding, Verification
+from knowngood.operations.verify.model import Verification, VerifyFinding
 from knowngood.operations.verify.verify import verify_mirror, verify_store
 
 
@@ -14,7 +14,7 @@ from knowngood.operations.verify.verify import verify_mirror, verify_store
 def verify(app: App, drill: bool) -> Exit:
     """Check the history, its tags and mirrors, and look for secrets.
 
-    It changes nothing. It exits 4 if it finds a fault, and 3 if something could not be checked.
+    It changes nothing. It exits 4 if it finds something wrong, and 3 if something could not be checked.
     """
     if app.from_mirror:
         verdict = verify_mirror(app.from_mirror, with_drill=drill)
@@ -42,6 +42,6 @@ def verdict_view(verdict: Verification) -> Lines:
     yield line((f"{words.plural(count, 'finding')}.", "bold red") if count else ("No findings.", "green"))
 
 
-def _place(finding: Finding) -> str:
+def _place(finding: VerifyFinding) -> str:
     parts = list(filter(None, (finding.snapshot and f"snapshot {finding.snapshot}", finding.path)))
     return f"{', '.join(map(str, parts))}: " if parts else ""

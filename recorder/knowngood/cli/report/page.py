@@ -14,7 +14,7 @@ from knowngood.cli.views.times import local_time
 from knowngood.model import words
 from knowngood.model.clock import timestamp
 from knowngood.model.records import Change
-from knowngood.model.values import as_text, masked, outline, secret_news, sides
+from knowngood.model.values import as_text, describe_secret_change, masked, outline, sides
 from knowngood.queries.review.groups import grouped
 from knowngood_filters.model import Value
 
@@ -57,16 +57,16 @@ _SHORT = 120
 _CONTEXT = 200
 _LONGEST = 3000
 
-Kind = Literal["same", "old", "new", "note"]
-_KINDS: dict[str, Kind] = {"": "same", OLD: "old", NEW: "new"}
+RunKind = Literal["same", "old", "new", "note"]
+_KINDS: dict[str, RunKind] = {"": "same", OLD: "old", NEW: "new"}
 
 
-class Span(NamedTuple):
+class TextRun(NamedTuple):
     text: str
-    kind: Kind
+    kind: RunKind
 
 
-def hunk(change: Change) -> list[Span]:
+def hunk(change: Change) -> list[TextRun]:
     """Empty where the record has no values. A long one is cut, and says so."""
     is_blank = change.old is None and change.new is None
     if change.aspect == "first" or (is_blank and (change.local or not change.key)):
@@ -74,30 +74,30 @@ def hunk(change: Change) -> list[Span]:
     return list(_bounded(run for run in _runs(change.kind, *sides(change)) if run.text))
 
 
-def _runs(kind: str, old: Value, new: Value) -> Iterable[Span]:
+def _runs(kind: str, old: Value, new: Value) -> Iterable[TextRun]:
     if kind != "changed":
-        return [Span(_text(new), "new") if kind == "added" else Span(_text(old), "old")]
-    if news := secret_news(old, new):
-        return [Span(news, "note")]
+        return [TextRun(_text(new), "new") if kind == "added" else TextRun(_text(old), "old")]
+    if news := describe_secret_change(old, new):
+        return [TextRun(news, "note")]
     was, now = masked(as_text(old)), masked(as_text(new))
     is_prose = isinstance(old, str) and isinstance(new, str) and " " in old and " " in new
     if not is_prose and len(was + now) <= _SHORT:
-        return [Span(was, "old"), Span(" → ", "same"), Span(now, "new")]
+        return [TextRun(was, "old"), TextRun(" → ", "same"), TextRun(now, "new")]
     texts = (old, new) if isinstance(old, str) and isinstance(new, str) else (_text(old), _text(new))
-    return (Span(text, _KINDS.get(style, "note")) for text, style in word_runs(*texts))
+    return (TextRun(text, _KINDS.get(style, "note")) for text, style in word_runs(*texts))
 
 
 def _text(value: Value) -> str:
     return "\n".join(outline(value))
 
 
-def _bounded(runs: Iterable[Span]) -> Iterator[Span]:
+def _bounded(runs: Iterable[TextRun]) -> Iterator[TextRun]:
     room = _LONGEST
     for text, kind in runs:
         if kind == "same" and len(text) > 2 * _CONTEXT:
             text = f"{text[:_CONTEXT]} … {text[-_CONTEXT:]}"
-        yield Span(text[:room], kind)
+        yield TextRun(text[:room], kind)
         room -= len(text)
         if room < 0:
-            yield Span("cut short: knowngood diff has the rest", "note")
+            yield TextRun("cut short: knowngood diff has the rest", "note")
             return

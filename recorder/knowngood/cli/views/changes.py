@@ -24,10 +24,10 @@ from knowngood.model.values import (
     SECRET_CHANGED,
     as_text,
     contrast,
+    describe_secret_change,
     glimpse,
     masked,
     outline,
-    secret_news,
     sides,
 )
 from knowngood.queries.review.groups import Group, first_words
@@ -175,7 +175,7 @@ def difference_rows(kind: str, old: Value, new: Value) -> Iterator[list[Piece]]:
         was, now = as_text(old), as_text(new)
         is_short = len(words.visible(masked(was + now))) <= _SHORT_VALUES
         is_prose = isinstance(old, str) and isinstance(new, str) and " " in old and " " in new
-        if not is_prose and (is_short or secret_news(old, new)):
+        if not is_prose and (is_short or describe_secret_change(old, new)):
             yield arrow(old, new, _SHORT_VALUES + 3)
             return
         if is_prose or type(old) is type(new) is not str:
@@ -198,7 +198,7 @@ _MARKS = {OLD: "[-{}-]", NEW: "{{+{}+}}"}
 
 def arrow(old: Value, new: Value, width: int) -> list[Piece]:
     """`old → new` in about `width` columns, from where the two begin to differ."""
-    if news := secret_news(old, new):
+    if news := describe_secret_change(old, new):
         return [(news, "yellow")]
     was, now = contrast(old, new, width)
     return [(was, OLD), " → ", (now, NEW)]

@@ -34,7 +34,7 @@ _CLAIMS = {
     "next": "next",
 }
 
-Row = Sequence[str | tuple[str, str]]
+SectionRow = Sequence[str | tuple[str, str]]
 
 
 def checkpoint_view(task: Checkpoint) -> Iterator[Text]:
@@ -54,7 +54,7 @@ def _whole(task: Checkpoint, rows: int) -> Iterator[Text]:
     commits = [[f"{each.id[:8]} ", each.subject] for each in task.commits]
     ran = [_command(each) for each in _most_relevant(task.commands, max(rows, 1))]
     asked = [_permission(each) for each in sorted(task.permissions, key=_allowed_last)]
-    runtime: list[Row] = [
+    runtime: list[SectionRow] = [
         [(f"{each.risk} ", "red" if each.risk == "high" else ""), f"{each.path}: {each.why}"]
         for each in task.runtime
     ]
@@ -153,7 +153,9 @@ def _heading(task: Checkpoint) -> Text:
     )
 
 
-def _section(label: str, all_rows: Sequence[Row], *, rows: int = _ROWS, more: int = 0) -> Iterator[Text]:
+def _section(
+    label: str, all_rows: Sequence[SectionRow], *, rows: int = _ROWS, more: int = 0
+) -> Iterator[Text]:
     """`more` is how many there are in all, where `all_rows` is a choice already."""
     shown = list(all_rows if len(all_rows) <= rows + 1 else all_rows[:rows])
     if (left_out := max(more, len(all_rows)) - len(shown)) > 0:
@@ -171,7 +173,7 @@ def _most_relevant(commands: list[Command], rows: int) -> list[Command]:
     return commands if len(commands) <= rows + 1 else [command for _, command in sorted(ranked[-rows:])]
 
 
-def _command(command: Command) -> Row:
+def _command(command: Command) -> SectionRow:
     notes = ["check"] if command.check else []
     notes += ["before the last edit"] if command.stale else []
     notes += [f"exit {command.exit_code}"] if command.exit_code else []
@@ -190,7 +192,7 @@ def _room(*beside: str) -> int:
     return max(screen_width() - _LABEL - 1 - sum(map(cells, beside)), 12)
 
 
-def _permission(permission: Permission) -> Row:
+def _permission(permission: Permission) -> SectionRow:
     subject = permission.command or permission.path or permission.domain
     asked = f"{permission.tool}: {subject}" if subject else permission.tool
     by = "" if permission.outcome == "unknown" else f" (by {permission.by})"
@@ -205,9 +207,9 @@ def _allowed_last(permission: Permission) -> bool:
     return permission.outcome == "allowed"
 
 
-def _used(task: Checkpoint) -> list[Row]:
+def _used(task: Checkpoint) -> list[SectionRow]:
     tools = words.brief(", ".join(f"{name} ×{count}" for name, count in task.tools.items()), _WIDTH)
-    rows: list[Row] = (
+    rows: list[SectionRow] = (
         [[tools, f" (mode {', '.join(task.modes)})" if task.modes else ""]] if task.tools else []
     )
     for model, counts in task.usage.by_model.items():
@@ -237,7 +239,7 @@ def _ways_back(task: Checkpoint) -> Iterator[str]:
 _STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
-def diff_view(task: Checkpoint, files: Sequence[FileDiff], changes: Sequence[Change]) -> Lines:
+def task_diff_view(task: Checkpoint, files: Sequence[FileDiff], changes: Sequence[Change]) -> Lines:
     for file in files:
         yield line((f"{file.kind} {file.path}", "bold"), (f"  {file.note}" if file.note else "", "dim"))
         for row in file.patch.split("\n")[:-1]:

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Collection
 
 from knowngood.config.policy.generic import ORIGIN, SIDECAR_ENDINGS
-from knowngood.model.policy import Decision, Policy
+from knowngood.model.policy import Policy, PolicyDecision
 
-PROFILE = Decision(Policy.IGNORE, "a browser profile", ORIGIN)
+PROFILE = PolicyDecision(Policy.IGNORE, "a browser profile", ORIGIN)
 DATABASE_START = b"SQLite format 3"
 
 # Chromium's, then Firefox's. Nothing else is called so.

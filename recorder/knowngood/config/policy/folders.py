@@ -3,14 +3,14 @@
 from collections.abc import Collection
 
 from knowngood.config.policy.generic import ORIGIN
-from knowngood.model.policy import Decision, Policy
+from knowngood.model.policy import Policy, PolicyDecision
 
 
-def by_entries(names: Collection[str]) -> Decision | None:
+def by_entries(names: Collection[str]) -> PolicyDecision | None:
     if all(name in names for name in ("HEAD", "objects", "refs")):
-        return Decision(Policy.IGNORE, "a git directory", ORIGIN)
+        return PolicyDecision(Policy.IGNORE, "a git directory", ORIGIN)
     if "pyvenv.cfg" in names or "conda-meta" in names:
-        return Decision(Policy.IGNORE, "a virtual environment", ORIGIN)
+        return PolicyDecision(Policy.IGNORE, "a virtual environment", ORIGIN)
     if "CACHEDIR.TAG" in names:
-        return Decision(Policy.IGNORE, "tagged as a cache", ORIGIN)
+        return PolicyDecision(Policy.IGNORE, "tagged as a cache", ORIGIN)
     return None

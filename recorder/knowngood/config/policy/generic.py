@@ -7,7 +7,7 @@ from functools import lru_cache
 from knowngood.config.policy import shapes
 from knowngood.formats.encoding import NOT_TEXT, decode
 from knowngood.formats.sqlite.connect import is_database
-from knowngood.model.policy import Decision, Policy, TableDecision, TableFacts
+from knowngood.model.policy import Policy, PolicyDecision, TableDecision, TableFacts
 from knowngood_filters.vocabulary import Terms, words
 
 ORIGIN = "generic"
@@ -16,15 +16,17 @@ TEXT_BYTES = 8 * 1024 * 1024
 # For a file that is most likely bulk data: JSON Lines, a spreadsheet, or one with no suffix.
 DATA_BYTES = 1024 * 1024
 
-SIDECAR = Decision(Policy.IGNORE, "a database's working file, read through the database", ORIGIN)
+SIDECAR = PolicyDecision(Policy.IGNORE, "a database's working file, read through the database", ORIGIN)
 _TEXT_NAME = re.compile(r"(?i)\.(?:md|txt|json[5c]?|ya?ml|toml|ini|cfg|conf|env|ps1|sh|py)$")
-_UNREADABLE_TEXT = Decision(
+_UNREADABLE_TEXT = PolicyDecision(
     Policy.FINGERPRINT, f"named as text, but it is {NOT_TEXT}", ORIGIN, shape="binary"
 )
-BINARY = Decision(Policy.UNCLASSIFIED, f"no rule claims it, and it is {NOT_TEXT}", ORIGIN, shape="binary")
-TRANSCRIPT = Decision(Policy.SUMMARIZE, "a transcript or log, by its shape", ORIGIN, shape="transcript")
-SAMPLES = Decision(Policy.LOCAL, "settings with messages in them, which stay on the machine", ORIGIN)
-BULK_DATA = Decision(Policy.SUMMARIZE, "bulk data", ORIGIN)
+BINARY = PolicyDecision(
+    Policy.UNCLASSIFIED, f"no rule claims it, and it is {NOT_TEXT}", ORIGIN, shape="binary"
+)
+TRANSCRIPT = PolicyDecision(Policy.SUMMARIZE, "a transcript or log, by its shape", ORIGIN, shape="transcript")
+SAMPLES = PolicyDecision(Policy.LOCAL, "settings with messages in them, which stay on the machine", ORIGIN)
+BULK_DATA = PolicyDecision(Policy.SUMMARIZE, "bulk data", ORIGIN)
 LARGE_TABLE = TableDecision(Policy.SUMMARIZE, "a large table", ORIGIN)
 SIDECAR_ENDINGS = ("-wal", "-shm", "-journal")
 
@@ -90,7 +92,7 @@ def is_sidecar(name: str, head: bytes | None = None) -> bool:
     return "." in name[1:] or (head is not None and (not head or b"\0" in head))
 
 
-def for_file(path: str, size: int, head: bytes, by_name: Decision | None) -> Decision:
+def for_file(path: str, size: int, head: bytes, by_name: PolicyDecision | None) -> PolicyDecision:
     """Content can overrule what the name says, most often towards keeping less."""
     if by_name and by_name.policy in ("ignore", "fingerprint"):
         return by_name
@@ -136,8 +138,8 @@ def for_table(table: TableFacts) -> TableDecision:
 
 
 def _for_text(
-    name: str, size: int, text: str, by_name: Decision | None, *, may_be_transcript: bool
-) -> Decision:
+    name: str, size: int, text: str, by_name: PolicyDecision | None, *, may_be_transcript: bool
+) -> PolicyDecision:
     if shapes.is_key(text) or (not by_name and shapes.holds_key(text)):
         return _decision(Policy.FINGERPRINT, "a key, by its content")
     if (
@@ -184,5 +186,5 @@ def _is_transcript(name: tuple[str, ...], columns: tuple[str, ...]) -> bool:
     )
 
 
-def _decision(policy: Policy, why: str) -> Decision:
-    return Decision(policy, why, ORIGIN)
+def _decision(policy: Policy, why: str) -> PolicyDecision:
+    return PolicyDecision(policy, why, ORIGIN)

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from knowngood.config.policy.globs import Cursor
-from knowngood.model.policy import Decision, PathRule, Policy
+from knowngood.model.policy import PathRule, Policy, PolicyDecision
 
 
 @dataclass(frozen=True)
@@ -14,7 +14,7 @@ class Layer:
     rules: Sequence[PathRule]
     # What each rule decides. None where it leaves the path to `generic`.
     # One that only names tables has `track`, which sets no bound on the others.
-    decisions: Sequence[Decision | None]
+    decisions: Sequence[PolicyDecision | None]
     cursor: Cursor
     any_case: bool
 
@@ -25,7 +25,7 @@ class Layer:
         decisions = [
             None
             if rule.policy == "generic"
-            else Decision(rule.policy or Policy.TRACK, rule.why, origin, rule.usage)
+            else PolicyDecision(rule.policy or Policy.TRACK, rule.why, origin, rule.usage)
             for rule in rules
         ]
         return cls(origin, rules, decisions, Cursor.at_top((rule.match for rule in rules), nested), any_case)

@@ -2,7 +2,7 @@
 
 from typing import Literal, NamedTuple, Self
 
-from knowngood.model.policy import Table, one_or_more
+from knowngood.model.policy import TomlTable, one_or_more
 from knowngood_filters.model import Key, Role
 from knowngood_filters.pointer import parse_key
 
@@ -10,7 +10,7 @@ from knowngood_filters.pointer import parse_key
 HOME, PROJECT, COMMAND, SCRIPT = "home", "project", "command", "script"
 
 
-class Kind(NamedTuple):
+class LoadKind(NamedTuple):
     """A sort of file or folder. Only a file whose kind has a role is recorded."""
 
     role: Role | None = None
@@ -25,7 +25,7 @@ class Kind(NamedTuple):
     is_marker: bool = False
 
     @classmethod
-    def from_table(cls, table: Table) -> Self:
+    def from_table(cls, table: TomlTable) -> Self:
         variables, marks = (tuple(table.get(name, ())) for name in ("variables", "marks"))
         return cls(
             table.get("role"),
@@ -55,11 +55,11 @@ class Load(NamedTuple):
     newest: bool = False
     when: str | None = None
     unless: str | None = None
-    beside: Table | None = None
+    beside: TomlTable | None = None
     gap: str | None = None
 
     @classmethod
-    def from_table(cls, table: Table) -> Self:
+    def from_table(cls, table: TomlTable) -> Self:
         plain = {name: value for name, value in table.items() if name not in ("in", "as", "path", "keys")}
         return cls(
             one_or_more(table.get("in", HOME)),

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from knowngood.model.errors import ReadError
-from knowngood.model.policy import Table
+from knowngood.model.policy import TomlTable
 from knowngood_filters.model import Key, Value
 from knowngood_filters.pointer import parse_key
 
@@ -55,7 +55,7 @@ class Whereabouts(NamedTuple):
     links: tuple[Link, ...]
 
     @classmethod
-    def from_table(cls, table: Table) -> Self:
+    def from_table(cls, table: TomlTable) -> Self:
         return cls(
             tuple(
                 Home(

@@ -9,7 +9,7 @@ from pathlib import Path
 from knowngood.config.policy.generic import ORIGIN, TEXT_BYTES
 from knowngood.config.policy.resolve import for_outside
 from knowngood.formats.sqlite.connect import is_database
-from knowngood.model.policy import Decision, Policy
+from knowngood.model.policy import Policy, PolicyDecision
 from knowngood_filters.model import Role
 
 SCRIPT_SUFFIXES = (
@@ -22,14 +22,14 @@ DATA_SUFFIXES = (".json", ".jsonc", ".json5", ".yaml", ".yml", ".toml", ".env", 
 _BUNDLE_BYTES = 256 * 1024
 _BUNDLED_LINE = 2000
 
-LOADED = Decision(Policy.TRACK, "the agent loads it", ORIGIN)
-HASHED = Decision(
+LOADED = PolicyDecision(Policy.TRACK, "the agent loads it", ORIGIN)
+HASHED = PolicyDecision(
     Policy.FINGERPRINT, "loaded, but not plainly instructions or a script", ORIGIN, shape="opaque"
 )
 _BUNDLED = replace(HASHED, why="bundled code or a binary")
 
 
-def for_named(real: str, size: int, head: bytes, role: Role, *, is_expected: bool) -> Decision:
+def for_named(real: str, size: int, head: bytes, role: Role, *, is_expected: bool) -> PolicyDecision:
     """A file `is_expected` if the profile gave its name, or it is part of a skill or a plugin."""
     name, by_generic = real.lower(), for_outside(Path(real), size, head)
     is_script = name.endswith(SCRIPT_SUFFIXES) or head.startswith(b"#!")

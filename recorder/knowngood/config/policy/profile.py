@@ -8,7 +8,7 @@ from functools import cache
 from pathlib import Path
 from typing import Any, Self
 
-from knowngood.config.policy.loads import HOME, Kind, Load
+from knowngood.config.policy.loads import HOME, Load, LoadKind
 from knowngood.config.policy.location import Environment, Location, Whereabouts
 from knowngood.model.errors import ConfigError
 from knowngood.model.policy import FileFacts, PathRule
@@ -30,7 +30,7 @@ class Profile:
     # The reason for ignoring all that no rule names. Without one, `generic` decides the rest.
     ignore_rest: str | None
     loads: tuple[Load, ...]
-    kinds: dict[str, Kind]
+    kinds: dict[str, LoadKind]
     # The built-in agents that load its folder as a project.
     project_of: tuple[str, ...]
     # The profile as it was written.
@@ -46,7 +46,7 @@ class Profile:
             tuple(table.get("nested", ())),
             table.get("ignore_rest"),
             tuple(Load.from_table(load) for load in table.get("loads", ())),
-            {name: Kind.from_table(kind) for name, kind in table.get("kinds", {}).items()},
+            {name: LoadKind.from_table(kind) for name, kind in table.get("kinds", {}).items()},
             tuple(table.get("project_of", ())),
             table,
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.policy.profile import BUILTIN_FOLDER, Profile
-from knowngood.model.policy import Table
+from knowngood.model.policy import TomlTable
 from knowngood_filters.model import Key, Value
 from knowngood_filters.pointer import parse_key
 from knowngood_filters.risk.facts import Fact, Reference, Setting
@@ -69,7 +69,7 @@ def settings_of(name: str, number: int) -> tuple[Setting, ...]:
     return tuple(each for use in load_facts(name)["files"][number]["tables"] for each in _placed(name, use))
 
 
-def _placed(name: str, use: Table) -> Iterator[Setting]:
+def _placed(name: str, use: TomlTable) -> Iterator[Setting]:
     owner, _, table = use["name"].rpartition(".")
     section = use.get("under", "")
     for key, row in load_facts(owner or name)["tables"][table].items():

@@ -14,10 +14,10 @@ from knowngood.config.policy.layers import Layer
 from knowngood.config.policy.profile import load_profile
 from knowngood.model.address import is_outside
 from knowngood.model.policy import (
-    Decision,
     FileFacts,
     PathRule,
     Policy,
+    PolicyDecision,
     Syntax,
     TableDecision,
     TableFacts,
@@ -34,7 +34,7 @@ class _Folder(NamedTuple):
     named: tuple[Layer, ...]
     generic: Layer
     # Why to ignore the files that those don't match. With none, they fall to generic.
-    rest: Decision | None
+    rest: PolicyDecision | None
     # Whether that holds for folders too.
     sealed: bool = False
 
@@ -51,12 +51,14 @@ class Policies:
         named = [Layer.at_top(USER, source.rules)] if source.rules else []
         if profile is not load_profile(generic.ORIGIN):
             named.append(Layer.at_top(profile.name, profile.rules, profile.nested))
-        rest = Decision(Policy.IGNORE, profile.ignore_rest, profile.name) if profile.ignore_rest else None
+        rest = (
+            PolicyDecision(Policy.IGNORE, profile.ignore_rest, profile.name) if profile.ignore_rest else None
+        )
         self._folders = {"": _Folder(tuple(named), _generic_layer(), rest)}
         self._has_secret_places = any(facts.secrets for facts in profile.files)
         self._fact_cursors: dict[str, Cursor] = {}
 
-    def for_folder(self, path: str, names: Collection[str]) -> Decision | None:
+    def for_folder(self, path: str, names: Collection[str]) -> PolicyDecision | None:
         """Why the folder must not be walked, if so. `names` are its entries, once they are known."""
         if not path:
             return None
@@ -65,7 +67,7 @@ class Policies:
             self._folders[path] = _seal(self._folder(above), name, by_entries)
         return _unwalked(self._folder(path))
 
-    def ignored(self, path: str) -> Decision | None:
+    def ignored(self, path: str) -> PolicyDecision | None:
         """Why the file is ignored, if its name is enough to tell."""
         above, _, name = path.rpartition("/")
         if generic.is_sidecar(name):
@@ -82,7 +84,7 @@ class Policies:
     def is_sealed(self, folder: str) -> bool:
         return self._folder(folder).sealed
 
-    def by_user(self, path: str) -> Decision | None:
+    def by_user(self, path: str) -> PolicyDecision | None:
         """What the config says of a file. Outside the folder, only a rule that says `@` may keep more."""
         above, _, name = path.rpartition("/")
         layer = next((each for each in self._folder(above).named if each.origin == USER), None)
@@ -92,7 +94,7 @@ class Policies:
         is_meant = not is_outside(path) or any(is_outside(glob.lstrip("/")) for glob in rule.match)
         return decision if is_meant or rule.policy not in (Policy.TRACK, Policy.LFS) else None
 
-    def for_file(self, path: str, size: int, head: bytes) -> Decision:
+    def for_file(self, path: str, size: int, head: bytes) -> PolicyDecision:
         above, _, name = path.rpartition("/")
         if generic.is_sidecar(name, head):
             return generic.SIDECAR
@@ -200,7 +202,7 @@ class Policies:
         return self._folders[path]
 
 
-def for_outside(target: Path, size: int, head: bytes) -> Decision:
+def for_outside(target: Path, size: int, head: bytes) -> PolicyDecision:
     """Generic's word on a link's target that lies in no source, judged by its whole path."""
     if generic.is_sidecar(target.name, head):
         return generic.SIDECAR
@@ -248,13 +250,13 @@ def _enter(folder: _Folder, name: str, *, is_skill: bool) -> _Folder:
     return inside
 
 
-def _seal(folder: _Folder, name: str, why: Decision | None) -> _Folder:
+def _seal(folder: _Folder, name: str, why: PolicyDecision | None) -> _Folder:
     """Enters a folder such as node_modules, where a rule like `*.md` must not follow."""
     named = tuple(layer.enter(name, sealed=True) for layer in folder.named)
     return _Folder(named, folder.generic.enter(name), why, sealed=True)
 
 
-def _unwalked(folder: _Folder) -> Decision | None:
+def _unwalked(folder: _Folder) -> PolicyDecision | None:
     for layer in folder.named:
         if layer.looks_further(floating=layer.origin == USER):
             return None
@@ -272,7 +274,7 @@ def _unwalked(folder: _Folder) -> Decision | None:
     return decision if decision and decision.policy.is_ignored else None
 
 
-def _named_decision(folder: _Folder, name: str) -> Decision | None:
+def _named_decision(folder: _Folder, name: str) -> PolicyDecision | None:
     """What the user or the profile says of a file, or None if it is generic's to decide."""
     for layer in folder.named:
         if (found := layer.first_match(name)) is not None:
@@ -286,12 +288,12 @@ def _own_or_originals(layer: Layer, name: str) -> tuple[int, ...]:
     return layer.matches(name) + (() if is_decided else layer.matches(generic.original_name(name)))
 
 
-def _first(layer: Layer, name: str) -> Decision | None:
+def _first(layer: Layer, name: str) -> PolicyDecision | None:
     found = layer.matches(name)
     return layer.decisions[found[0]] if found else None
 
 
-def _generic_by_name(layer: Layer, name: str) -> Decision | None:
+def _generic_by_name(layer: Layer, name: str) -> PolicyDecision | None:
     found = layer.matches(name) + layer.matches(generic.original_name(name))
     return layer.decisions[min(found)] if found else None
 

@@ -5,12 +5,12 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from knowngood.config.policy import generic
-from knowngood.model.policy import Decision, PathRule, TableDecision, TableFacts, TableRule, is_stricter
+from knowngood.model.policy import PathRule, PolicyDecision, TableDecision, TableFacts, TableRule, is_stricter
 
 
-def decide(table: TableFacts, rules: Iterable[tuple[PathRule, Decision]]) -> TableDecision:
+def decide(table: TableFacts, rules: Iterable[tuple[PathRule, PolicyDecision]]) -> TableDecision:
     """The first rule that names the table decides, but no more loosely than an earlier one holds the file."""
-    ceiling: Decision | None = None
+    ceiling: PolicyDecision | None = None
     for rule, of_file in rules:
         if named := next((entry for entry in rule.tables if _names(entry, table)), None):
             if named.policy == "generic":
@@ -30,7 +30,7 @@ def _names(rule: TableRule, table: TableFacts) -> bool:
     )
 
 
-def _held_to(ceiling: Decision | None, decision: TableDecision) -> TableDecision:
+def _held_to(ceiling: PolicyDecision | None, decision: TableDecision) -> TableDecision:
     if ceiling is None:
         return decision
     if is_stricter(ceiling.policy, decision.policy) or decision.runs:

@@ -19,7 +19,7 @@ from typing import IO, TypeVar
 
 from knowngood.formats.sqlite import errors
 from knowngood.formats.sqlite.errors import SQLITE_ERRORS, Deadline
-from knowngood.formats.sqlite.files import DatabaseFiles, Stamp, Unsteady
+from knowngood.formats.sqlite.files import DatabaseFiles, DatabaseStamp, Unsteady
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
 
@@ -130,7 +130,7 @@ def _choose_way(
 
 
 @contextmanager
-def _in_place(files: DatabaseFiles, stamp: Stamp) -> Iterator[sqlite3.Connection]:
+def _in_place(files: DatabaseFiles, stamp: DatabaseStamp) -> Iterator[sqlite3.Connection]:
     with closing(open_connection(files.path, "mode=ro&immutable=1")) as connection:
         try:
             yield connection
@@ -155,7 +155,9 @@ def _beside_writers(files: DatabaseFiles) -> Iterator[sqlite3.Connection]:
 
 
 @contextmanager
-def _memory_copy(files: DatabaseFiles, stamp: Stamp, deadline: Deadline) -> Iterator[sqlite3.Connection]:
+def _memory_copy(
+    files: DatabaseFiles, stamp: DatabaseStamp, deadline: Deadline
+) -> Iterator[sqlite3.Connection]:
     with closing(open_connection(":memory:", "mode=memory")) as connection:
         with io.BytesIO() as copy:
             if _fill(copy, files, stamp, deadline):
@@ -164,7 +166,9 @@ def _memory_copy(files: DatabaseFiles, stamp: Stamp, deadline: Deadline) -> Iter
 
 
 @contextmanager
-def _unlinked_copy(files: DatabaseFiles, stamp: Stamp, deadline: Deadline) -> Iterator[sqlite3.Connection]:
+def _unlinked_copy(
+    files: DatabaseFiles, stamp: DatabaseStamp, deadline: Deadline
+) -> Iterator[sqlite3.Connection]:
     import tempfile
 
     descriptor, name = tempfile.mkstemp(prefix="knowngood-")
@@ -180,7 +184,7 @@ def _unlinked_copy(files: DatabaseFiles, stamp: Stamp, deadline: Deadline) -> It
             yield connection
 
 
-def _fill(copy: IO[bytes], files: DatabaseFiles, stamp: Stamp, deadline: Deadline) -> bool:
+def _fill(copy: IO[bytes], files: DatabaseFiles, stamp: DatabaseStamp, deadline: Deadline) -> bool:
     """Make the copy, marked as needing no log. Says whether there was anything to copy."""
     files.copy_to(copy, stamp, deadline)
     files.release_side_files()

@@ -7,11 +7,12 @@ from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 
 from knowngood.formats.sqlite import errors
-from knowngood.formats.sqlite.cells import STRAY_BYTE, Row, SqlValue, as_bytes
+from knowngood.formats.sqlite.cells import Row
 from knowngood.formats.sqlite.connect import open_connection, restrain
 from knowngood.formats.sqlite.errors import SQLITE_ERRORS, Deadline
 from knowngood.formats.sqlite.schema import PRAGMAS, Statement, load_statements, read_statements
-from knowngood.formats.sqlite.tables import quote, quote_all, table_kinds
+from knowngood.formats.sqlite.statements import add_newer_functions, insert
+from knowngood.formats.sqlite.tables import quote, table_kinds
 from knowngood.model import limits
 from knowngood.model.errors import KnowngoodError
 
@@ -95,55 +96,6 @@ def _authorize(action: int, _: object, detail: str | None, *__: object) -> int:
     unsafe_module = action == sqlite3.SQLITE_CREATE_VTABLE and (detail or "").lower() not in _SAFE_MODULES
     denied = unsafe_module or action in (sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_RECURSIVE)
     return sqlite3.SQLITE_DENY if denied else sqlite3.SQLITE_OK
-
-
-# SQL, and the values for its marks.
-Command = tuple[str, list[SqlValue]]
-
-
-def insert(table: str, row: Row) -> Command:
-    # OR ABORT overrules a table's own ON CONFLICT REPLACE, which would delete another row.
-    marks = ", ".join(map(_mark, row.values()))
-    return f"INSERT OR ABORT INTO {quote(table)} ({quote_all(row)}) VALUES ({marks})", _bound(row.values())
-
-
-def update(table: str, cells: Row, where: Row) -> Command:
-    settings = ", ".join(f"{quote(column)} = {_mark(value)}" for column, value in cells.items())
-    sql = f"UPDATE OR ABORT {quote(table)} SET {settings} WHERE {_condition(where)}"
-    return sql, _bound([*cells.values(), *where.values()])
-
-
-def delete(table: str, where: Row) -> Command:
-    return f"DELETE FROM {quote(table)} WHERE {_condition(where)}", _bound(where.values())
-
-
-def select(table: str, columns: Iterable[str], where: Row) -> Command:
-    sql = f"SELECT {quote_all(columns)} FROM {quote(table)} WHERE {_condition(where)}"
-    return sql, _bound(where.values())
-
-
-def add_newer_functions(connection: sqlite3.Connection) -> None:
-    """An agent that bundles a newer SQLite may use these in its constraints."""
-    if sqlite3.sqlite_version_info < (3, 43):
-        connection.create_function("octet_length", 1, _octet_length, deterministic=True)
-
-
-def _octet_length(value: SqlValue) -> int | None:
-    if value is None:
-        return None
-    return len(value if isinstance(value, bytes) else str(value).encode())
-
-
-def _condition(where: Row) -> str:
-    return " AND ".join(f"{quote(column)} IS {_mark(value)}" for column, value in where.items())
-
-
-def _mark(value: SqlValue) -> str:
-    return "CAST(? AS TEXT)" if isinstance(value, str) and STRAY_BYTE.search(value) else "?"
-
-
-def _bound(values: Iterable[SqlValue]) -> list[SqlValue]:
-    return [as_bytes(v) if isinstance(v, str) and STRAY_BYTE.search(v) else v for v in values]
 
 
 # Places in the header.

@@ -32,7 +32,7 @@ class Unsteady(ReadError):
 
 
 @dataclass(frozen=True)
-class Stamp:
+class DatabaseStamp:
     """What moves when the main file is written, or the log is begun again."""
 
     size: int
@@ -65,13 +65,13 @@ class DatabaseFiles:
     def close(self) -> None:
         os.close(self._descriptor)
 
-    def stamp(self) -> Stamp:
+    def stamp(self) -> DatabaseStamp:
         """The files' state, at a moment when the main file is not half written."""
         stamp = self._stamp()
         self._require_whole(stamp)
         return stamp
 
-    def require_unchanged(self, before: Stamp) -> None:
+    def require_unchanged(self, before: DatabaseStamp) -> None:
         # The reverse of the order in `stamp`, so that no commit can slip between the two checks.
         self._require_whole(before)
         if self._stamp() != before:
@@ -107,7 +107,7 @@ class DatabaseFiles:
     def release_side_files(self) -> None:
         fcntl.lockf(self._descriptor, fcntl.LOCK_UN, _SHARED_BYTES, _SHARED_FIRST)
 
-    def copy_to(self, copy: IO[bytes], before: Stamp, deadline: errors.Deadline) -> None:
+    def copy_to(self, copy: IO[bytes], before: DatabaseStamp, deadline: errors.Deadline) -> None:
         """Write the database as of one commit, with what its log holds."""
         recent = before.recent
         checksum = 0
@@ -121,7 +121,7 @@ class DatabaseFiles:
         if recent and checksum != self._checksum(deadline):
             raise Unsteady(*errors.RESTLESS)
 
-    def _replay_log(self, copy: IO[bytes], before: Stamp, deadline: errors.Deadline) -> None:
+    def _replay_log(self, copy: IO[bytes], before: DatabaseStamp, deadline: errors.Deadline) -> None:
         """Writes may go on: until the log is begun again, it holds every page that moved under the copy."""
         try:
             with open(_open_regular(self.path + "-wal"), "rb", buffering=0) as log:
@@ -142,15 +142,15 @@ class DatabaseFiles:
             checksum = zlib.crc32(chunk, checksum)
         return checksum
 
-    def _stamp(self) -> Stamp:
+    def _stamp(self) -> DatabaseStamp:
         status, named = os.fstat(self._descriptor), os.stat(self.path)
         if not os.path.samestat(status, named):
             raise ReadError("the database was replaced while it was read", "It is read on the next run.")
         header = os.pread(self._descriptor, 100, 0)
         log_header = self._side_header("-wal", HEADER_BYTES) if header else b""
-        return Stamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, header, log_header)
+        return DatabaseStamp(status.st_size, status.st_mtime_ns, status.st_ctime_ns, header, log_header)
 
-    def _require_whole(self, stamp: Stamp) -> None:
+    def _require_whole(self, stamp: DatabaseStamp) -> None:
         if not stamp.wal_mode and self._locked(_PENDING_BYTE):
             raise Unsteady(*errors.LOCKED)
         if any(self._side_header("-journal", 8)) and not self._locked(_RESERVED_BYTE):

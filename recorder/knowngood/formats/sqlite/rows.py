@@ -5,7 +5,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import itemgetter
 
 from knowngood.formats.sqlite import cells, renumbering
-from knowngood.formats.sqlite import cells as keys
 from knowngood.formats.sqlite.cells import Cell, Row
 from knowngood.model import jsontext
 from knowngood.model.errors import ReadError
@@ -21,18 +20,18 @@ _TWIN = "\0"
 
 
 def dump_rows(batches: Iterable[Batch], key: Sequence[str]) -> bytes:
-    entries: list[tuple[keys.Order, str, bytes]] = []
+    entries: list[tuple[cells.Order, str, bytes]] = []
     for batch in batches:
         members = (jsontext.dumps(column).replace("%", "%%") + ": %s" for column in batch)
         template = "{" + ", ".join(members) + "}\n"
         texts = zip(*map(cells.dump_column, batch.values()), strict=True)
         key_cells = zip(*(batch[column] for column in key), strict=True)
         entries += [
-            (keys.order(named), keys.row_key(named), (template % row).encode())
+            (cells.order(named), cells.row_key(named), (template % row).encode())
             for named, row in zip(key_cells, texts, strict=True)
         ]
     entries.sort(key=itemgetter(0))
-    twins = keys.number_twins([entry[1] for entry in entries])
+    twins = cells.number_twins([entry[1] for entry in entries])
     lines = [entry[2] for entry in entries]
     entries.clear()
     for position, number in twins.items():
@@ -116,7 +115,7 @@ def _load(lines: Iterable[bytes], key: Sequence[str]) -> Iterator[tuple[str, dic
             stored = json.loads(line)
             twin = stored.pop(_TWIN, None)
             row = {column: cells.decode(cell) for column, cell in stored.items()}
-            yield keys.row_key([row[column] for column in key], twin), row
+            yield cells.row_key([row[column] for column in key], twin), row
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise ReadError("a recorded row is damaged", "Run `knowngood verify`.") from None
 

@@ -19,7 +19,7 @@ _SUBJECTS = Terms(
     "job job_id job_name task task_id task_name name worker worker_id service",
     exact=True,
 )
-_FAULTS = Terms(
+_FAILURES = Terms(
     "Holds what went wrong.",
     "exit_code exit_status return_code returncode error error_message error_text failed",
     exact=True,
@@ -49,14 +49,14 @@ def failures(connection: sqlite3.Connection, table: TableInfo) -> dict[str, Valu
 
 
 def _holds_outcome(name: str) -> bool:
-    return lexicon.OUTCOMES.ends(name) or _FAULTS.ends(name) or name in _FLAGS
+    return lexicon.OUTCOMES.ends(name) or _FAILURES.ends(name) or name in _FLAGS
 
 
 def _failure(column: str, cell: str | None) -> dict[str, Value] | None:
     name, word = spaced(column), value_words(cell)
     if word in lexicon.FAILING:
         return {column: word}
-    if _FAULTS.ends(name):
+    if _FAILURES.ends(name):
         is_failure = bool(cell) and switch(cell) is not False and number(cell) != 0
     else:
         is_failure = name in _FLAGS and switch(cell) is False

@@ -8,7 +8,6 @@ import time
 from dataclasses import asdict, dataclass
 
 from knowngood.formats.sqlite import cells
-from knowngood.formats.sqlite import cells as keys
 from knowngood.formats.sqlite.redact import TableRedactor
 from knowngood.formats.sqlite.tables import TableInfo, pragma, quote, quote_all
 from knowngood.model import limits
@@ -143,7 +142,7 @@ def _values(
         _shortened(cells.view(redactor.redact_cell(cell, "*", key[-1])))
         for (cell,) in connection.execute(query, parameters)
     }
-    return sorted(values, key=lambda value: keys.order([value]))
+    return sorted(values, key=lambda value: cells.order([value]))
 
 
 def _shortened(value: Value) -> Value:

@@ -7,9 +7,7 @@ from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from knowngood.formats.sqlite import cells as keys
-from knowngood.formats.sqlite import create as statements
-from knowngood.formats.sqlite import errors, tables
+from knowngood.formats.sqlite import cells, errors, statements, tables
 from knowngood.formats.sqlite.cells import Row, same
 from knowngood.formats.sqlite.connect import open_connection, read_consistently, restrain
 from knowngood.formats.sqlite.errors import SQLITE_ERRORS, Deadline, misfit
@@ -44,10 +42,10 @@ def live_rows(path: Path, table: str, key: Sequence[str]) -> dict[str, Row]:
             for cells in zip(*batch.values(), strict=True)
         ]
 
-    rows = sorted(read_consistently(path, read), key=lambda row: keys.order([row[name] for name in key]))
+    rows = sorted(read_consistently(path, read), key=lambda row: cells.order([row[name] for name in key]))
     key_cells = [[row[name] for name in key] for row in rows]
-    twins = keys.number_twins([keys.row_key(cells) for cells in key_cells])
-    return {keys.row_key(key_cells[position], twins.get(position)): row for position, row in enumerate(rows)}
+    twins = cells.number_twins([cells.row_key(each) for each in key_cells])
+    return {cells.row_key(key_cells[position], twins.get(position)): row for position, row in enumerate(rows)}
 
 
 def live_tables(path: Path) -> set[str]:

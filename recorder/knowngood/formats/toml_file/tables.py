@@ -9,12 +9,12 @@ from typing import Any
 import tomlkit
 from tomlkit.items import InlineTable
 
-from knowngood.model.policy import Table
+from knowngood.model.policy import TomlTable
 
 _DROPPED = '"knowngood: dropped item"'
 
 
-def add_tables(text: str, group: str, tables: Table) -> str:
+def add_tables(text: str, group: str, tables: TomlTable) -> str:
     """`text` with further tables under `group`."""
     if not tables:
         return text
@@ -27,7 +27,7 @@ def add_tables(text: str, group: str, tables: Table) -> str:
     return document.as_string()
 
 
-def splice(text: str, key: tuple[str, ...], item: Table, index: int, drop: Collection[int]) -> str:
+def splice(text: str, key: tuple[str, ...], item: TomlTable, index: int, drop: Collection[int]) -> str:
     """Puts `item` into the list at `key`, before the one at `index`, and takes out those at `drop`."""
     lines = [line + "\n" for line in text.removesuffix("\n").split("\n")]
     headers = {number: header for number in range(len(lines)) if (header := _header(lines, number))}
@@ -53,7 +53,9 @@ def splice(text: str, key: tuple[str, ...], item: Table, index: int, drop: Colle
     return "".join([*lines[:at], block, *lines[at:]])
 
 
-def _splice_inline(text: str, key: tuple[str, ...], item: Table, index: int, drop: Collection[int]) -> str:
+def _splice_inline(
+    text: str, key: tuple[str, ...], item: TomlTable, index: int, drop: Collection[int]
+) -> str:
     document = tomlkit.parse(text)
     holder: Any = document
     for name in key[:-1]:
@@ -96,7 +98,7 @@ def _above_comments(lines: list[str], number: int) -> int:
     return number
 
 
-def sections(group: str, tables: Table) -> str:
+def sections(group: str, tables: TomlTable) -> str:
     """A `[group.name]` section for each table."""
     return "".join(
         f"\n[{dotted((group, name))}]\n" + "".join(f"{pair}\n" for pair in pairs(table))
@@ -118,7 +120,7 @@ def inline(value: object) -> str:
     return str(tomlkit.item(value).as_string())
 
 
-def pairs(table: Table) -> list[str]:
+def pairs(table: TomlTable) -> list[str]:
     return [f"{_key(key)} = {inline(value)}" for key, value in table.items()]
 
 

@@ -21,10 +21,10 @@ _TAB_WIDTHS = (2, 4, 8)
 _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 # An event, and where it starts and ends.
-Located = tuple[Any, int, int]
+LocatedEvent = tuple[Any, int, int]
 
 
-def readings(text: str) -> Iterator[Iterator[Located]]:
+def readings(text: str) -> Iterator[Iterator[LocatedEvent]]:
     """Ways to read the text, the strict one first. Each raises YAMLError where it fails."""
     yield _events(text, _FAST_LOADER, int)
     if "\\ud" in text.lower():
@@ -38,7 +38,7 @@ def readings(text: str) -> Iterator[Iterator[Located]]:
             yield _events(expanded, _FAST_LOADER, original_offset)
 
 
-def _events(text: str, loader_type: Any, offset: Callable[[int], int]) -> Iterator[Located]:
+def _events(text: str, loader_type: Any, offset: Callable[[int], int]) -> Iterator[LocatedEvent]:
     # libyaml leaves a leading BOM out of its count.
     loader = loader_type(" " + text[1:] if text.startswith("\ufeff") else text)
     while event := loader.get_event():
@@ -83,7 +83,7 @@ def _offset_of(error: yaml.YAMLError, text: str) -> int:
 
 
 class _Builder:
-    def __init__(self, text: str, events: Iterator[Located]) -> None:
+    def __init__(self, text: str, events: Iterator[LocatedEvent]) -> None:
         self.text = text
         self.events = events
         self.bodies: list[Span] = []
@@ -107,7 +107,7 @@ class _Builder:
         self._sort_the_rest(layout)
         return layout
 
-    def _node(self, located: Located, depth: int, name: str) -> Node:
+    def _node(self, located: LocatedEvent, depth: int, name: str) -> Node:
         event, start, end = located
         if type(event) is yaml.AliasEvent:
             return self._alias(str(event.anchor), start, end)

@@ -5,7 +5,7 @@ import time
 from knowngood.config.model import Config
 from knowngood.model import store_layout as layout
 from knowngood.operations.alerts.targets import TIME_LIMIT, Recipient, ping, targets
-from knowngood.store import notes
+from knowngood.store import journal_keys
 from knowngood.store.store import Store, alone, reading
 
 _PING = "notify.ping"
@@ -23,18 +23,18 @@ def send_notifications(config: Config, *, complete: bool, retry: bool = True) ->
         if not is_alone:
             return []
         before = unreached(store)
-        faults = {
+        errors = {
             target.label: _send_all(store, target)
             if retry or target.label not in before
             else before[target.label]
             for target in _targets_in_use(config, store)
         }
         if notify.ping:
-            faults[_PING] = ping(notify.ping) if complete and retry else before.get(_PING)
-        now = {label: fault for label, fault in faults.items() if fault}
+            errors[_PING] = ping(notify.ping) if complete and retry else before.get(_PING)
+        now = {label: error for label, error in errors.items() if error}
         if now != before:
             with store.journal.transaction():
-                store.journal.set_note(notes.UNREACHED, now)
+                store.journal.put(journal_keys.UNREACHED, now)
     started = [label for label in now if now[label] != before.get(label)]
     return [
         *(f"{label} was not reached: {now[label]}. It will be tried again." for label in started),
@@ -44,7 +44,7 @@ def send_notifications(config: Config, *, complete: bool, retry: bool = True) ->
 
 def unreached(store: Store) -> dict[str, str]:
     """Why each target failed, when it was last tried."""
-    return dict(store.journal.note(notes.UNREACHED))
+    return dict(store.journal.get(journal_keys.UNREACHED))
 
 
 def has_unsent(config: Config) -> bool:
@@ -69,8 +69,8 @@ def _send_all(store: Store, target: Recipient) -> str | None:
     deadline = time.monotonic() + 2 * TIME_LIMIT
     for number, name, message in store.journal.outbox():
         if name == target.id and time.monotonic() < deadline:
-            if fault := target.send(message | {"id": number}):
-                return fault
+            if error := target.send(message | {"id": number}):
+                return error
             with store.journal.transaction():
                 store.journal.drop_from_outbox(number)
     return None

@@ -96,15 +96,15 @@ def _get(url: str) -> str | None:
 
 def _in_time(attempt: Callable[..., str | None], *arguments: object) -> str | None:
     """A socket's own time limit bounds neither a name lookup nor an answer that trickles."""
-    faults: list[str | None] = []
+    errors: list[str | None] = []
 
     def run() -> None:
         try:
-            faults.append(attempt(*arguments))
+            errors.append(attempt(*arguments))
         except Exception as error:
-            faults.append(f"it failed with {type(error).__name__}")
+            errors.append(f"it failed with {type(error).__name__}")
 
     thread = threading.Thread(target=run, daemon=True)
     thread.start()
     thread.join(TIME_LIMIT)
-    return faults[0] if faults else f"it took over {TIME_LIMIT:g} s"
+    return errors[0] if errors else f"it took over {TIME_LIMIT:g} s"

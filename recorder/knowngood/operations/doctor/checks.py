@@ -17,7 +17,7 @@ from typing import Literal
 from knowngood.capture.compare.content_of import document_of, placeholders_in, text_of
 from knowngood.capture.observe import Observation, observe
 from knowngood.capture.pending import find_pending
-from knowngood.capture.sessions.faults import recent_hook_errors
+from knowngood.capture.sessions.hook_errors import recent_hook_errors
 from knowngood.config.model import Config, Mirror
 from knowngood.formats.sqlite.connect import require_sqlite
 from knowngood.model import words
@@ -109,16 +109,16 @@ def _look(config: Config, store: Store | None) -> Observation:
 
 
 def check_permissions(config: Config, store: Store | None) -> Iterator[Diagnosis]:
-    faults = [*_store_permissions(config.store)]
+    errors = [*_store_permissions(config.store)]
     private = {mirror.folder: "your instructions and memory" for mirror in config.mirrors if mirror.folder}
     if config.notify.urls or config.notify.ping:
         private[config.path] = "the URLs that notifications go to"
     for path, content in private.items():
         if _is_open(path):
-            faults.append(
+            errors.append(
                 Diagnosis("warning", f"other users can read {with_tilde(path)}: {content}", _shut(path))
             )
-    yield from faults or [Diagnosis("ok", "the store is private and writable")]
+    yield from errors or [Diagnosis("ok", "the store is private and writable")]
 
 
 def _store_permissions(folder: Path) -> Iterator[Diagnosis]:
@@ -180,7 +180,7 @@ _NOTHING_RECORDED = Diagnosis("skipped", "no record to check")
 _INSTALL = "Run: knowngood schedule install"
 _UNATTENDED = ("schedule", "watch")
 _RECENT_RUNS = 20
-_FAULTS_SHOWN = 3
+_ERRORS_SHOWN = 3
 
 
 def check_schedule(config: Config, store: Store | None) -> Iterator[Diagnosis]:
@@ -257,21 +257,21 @@ def check_alerts(config: Config, store: Store | None) -> Iterator[Diagnosis]:
 
 def check_notifications(config: Config, store: Store | None) -> Iterator[Diagnosis]:
     if store and (config.notify.command or config.notify.urls or config.notify.ping):
-        faults = unreached(store)
+        errors = unreached(store)
         hint = "Mend it. What it missed is sent by the next run: knowngood snapshot"
         yield from (
-            Diagnosis("error", f"{name} was not reached: {why}", hint) for name, why in faults.items()
+            Diagnosis("error", f"{name} was not reached: {why}", hint) for name, why in errors.items()
         )
-        if not faults:
+        if not errors:
             yield Diagnosis("ok", "no target has failed")
 
 
 def check_hooks(config: Config, store: Store | None) -> Iterator[Diagnosis]:
-    faults = recent_hook_errors(config.store)
-    if not faults:
-        yield Diagnosis("ok", "no fault in the last week")
-    for kind, count in Counter((fault.agent, fault.error) for fault in faults).most_common(_FAULTS_SHOWN):
-        last = next(fault for fault in faults if (fault.agent, fault.error) == kind)
+    errors = recent_hook_errors(config.store)
+    if not errors:
+        yield Diagnosis("ok", "no error in the last week")
+    for kind, count in Counter((error.agent, error.error) for error in errors).most_common(_ERRORS_SHOWN):
+        last = next(error for error in errors if (error.agent, error.error) == kind)
         message = f"{last.agent}: {last.error} ({words.plural(count, 'time')}, last {_ago(last.time)})"
         yield Diagnosis("warning", message, last.hint)
 

@@ -6,34 +6,32 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from knowngood.capture.sessions.faults import explain
+from knowngood.capture.sessions.hook_errors import explain
 from knowngood.config.load import load_config
 from knowngood.config.model import Config
 from knowngood.model import words
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
 from knowngood.model.system.files import with_tilde
-from knowngood.operations.doctor import checks as machine
-from knowngood.operations.doctor import checks as moved
-from knowngood.operations.doctor import checks as running
+from knowngood.operations.doctor import checks
 from knowngood.operations.doctor.checks import Diagnosis, Level
 from knowngood.operations.verify.structure import lost_history
 from knowngood.store.store import Store, reading, refuse_foreign_folder
 
 # Each is given the store if it holds a record. One with nothing to check yields nothing.
 _CHECKS: dict[str, Callable[[Config, Store | None], Iterator[Diagnosis]]] = {
-    "git-lfs": machine.check_lfs,
-    "commands": machine.check_commands,
-    "sources": machine.check_sources,
-    "permissions": machine.check_permissions,
-    "schedule": running.check_schedule,
-    "last-success": running.check_last_success,
-    "mirrors": running.check_mirrors,
-    "disk": machine.check_disk,
-    "alerts": running.check_alerts,
-    "notify": running.check_notifications,
-    "hooks": running.check_hooks,
-    "move": moved.check_move,
+    "git-lfs": checks.check_lfs,
+    "commands": checks.check_commands,
+    "sources": checks.check_sources,
+    "permissions": checks.check_permissions,
+    "schedule": checks.check_schedule,
+    "last-success": checks.check_last_success,
+    "mirrors": checks.check_mirrors,
+    "disk": checks.check_disk,
+    "alerts": checks.check_alerts,
+    "notify": checks.check_notifications,
+    "hooks": checks.check_hooks,
+    "move": checks.check_move,
 }
 _ONLY_WHERE_NEEDED = ("git-lfs", "commands", "notify", "move")
 
@@ -54,7 +52,7 @@ class Checkup:
 
 
 def examine(config_file: Path) -> Checkup:
-    findings = {"git": _run(machine.check_git), "sqlite": _run(machine.check_sqlite)}
+    findings = {"git": _run(checks.check_git), "sqlite": _run(checks.check_sqlite)}
     try:
         config = load_config(config_file)
     except KnowngoodError as error:

@@ -18,9 +18,9 @@ from knowngood.capture.tasks.call import Call
 from knowngood.capture.tasks.spool import Spool, Tasks, read_json
 from knowngood.config.locations import config_path, default_store
 from knowngood.config.quick import store_folder
-from knowngood.formats.encoding import as_text
+from knowngood.formats.encoding import decode_lossy
 from knowngood.model.errors import KnowngoodError
-from knowngood.store.tree import require_known_store
+from knowngood.store.version import require_known_store
 
 if TYPE_CHECKING:
     from knowngood.operations.hooks.session import Session
@@ -54,7 +54,7 @@ def handle_event(name: str, config_file: str | None, *, detach: bool = False) ->
         _handle(Agent(name), _payload(data), Tasks(store), config, detach)
     except BaseException as error:
         with suppress(BaseException):
-            from knowngood.capture.sessions.faults import log_hook_error
+            from knowngood.capture.sessions.hook_errors import log_hook_error
 
             log_hook_error(store, name if name in agent_names() else "unknown", error)
 
@@ -134,7 +134,7 @@ def _split(arguments: list[str]) -> tuple[list[str], str | None]:
 
 def _payload(data: bytes) -> Json:
     with suppress(ValueError, RecursionError):
-        payload = table(json.loads(as_text(data)))
+        payload = table(json.loads(decode_lossy(data)))
         if text(payload.get("session_id")):
             return payload
     raise KnowngoodError(

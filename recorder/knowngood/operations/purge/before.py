@@ -11,7 +11,7 @@ from knowngood.model.state import State
 from knowngood.operations.purge.removal import Removal, SnapshotRecord, rewritten_record
 from knowngood.queries.period import diff_between
 from knowngood.queries.reader import Reader, Revision
-from knowngood.queries.revisions import moment, resolve
+from knowngood.queries.revisions import resolve, time_named
 from knowngood_mirror.browse import Original
 
 
@@ -74,7 +74,7 @@ class HistoryRemoval(Removal):
 
 def first_kept(reader: Reader, text: str) -> int:
     """A REV is kept itself. A date or an age keeps the first snapshot that was taken at or after it."""
-    if (when := moment(text)) is None:
+    if (when := time_named(text)) is None:
         return resolve(reader, text).number
     since = [each.snapshot for each in reader.history.index.snapshots() if each.time >= when]
     return min(since, default=reader.last.snapshot)

@@ -85,7 +85,7 @@ def purge_tasks(store: Store, removal: Removal) -> None:
         with tasks.spool(folder.name).next_in_line():
             for path in folder.glob("*.json*"):
                 _purge_file(removal, path)
-    for path in (tasks.faults, tasks.settings_file):
+    for path in (tasks.error_log, tasks.settings_file):
         _purge_file(removal, path)
 
 

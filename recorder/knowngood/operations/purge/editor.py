@@ -40,7 +40,7 @@ class _Line:
     text: bytes
 
 
-class Editor:
+class PurgeEditor:
     def __init__(self, repository: Repository, removal: Removal) -> None:
         # What it has altered so far.
         self.snapshots: set[int] = set()
@@ -62,13 +62,13 @@ class Editor:
             return None
 
         files, message = progress.state | progress.records, self._removal.text(original.commit.message)
-        if original.chain != "receipts" and (story := self._removal.rewritten.get(progress.snapshot)):
-            files |= story.private if original.chain == "private" else story.public
-            message = story.message if progress.snapshot != earlier else message
+        if original.chain != "receipts" and (record := self._removal.rewritten.get(progress.snapshot)):
+            files |= record.private if original.chain == "private" else record.public
+            message = record.message if progress.snapshot != earlier else message
         if files or message != original.commit.message:
             progress.has_diverged = True
             self.snapshots.add(progress.snapshot)
-        if progress.has_diverged and tree.HANDOFF in original.files and not self._removal.mends_handoff:
+        if progress.has_diverged and tree.HANDOFF in original.files and not self._removal.rewrites_handoff:
             files[tree.HANDOFF] = _EMPTIED_HANDOFF
         if original.commit.id in self._tips:
             listed = self._repository.read(original.commit.id, tree.PURGES) or b""

@@ -7,9 +7,9 @@ from knowngood.config.model import Config
 from knowngood.model.jsontext import Json
 from knowngood.model.records import MirrorState, Problem
 from knowngood.operations.purge.beside import clear_caches, purge_journal, purge_tasks
-from knowngood.operations.purge.editor import Editor
+from knowngood.operations.purge.editor import PurgeEditor
 from knowngood.operations.purge.removal import Removal
-from knowngood.operations.snapshot.commit import commit_note
+from knowngood.operations.snapshot.commit import commit_records
 from knowngood.queries.reader import Reader
 from knowngood.store.deliver import deliver_all
 from knowngood.store.store import Store, reading, writing
@@ -58,18 +58,18 @@ def apply_purge(config: Config, make_removal: RemovalMaker) -> tuple[PurgePlan, 
         clear_caches(store)
         if not plan.rewrites:
             return plan, []
-        rewrite(store.repository, Editor(store.repository, removal), reword_tag=removal.text)
+        rewrite(store.repository, PurgeEditor(store.repository, removal), reword_tag=removal.text)
         # A reader takes no lock, and may have indexed the old history meanwhile.
         clear_caches(store)
     with writing(config) as store:
-        commit_note(store, _NOTES[removal.kind])
+        commit_records(store, _NOTES[removal.kind])
         return plan, deliver_all(config, store)
 
 
 def _plan(store: Store, removal: Removal) -> PurgePlan:
     """The whole rewrite as a rehearsal, so that whatever it would refuse is refused now."""
     repository = store.repository
-    editor = Editor(repository, removal)
+    editor = PurgeEditor(repository, removal)
     for chain, ref in _CHAINS.items():
         for original in walk(repository, chain, repository.head(ref)):
             editor(original)

@@ -20,7 +20,7 @@ class Removal:
 
     kind: ClassVar[Literal["path", "value", "before"]]
     # Whether an old HANDOFF.md can be mended as text. If not, it is emptied.
-    mends_handoff: ClassVar[bool] = False
+    rewrites_handoff: ClassVar[bool] = False
 
     def __init__(self) -> None:
         # The snapshots whose record must be written anew, by number.

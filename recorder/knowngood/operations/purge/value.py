@@ -148,7 +148,7 @@ _OURS = (
 
 class ValueRemoval(Removal):
     kind = "value"
-    mends_handoff = True
+    rewrites_handoff = True
 
     def __init__(self, config: Config, store: Store, value: str) -> None:
         super().__init__()

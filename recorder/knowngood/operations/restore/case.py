@@ -8,7 +8,7 @@ from knowngood.model.records import Change, Receipt, reversed_change
 from knowngood.model.state import State
 from knowngood.model.values import is_rotation
 from knowngood.operations.restore import jobs, ticks
-from knowngood.operations.restore.choice import WHOLE, Choice, Reason, ReasonToKeep, choose
+from knowngood.operations.restore.choice import WHOLE, Choice, KeepReason, ReasonToKeep, choose
 from knowngood.operations.restore.model import Repair
 from knowngood.operations.restore.secrets import LOST, LOST_HINT, ROTATED, Secrets, follows_another_flag
 from knowngood_filters.identity import descend, embedded
@@ -53,9 +53,9 @@ class Case:
     def reason_to_keep(self, values: Callable[[Key], tuple[Value, Value]]) -> ReasonToKeep:
         """The reasons that hold in files and tables alike. `values` gives both sides around a key."""
 
-        def why(change: Change) -> Reason | None:
+        def why(change: Change) -> KeepReason | None:
             if change.category == "memory" and not self.with_memory:
-                return Reason(MEMORY)
+                return KeepReason(MEMORY)
             if reason := self.must_stay(change):
                 return reason
             key, entry = parse_key(change.key), self.recorded.entries.get(self.path)
@@ -63,14 +63,14 @@ class Case:
             if is_rotated or self._replaced_lost_secret(change):
                 around = (embedded(descend(side, key[:-1])) for side in values(key))
                 if not follows_another_flag(change.old, change.new, *around):
-                    return Reason(ROTATED if key else f"line {change.line}: {ROTATED}", is_secret=True)
+                    return KeepReason(ROTATED if key else f"line {change.line}: {ROTATED}", is_secret=True)
             if self._would_lose_value(change):
-                return Reason(LOST, hint=LOST_HINT)
+                return KeepReason(LOST, hint=LOST_HINT)
             is_addressed = any(len(own) > 1 and key[: len(own)] == own for own in self.keys)
             if key and entry and not self.exact and not is_addressed:
                 if jobs.is_spent(key, *values(key), entry.mtime):
-                    return Reason(jobs.SPENT)
-                return Reason(ticks.SERVED) if ticks.is_served(key, *values(key)) else None
+                    return KeepReason(jobs.SPENT)
+                return KeepReason(ticks.SERVED) if ticks.is_served(key, *values(key)) else None
             return None
 
         return why

@@ -12,7 +12,7 @@ from knowngood_filters.model import Key, Kind
 from knowngood_filters.pointer import parse_key
 
 
-class Reason(NamedTuple):
+class KeepReason(NamedTuple):
     why: str
     is_secret: bool = False
     # With a hint it is a problem: the change should go back, and cannot.
@@ -26,7 +26,7 @@ class Reason(NamedTuple):
 
 
 # Gives the reason why a change must stay, if there is one.
-ReasonToKeep = Callable[[Change], Reason | None]
+ReasonToKeep = Callable[[Change], KeepReason | None]
 
 WHOLE: Key = ()
 

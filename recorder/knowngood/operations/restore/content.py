@@ -1,6 +1,6 @@
 """From what the record holds of a path to the bytes that its source had."""
 
-from knowngood.capture.compare.content_of import lines_of, text_of
+from knowngood.capture.compare.content_of import table_lines, text_of
 from knowngood.formats import encoding
 from knowngood.formats.sqlite.cells import as_bytes, as_text
 from knowngood.formats.sqlite.create import database_bytes
@@ -59,7 +59,7 @@ def database(state: State, path: str, secret_for: SecretFor, remains: Remains) -
     """A new file, of all that the record holds and, beyond that, what is left of the old one."""
     entry = state.entries[path]
     rows = {
-        name: exact_rows(lines_of(state, path, name), tables_of(entry)[name].key, secret_for).values()
+        name: exact_rows(table_lines(state, path, name), tables_of(entry)[name].key, secret_for).values()
         for name in held_tables(entry)
     }
     recorded = load_statements(as_bytes(fill(as_text(state.read(path, SCHEMA) or b""), secret_for)))

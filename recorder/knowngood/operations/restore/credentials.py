@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 
 from knowngood.model.address import Address
 from knowngood.model.records import Change
-from knowngood.operations.restore.choice import Reason
+from knowngood.operations.restore.choice import KeepReason
 from knowngood.operations.restore.endpoints import Leaf, Move
 from knowngood.operations.restore.secrets import Secrets
 from knowngood_filters.pointer import overlap, parse_key
 
-_OLD_KEY_IS_GONE = Reason(
+_OLD_KEY_IS_GONE = KeepReason(
     "the credential changed with its endpoint, and no live file holds the old one, so both stay",
     hint="Put the old secret in a live file, or go on with it empty: --blank-secrets",
 )
-_OTHER_ENDPOINT = Reason(
+_OTHER_ENDPOINT = KeepReason(
     "the credential was used with another endpoint than the live one", hint="Restore its endpoint with it."
 )
 
@@ -27,7 +27,7 @@ class Pairing:
     leaving: dict[str, set[str]] = field(default_factory=dict)
     # Those among them that were not addressed.
     also: list[Address] = field(default_factory=list)
-    _held: list[tuple[Leaf, Reason]] = field(default_factory=list)
+    _held: list[tuple[Leaf, KeepReason]] = field(default_factory=list)
 
     @classmethod
     def of(cls, moves: Iterable[Move], goes_back: Callable[[Leaf], bool], secrets: Secrets) -> "Pairing":
@@ -44,7 +44,7 @@ class Pairing:
                     pairing.also.append(Address(credential.path, credential.key))
         return pairing
 
-    def why_held(self, change: Change) -> Reason | None:
+    def why_held(self, change: Change) -> KeepReason | None:
         return next((why for leaf, why in self._held if _holds(change, leaf)), None)
 
 

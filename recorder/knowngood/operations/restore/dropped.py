@@ -2,7 +2,7 @@
 
 import re
 
-from knowngood.capture.compare.content_of import lines_of
+from knowngood.capture.compare.content_of import table_lines
 from knowngood.formats.sqlite.cells import as_bytes, as_text
 from knowngood.formats.sqlite.create import table_statements
 from knowngood.formats.sqlite.rows import parse_rows
@@ -30,7 +30,7 @@ def dropped_tables(case: Case) -> dict[str, list[Statement]]:
 
 def _has_successor(case: Case, name: str) -> bool:
     """Whether a table that is newer than the snapshot has all of its columns, as after a migration."""
-    rows = parse_rows(lines_of(case.recorded, case.path, name)[:1], []).values()
+    rows = parse_rows(table_lines(case.recorded, case.path, name)[:1], []).values()
     columns = {word for row in rows for column in row for word in _words(column)} - {"rowid"}
     newer = (
         tables_of(case.live.entries[case.path]).keys() - tables_of(case.recorded.entries[case.path]).keys()

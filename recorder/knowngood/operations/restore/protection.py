@@ -8,7 +8,7 @@ from knowngood.capture.compare.states import compare_states
 from knowngood.model.address import Address
 from knowngood.model.records import Change
 from knowngood.model.values import is_rotation
-from knowngood.operations.restore.choice import Reason
+from knowngood.operations.restore.choice import KeepReason
 from knowngood.operations.restore.credentials import Pairing
 from knowngood.operations.restore.endpoints import Leaf, Move
 from knowngood.operations.restore.live import Live
@@ -41,7 +41,7 @@ class Protection:
     def pair(self, moves: Iterable[Move], goes_back: Callable[[Leaf], bool], secrets: Secrets) -> None:
         self.pairing = Pairing.of(filterfalse(self._was_mixed, moves), goes_back, secrets)
 
-    def why_stays(self, change: Change, *, with_memory: bool) -> Reason | None:
+    def why_stays(self, change: Change, *, with_memory: bool) -> KeepReason | None:
         if reason := self.pairing.why_held(change):
             return reason
         if change.new is None or self._is_picked or self._scope.names(change):
@@ -49,12 +49,12 @@ class Protection:
         was, table = self._recorded.entries.get(change.path), parse_key(change.key)[:1]
         is_unknown = was is None or (was.kind == "database" and not was.tables.keys() & table)
         if is_unknown and self._unrecorded.was_purged(Address(change.path, table)):
-            return Reason(PURGED)
+            return KeepReason(PURGED)
         secrets = self.last_secrets.difference(self.pairing.leaving.get(change.path, ()) if was else ())
         if may_stay_for_secret(change, secrets) and not is_rotation(change.old, change.new):
-            return Reason(ONLY_SECRET, is_secret=True)
+            return KeepReason(ONLY_SECRET, is_secret=True)
         if not with_memory and holds_memory(change, self._displaced_memory):
-            return Reason(MOVED_MEMORY)
+            return KeepReason(MOVED_MEMORY)
         return None
 
     def _was_mixed(self, move: Move) -> bool:

@@ -7,7 +7,7 @@ from functools import cached_property
 from itertools import count, groupby
 from pathlib import Path
 
-from knowngood.capture.compare.content_of import lines_of, with_parts
+from knowngood.capture.compare.content_of import table_lines, with_parts
 from knowngood.capture.compare.databases import SCHEMA_TABLE
 from knowngood.capture.compare.merge import Merge, item_is_gone
 from knowngood.formats.sqlite import cells
@@ -22,7 +22,7 @@ from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Change
 from knowngood.model.state import SCHEMA, State, table_part, tables_of
 from knowngood.operations.restore.case import Case
-from knowngood.operations.restore.choice import Reason
+from knowngood.operations.restore.choice import KeepReason
 from knowngood.operations.restore.content import held_tables, why_not
 from knowngood.operations.restore.dropped import dropped_tables
 from knowngood.operations.restore.jobs import LastSeen
@@ -85,7 +85,7 @@ class _Table:
     @cached_property
     def _lines(self) -> tuple[dict[str, bytes], dict[str, bytes]]:
         case = self._case
-        old, new = (lines_of(state, case.path, self.name) for state in (case.recorded, case.live))
+        old, new = (table_lines(state, case.path, self.name) for state in (case.recorded, case.live))
         was, now = differing_lines(old, self._was_key, new, self._now_key)
         return named_lines(was, self._was_key), named_lines(now, self._now_key)
 
@@ -102,7 +102,7 @@ class _Table:
     @cached_property
     def _rowids(self) -> tuple[set[int], int]:
         recorded, live = (
-            set(map(int, parse_rows(lines_of(state, self._case.path, self.name), [ROWID])))
+            set(map(int, parse_rows(table_lines(state, self._case.path, self.name), [ROWID])))
             for state in (self._case.recorded, self._case.live)
         )
         return live, max(recorded | live)
@@ -124,7 +124,7 @@ class _Table:
             raise misfit(f"the table {self.name} has no column {', '.join(sorted(lost))}")
 
     def _columns(self, state: State) -> set[str]:
-        first = lines_of(state, self._case.path, self.name)[:1]
+        first = table_lines(state, self._case.path, self.name)[:1]
         return {column for row in parse_rows(first, []).values() for column in row}
 
     def _only_rows_changed_key(self) -> bool:
@@ -149,13 +149,13 @@ def edit_rows(case: Case, target: Path) -> EditRows:
     dropped = dropped_tables(case)
     returning = {(SCHEMA_TABLE, statement.name) for each in dropped.values() for statement in each}
 
-    def reason_to_keep(change: Change) -> Reason | None:
+    def reason_to_keep(change: Change) -> KeepReason | None:
         if change.kind == "removed" and parse_key(change.key) in returning:
             return None
         why = _why_kept(case, change, tables)
         if not why and change.kind == "removed" and case.secrets.is_lost(str(change.old)):
-            return common(change) or Reason(LOST, hint=LOST_HINT)
-        return Reason(why) if why else common(change)
+            return common(change) or KeepReason(LOST, hint=LOST_HINT)
+        return KeepReason(why) if why else common(change)
 
     choice = case.choose(reason_to_keep)
     merge, last_seen, filling = choice.merge(), case.last_seen(choice), Filling(case.secrets)
@@ -217,8 +217,8 @@ def with_settled_rows(
         now = tables_of(live.entries.get(path)).get(name)
         comparable = now and now.key == key and now.policy.holds_content
         rows, theirs = (
-            _Rows(named_lines(lines_of(recorded, path, name), key), key),
-            _Rows(named_lines(lines_of(live, path, name), key) if comparable else {}, key),
+            _Rows(named_lines(table_lines(recorded, path, name), key), key),
+            _Rows(named_lines(table_lines(live, path, name), key) if comparable else {}, key),
         )
         parts[table_part(name)] = "\n".join(
             _settled_line(line, theirs.lines.get(row), rows, (name, row), last_seen, filling)

@@ -11,7 +11,7 @@ from knowngood.model import words
 from knowngood.model.system.files import write_atomically
 from knowngood.queries.health.outcomes import CHECK_VARIABLE, CheckOutcome, output_file
 from knowngood.queries.health.points import Points
-from knowngood.store import notes
+from knowngood.store import journal_keys
 from knowngood.store.store import Store
 
 # Someone is waiting on these runs.
@@ -49,7 +49,7 @@ def next_trial(config: Config, store: Store) -> float:
     """At once after a change or a failure. Otherwise hourly, and as soon as a tag can be earned."""
     if not config.known_good.checks or store.history.last() is None:
         return math.inf
-    points, last = Points.read(config, store), store.journal.note(notes.TRIAL)
+    points, last = Points.read(config, store), store.journal.get(journal_keys.TRIAL)
     if last.get("passed_on") != points.basis or last["time"] > time.time():
         return 0.0
     opening = points.opening if points.opening > last["time"] and not points.is_marked else math.inf
@@ -74,7 +74,7 @@ def keep_trial(config: Config, store: Store, trial: CheckRun, pending: Pending) 
     stands = trial.passed and trial.whole and not trial.was_disturbed(store)
     passed_on = Points.read(config, store).basis if stands else None
     with store.journal.transaction():
-        store.journal.set_note(notes.TRIAL, notes.LastTrial(time=time.time(), passed_on=passed_on))
+        store.journal.put(journal_keys.TRIAL, journal_keys.LastTrial(time=time.time(), passed_on=passed_on))
 
 
 def _run(check: Check, config: Config) -> tuple[CheckOutcome, str]:

@@ -96,7 +96,7 @@ def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
     return snapshot
 
 
-def commit_note(
+def commit_records(
     store: Store,
     text: str,
     *,

@@ -14,8 +14,8 @@ from knowngood.operations.snapshot.marks import mark_good
 from knowngood.queries.health.alerts import agent_alerts
 from knowngood.queries.health.outcomes import CheckOutcome
 from knowngood.queries.health.points import Points
-from knowngood.queries.health.timetable import Attendance
-from knowngood.store import notes
+from knowngood.queries.health.timetable import RunCoverage
+from knowngood.store import journal_keys
 from knowngood.store.store import Store
 
 
@@ -43,8 +43,8 @@ def next_settling(config: Config, store: Store) -> float:
     """When the newest snapshot will have stood long enough, if nothing happens."""
     if not _may_settle(config, store):
         return math.inf
-    points, calm_since = Points.read(config, store), store.journal.note(notes.CALM_SINCE)
-    if points.is_marked or calm_since is None or store.journal.note(notes.REFUSED) == points.basis:
+    points, calm_since = Points.read(config, store), store.journal.get(journal_keys.CALM_SINCE)
+    if points.is_marked or calm_since is None or store.journal.get(journal_keys.REFUSED) == points.basis:
         return math.inf
     since = max(epoch(points.last.time), calm_since)
     return float(max(since + (config.known_good.settled or 0), points.opening))
@@ -73,16 +73,16 @@ def _by_checks(config: Config, store: Store, pending: Pending, trial: CheckRun) 
 
 def _by_standing(config: Config, store: Store, pending: Pending) -> Earning:
     journal = store.journal
-    is_calm = not agent_alerts(config, store, Attendance(config, store, running=True))
-    if is_calm != (journal.note(notes.CALM_SINCE) is not None):
+    is_calm = not agent_alerts(config, store, RunCoverage(config, store, running=True))
+    if is_calm != (journal.get(journal_keys.CALM_SINCE) is not None):
         with journal.transaction():
-            journal.set_note(notes.CALM_SINCE, time.time() if is_calm else None)
+            journal.put(journal_keys.CALM_SINCE, time.time() if is_calm else None)
     if next_settling(config, store) > time.time():
         return Earning()
     points = Points.read(config, store)
     if refusal := _refusal(config, store, points, whole=_is_whole(pending)):
         with journal.transaction():
-            journal.set_note(notes.REFUSED, points.basis)
+            journal.put(journal_keys.REFUSED, points.basis)
         return Earning(not_earned=refusal)
     stood = words.duration(config.known_good.settled or 0)
     why = f"it stood for {stood} with no alert. That is all this proves: no check was run"
@@ -98,11 +98,11 @@ def _refusal(config: Config, store: Store, points: Points, *, whole: bool) -> st
         return f"snapshot {points.last.snapshot} has been marked before"
     if (wait := points.opening - time.time()) > 0:
         return f"min_gap allows the next in {words.duration(wait)}"
-    from knowngood.queries.health.points import first_doubt
+    from knowngood.queries.health.points import first_obstacle
     from knowngood.queries.reader import Reader
 
     accept_high_risk = config.known_good.accept_high_risk
-    return first_doubt(Reader(store.history), points.accepted, accept_high_risk=accept_high_risk)
+    return first_obstacle(Reader(store.history), points.accepted, accept_high_risk=accept_high_risk)
 
 
 def _is_whole(pending: Pending) -> bool:

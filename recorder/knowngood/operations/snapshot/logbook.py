@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from knowngood.config.load import remember_valid
 from knowngood.config.model import Config
-from knowngood.operations.alerts.news import queue_news
+from knowngood.operations.alerts.messages import queue_notifications
 from knowngood.operations.snapshot.result import SnapshotResult
-from knowngood.store import notes
+from knowngood.store import journal_keys
 from knowngood.store.journal import Run
 from knowngood.store.store import Store
 
@@ -20,17 +20,18 @@ def log_run(config: Config, store: Store, trigger: str, result: SnapshotResult) 
         )
     remember_valid(config)
     return replace(
-        result, notices=[*_notices(store, result.troubles), *queue_news(config, store, result.mirrors)]
+        result,
+        notices=[*_notices(store, result.troubles), *queue_notifications(config, store, result.mirrors)],
     )
 
 
 def _notices(store: Store, now: dict[str, str]) -> list[str]:
-    before = store.journal.note(notes.TROUBLES)
+    before = store.journal.get(journal_keys.TROUBLES)
     notices = [text for name, text in now.items() if name not in before]
     notices += [f"{name}: the problem has cleared" for name in before if name not in now]
     if notices:
         with store.journal.transaction():
-            store.journal.set_note(notes.TROUBLES, list(now))
+            store.journal.put(journal_keys.TROUBLES, list(now))
     if store.was_lost:
         notices.append(
             "the history was lost, so snapshots start again at 1. To carry on from a mirror instead, "

@@ -5,8 +5,8 @@ from dataclasses import replace
 from knowngood.model.clock import timestamp
 from knowngood.model.errors import UsageError
 from knowngood.model.records import Mark
-from knowngood.operations.snapshot.commit import commit_note
-from knowngood.store.marks import evidence, follow_marks, tag_prefix, tagged_marks
+from knowngood.operations.snapshot.commit import commit_records
+from knowngood.store.marks import sync_mark_tags, tag_message, tag_prefix, tagged_marks
 from knowngood.store.store import Store
 
 
@@ -17,8 +17,8 @@ def mark_good(store: Store, snapshot: int, *, by: str, why: str, earned: bool = 
     if standing and (earned or not standing[-1].earned):
         return standing[-1]
     mark = new_mark(store, snapshot, by=by, why=why, earned=earned)
-    commit_note(store, f"snapshot {snapshot} is known good\n\n{evidence(mark)}", marks=[*marks, mark])
-    follow_marks(store)
+    commit_records(store, f"snapshot {snapshot} is known good\n\n{tag_message(mark)}", marks=[*marks, mark])
+    sync_mark_tags(store)
     return mark
 
 
@@ -34,6 +34,6 @@ def revoke_good(store: Store, snapshot: int) -> Mark:
     marks = [
         replace(mark, revoked=mark.revoked or now) if mark.snapshot == snapshot else mark for mark in marks
     ]
-    commit_note(store, f"snapshot {snapshot} is no longer known good", marks=marks)
-    follow_marks(store)
+    commit_records(store, f"snapshot {snapshot} is no longer known good", marks=marks)
+    sync_mark_tags(store)
     return replace(standing, revoked=now)

@@ -6,9 +6,9 @@ from knowngood.config.found import remember_found
 from knowngood.config.model import Config
 from knowngood.model import words
 from knowngood.model.records import Problem
-from knowngood.operations.snapshot.commit import Cause, commit_note, commit_snapshot
+from knowngood.operations.snapshot.commit import Cause, commit_records, commit_snapshot
 from knowngood.operations.snapshot.result import Outcome
-from knowngood.store import notes
+from knowngood.store import journal_keys
 from knowngood.store.store import Store
 
 
@@ -28,9 +28,9 @@ def commit_or_receipt(config: Config, store: Store, pending: Pending, cause: Cau
             renew_epoch(store)
     pending.save_cache()
     remember_found(config)
-    if not journal.note(notes.FOLLOWED):
+    if not journal.get(journal_keys.FOLLOWED):
         with journal.transaction():
-            journal.set_note(notes.FOLLOWED, True)
+            journal.put(journal_keys.FOLLOWED, True)
     _note_problems(store, pending.observation.problems)
     return "recorded" if changes else "skipped" if receipts else "unchanged"
 
@@ -38,15 +38,15 @@ def commit_or_receipt(config: Config, store: Store, pending: Pending, cause: Cau
 def _note_problems(store: Store, problems: list[Problem]) -> None:
     """One commit when the paths that cannot be read become others, and none while they stay the same."""
     paths = sorted({problem.path for problem in problems})
-    if paths == store.journal.note(notes.UNREAD):
+    if paths == store.journal.get(journal_keys.UNREAD):
         return
     if paths != sorted({problem.path for problem in store.history.problems()}):
         listed = words.brief(", ".join(paths), 80)
-        commit_note(
+        commit_records(
             store, f"cannot read {listed}" if paths else "every path can be read again", problems=problems
         )
     with store.journal.transaction():
-        store.journal.set_note(notes.UNREAD, paths)
+        store.journal.put(journal_keys.UNREAD, paths)
 
 
 def _redacted(cause: Cause, config: Config, store: Store) -> Cause:

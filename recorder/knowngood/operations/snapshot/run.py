@@ -11,7 +11,7 @@ from knowngood.capture.undo_copies import expire_copies
 from knowngood.capture.unheld import ContentMoved
 from knowngood.config.model import Config
 from knowngood.model.records import MirrorState, riskiest_first
-from knowngood.operations.alerts.news import start_following
+from knowngood.operations.alerts.messages import start_following
 from knowngood.operations.snapshot.checks import CheckRun
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.earning import earn_tag
@@ -21,7 +21,7 @@ from knowngood.operations.snapshot.result import SnapshotResult
 from knowngood.queries.health.heartbeats import learn_rhythms
 from knowngood.queries.health.outcomes import flips
 from knowngood.queries.review.returns import with_returns_marked
-from knowngood.store.deliver import deliver_all, deliver_news
+from knowngood.store.deliver import deliver_all, deliver_if_grown
 from knowngood.store.reports import report_if_due
 from knowngood.store.store import Store
 from knowngood_mirror.repository import PRIVATE
@@ -105,4 +105,8 @@ def _diff_and_classify(
 
 def _deliver(config: Config, store: Store, *, since: str | None, recheck: bool) -> list[MirrorState]:
     report_if_due(store)
-    return deliver_all(config, store, by_stamps=True) if recheck else deliver_news(config, store, since=since)
+    return (
+        deliver_all(config, store, by_stamps=True)
+        if recheck
+        else deliver_if_grown(config, store, since=since)
+    )

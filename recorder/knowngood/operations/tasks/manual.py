@@ -17,7 +17,7 @@ from knowngood.model.errors import UsageError
 from knowngood.model.system.process import Ending, run_process
 from knowngood.model.system.process_output import Streams
 from knowngood.operations.tasks.publish import publish, starting
-from knowngood.store.tree import require_known_store
+from knowngood.store.version import require_known_store
 
 # Set for a wrapped command, so that its own checks and claims reach its task.
 TASK_VARIABLE = "KNOWNGOOD_TASK"
@@ -110,12 +110,12 @@ def run(
     *,
     text: str | None,
     timeout: float | None,
-    on_fault: Callable[[Exception], None],
+    on_error: Callable[[Exception], None],
 ) -> Ending:
     """Runs a command as a task of its own. Whatever goes wrong with the record, the command runs."""
     with ExitStack() as resources:
         task = None
-        with _forgiving(on_fault):
+        with _forgiving(on_error):
             config = load_config()
             with starting(config, _job(command, text), _fresh_name()) as opened:
                 resources.enter_context(opened.spool.running())
@@ -123,7 +123,7 @@ def run(
         variables = {TASK_VARIABLE: task.spool.folder.name} if task else {}
         ending = run_process(command, timeout=timeout, variables=variables)
         if task:
-            with _forgiving(on_fault), task.spool.locked():
+            with _forgiving(on_error), task.spool.locked():
                 _report(task, call, ending)
                 task.end("interrupted" if ending.killed else "ended")
                 publish(config, task)
@@ -151,11 +151,11 @@ def _report(task: Task, call: Call, ending: Ending) -> None:
 
 
 @contextmanager
-def _forgiving(on_fault: Callable[[Exception], None]) -> Iterator[None]:
+def _forgiving(on_error: Callable[[Exception], None]) -> Iterator[None]:
     try:
         yield
     except Exception as error:
-        on_fault(error)
+        on_error(error)
 
 
 def _fresh_name() -> str:

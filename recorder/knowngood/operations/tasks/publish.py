@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
-from knowngood.capture.sessions.faults import log_hook_error
+from knowngood.capture.sessions.hook_errors import log_hook_error
 from knowngood.capture.sessions.ledger import expire_ledger
 from knowngood.capture.tasks.assemble import is_empty, of_kind, split_at_cuts, turns_in
 from knowngood.capture.tasks.compact import compact, read_recorded, tree_path
@@ -25,14 +25,14 @@ from knowngood.model.clock import timestamp
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import riskiest_first
 from knowngood.operations.alerts.outbox import send_notifications
-from knowngood.operations.snapshot.commit import Cause, commit_note
+from knowngood.operations.snapshot.commit import Cause, commit_records
 from knowngood.operations.snapshot.run import run_snapshot, snapshot_before_delivery
 from knowngood.queries.tasks.catalog import summary
 from knowngood.store.cache import cached_secrets
 from knowngood.store.deliver import deliver_all
 from knowngood.store.public import public_changes
 from knowngood.store.store import Store, writing
-from knowngood.store.tree import require_known_store
+from knowngood.store.version import require_known_store
 
 # An agent or a job is waiting, so another run is waited for only briefly.
 _PATIENCE_SECONDS = 10.0
@@ -149,7 +149,7 @@ def _commit(store: Store, task: Task) -> Checkpoint:
 def _record(store: Store, records: list[Checkpoint]) -> None:
     files = {tree_path(each.id): jsontext.dump_document(each.to_json()) for each in records}
     subject = f"task {words.brief(records[-1].task, 50)}: {summary(records[-1])}"
-    commit_note(store, subject, files=files, tasks=records)
+    commit_records(store, subject, files=files, tasks=records)
     store.repository.tidy()
 
 

@@ -4,13 +4,13 @@ import stat
 from typing import NamedTuple
 
 from knowngood.capture.tasks.copies import Copies
-from knowngood.capture.tasks.edits import FileEdit, Obstacle
+from knowngood.capture.tasks.edits import FileEdit, UndoObstacle
 from knowngood.capture.tasks.patch import Patch, patch_between, take_out
-from knowngood.capture.tasks.versions import Content, keyed_hash
+from knowngood.capture.tasks.versions import VersionContent, keyed_hash
 
 
 class Irreversible(Exception):
-    def __init__(self, obstacle: Obstacle) -> None:
+    def __init__(self, obstacle: UndoObstacle) -> None:
         self.obstacle = obstacle
 
 
@@ -18,7 +18,7 @@ class FileState(NamedTuple):
     digest: str
     bits: int
     # None for a file that is too large to read.
-    content: Content | None
+    content: VersionContent | None
 
 
 def reverse(edit: FileEdit, now: FileState | None, copies: Copies, key: bytes) -> FileState | None:
@@ -36,7 +36,7 @@ def reverse(edit: FileEdit, now: FileState | None, copies: Copies, key: bytes) -
     return FileState(content.digest(key), _bits(edit, now, content), content)
 
 
-def _from_copies(edit: FileEdit, now: FileState | None, copies: Copies) -> Content:
+def _from_copies(edit: FileEdit, now: FileState | None, copies: Copies) -> VersionContent:
     before = copies.get(edit.before)
     if before is None:
         raise Irreversible("expired")
@@ -54,21 +54,21 @@ def _from_copies(edit: FileEdit, now: FileState | None, copies: Copies) -> Conte
         data = patch and take_out(patch, current.data)
     if data is None:
         raise Irreversible("conflict")
-    return Content(data, before.mode if current.mode == after.mode else current.mode)
+    return VersionContent(data, before.mode if current.mode == after.mode else current.mode)
 
 
-def _from_patch(edit: FileEdit, now: FileState | None, key: bytes) -> Content:
-    current = now.content if now else Content(b"", "file")
+def _from_patch(edit: FileEdit, now: FileState | None, key: bytes) -> VersionContent:
+    current = now.content if now else VersionContent(b"", "file")
     if current is None or edit.mode is None or edit.encoding is None:
         raise Irreversible("conflict")
     patch = Patch(edit.hashes, edit.hunks, edit.encoding)
     data = take_out(patch, current.data, lambda line: keyed_hash(key, line.encode(errors="surrogatepass"), 6))
     if data is None or (now and now.digest != edit.after and "link" in (current.mode, edit.mode)):
         raise Irreversible("conflict")
-    return Content(data, current.mode if now and current.mode != edit.mode_after else edit.mode)
+    return VersionContent(data, current.mode if now and current.mode != edit.mode_after else edit.mode)
 
 
-def _bits(edit: FileEdit, now: FileState | None, content: Content | None) -> int:
+def _bits(edit: FileEdit, now: FileState | None, content: VersionContent | None) -> int:
     """A mode that someone has set since stays. An edit that is a patch knows only the execute bit."""
     if edit.bits is not None:
         return now.bits if now and edit.after and now.bits != edit.bits_after else edit.bits

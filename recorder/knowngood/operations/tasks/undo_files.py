@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from knowngood.capture.tasks.copies import Copies, private_folder
-from knowngood.capture.tasks.edits import FileEdit, Obstacle, folders_above
+from knowngood.capture.tasks.edits import FileEdit, UndoObstacle, folders_above
 from knowngood.capture.tasks.spool import Tasks
 from knowngood.capture.tasks.versions import is_file_or_link, read_content, version_of
 from knowngood.model.checkpoint import Checkpoint
@@ -32,7 +32,7 @@ from knowngood.operations.restore.steps import (
 from knowngood.operations.restore.undo_log import UndoLog
 from knowngood.operations.tasks.reverse import FileState, Irreversible, reverse
 
-_WHY: dict[Obstacle, str] = {
+_WHY: dict[UndoObstacle, str] = {
     "conflict": "it was changed again where the task changed it, so it stays",
     "redacted": "its name or its patch held a secret, and is redacted",
     "unkept": "no copy of it was kept, as it was too large or could not be read",
@@ -87,7 +87,7 @@ def plan_files(task: Checkpoint, chains: dict[str, list[FileEdit]], tasks: Tasks
     return plan
 
 
-def refusal(task: Checkpoint, path: str, obstacle: Obstacle) -> Problem:
+def refusal(task: Checkpoint, path: str, obstacle: UndoObstacle) -> Problem:
     hint = f"See what the task did: knowngood checkpoint diff {task.short_id}"
     if obstacle in ("unkept", "expired", "redacted") and task.head_before:
         command = ["git", "-C", os.path.expanduser(task.folder), "diff", task.head_before[:12], "--", path]

@@ -24,7 +24,7 @@ class CheckedCommit:
     # Of those, the ones that no earlier commit of any chain had.
     fresh: dict[str, list[Json]] = field(default_factory=dict)
     # What is wrong with each record file that this commit wrote.
-    faults: dict[str, str] = field(default_factory=dict)
+    errors: dict[str, str] = field(default_factory=dict)
 
 
 class CommitReader:
@@ -52,8 +52,8 @@ class CommitReader:
         valid = commit.records[path] = []
         for number, text in enumerate(data.splitlines() if has_lines else [data], 1):
             if (path, text) not in self._valid:
-                if faults := record_errors(path, text):
-                    commit.faults.setdefault(path, f"line {number}: {faults[0]}" if has_lines else faults[0])
+                if errors := record_errors(path, text):
+                    commit.errors.setdefault(path, f"line {number}: {errors[0]}" if has_lines else errors[0])
                     continue
                 self._valid[path, text] = json.loads(text)
                 commit.fresh.setdefault(path, []).append(self._valid[path, text])

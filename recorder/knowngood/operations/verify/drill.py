@@ -8,7 +8,7 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from knowngood.capture.compare.content_of import lines_of, text_of
+from knowngood.capture.compare.content_of import table_lines, text_of
 from knowngood.formats import encoding, formats
 from knowngood.formats.sqlite.cells import Row, as_text
 from knowngood.formats.sqlite.rows import exact_rows
@@ -16,27 +16,27 @@ from knowngood.formats.unredact import unredact
 from knowngood.model.state import State, encoding_of, format_of, tables_of
 from knowngood.operations.restore.content import held_tables
 from knowngood.operations.restore.layout import blank, lay_out
-from knowngood.operations.verify.model import Drill, Finding
+from knowngood.operations.verify.model import Drill, VerifyFinding
 from knowngood_mirror import lfs_objects
 from knowngood_mirror.repository import Repository
 
 _HINT = "Do not rely on this point for that file. Mark another: knowngood good"
 
 
-def drill(state: State, repository: Repository, snapshot: int) -> tuple[Drill, list[Finding]]:
+def drill(state: State, repository: Repository, snapshot: int) -> tuple[Drill, list[VerifyFinding]]:
     """Secrets are blanked, so nothing that the record hides is written anywhere."""
     with TemporaryDirectory(prefix="knowngood-drill-") as folder:
         layout = lay_out(state, repository, Path(folder))
-        faults = {
-            path: fault for path in layout.written if (fault := _fault(state, path, Path(folder, path)))
+        errors = {
+            path: error for path in layout.written if (error := _error(state, path, Path(folder, path)))
         }
-    restored = len(layout.written) - len(faults)
-    faults |= {problem.path: f"it cannot be restored: {problem.error}" for problem in layout.problems}
-    findings = [Finding("drill", why, _HINT, snapshot, path) for path, why in sorted(faults.items())]
+    restored = len(layout.written) - len(errors)
+    errors |= {problem.path: f"it cannot be restored: {problem.error}" for problem in layout.problems}
+    findings = [VerifyFinding("drill", why, _HINT, snapshot, path) for path, why in sorted(errors.items())]
     return Drill(snapshot, restored, len(layout.left_out)), findings
 
 
-def _fault(state: State, path: str, file: Path) -> str | None:
+def _error(state: State, path: str, file: Path) -> str | None:
     entry, mode = state.entries[path], stat.S_IMODE(file.stat().st_mode)
     if (mode ^ int(entry.mode or "600", 8)) & 0o775:
         return "it comes back with another mode"
@@ -45,10 +45,10 @@ def _fault(state: State, path: str, file: Path) -> str | None:
         data = file.read_bytes()
         is_same = (data and lfs_objects.pointer_to(data)) == state.read(path)
         return None if is_same else "it comes back with other bytes"
-    return _database_fault(state, path, file) if entry.kind == "database" else _text_fault(state, path, file)
+    return _database_error(state, path, file) if entry.kind == "database" else _text_error(state, path, file)
 
 
-def _text_fault(state: State, path: str, file: Path) -> str | None:
+def _text_error(state: State, path: str, file: Path) -> str | None:
     entry = state.entries[path]
     file_format = format_of(entry)
     text = unredact(text_of(state, path), file_format, blank)
@@ -61,12 +61,14 @@ def _text_fault(state: State, path: str, file: Path) -> str | None:
     return None
 
 
-def _database_fault(state: State, path: str, file: Path) -> str | None:
+def _database_error(state: State, path: str, file: Path) -> str | None:
     entry = state.entries[path]
     with closing(sqlite3.connect(f"{file.as_uri()}?immutable=1", uri=True)) as database:
         database.text_factory = as_text
         for table in held_tables(entry):
-            recorded = exact_rows(lines_of(state, path, table), tables_of(entry)[table].key, blank).values()
+            recorded = exact_rows(
+                table_lines(state, path, table), tables_of(entry)[table].key, blank
+            ).values()
             try:
                 if _tally(_rows(database, table, list(next(iter(recorded), ())))) != _tally(recorded):
                     return f"its table {table} comes back with other rows"

@@ -6,27 +6,27 @@ from typing import Literal
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Problem, Record
 
-Check = Literal["objects", "records", "sequence", "privacy", "tags", "secrets", "mirrors", "drill"]
+CheckName = Literal["objects", "records", "sequence", "privacy", "tags", "secrets", "mirrors", "drill"]
 
 REBUILD = "Move the store away, and rebuild it from a sound mirror: knowngood init --from MIRROR"
 
 
 @dataclass(frozen=True)
-class Finding(Record):
+class VerifyFinding(Record):
     """Something that is wrong. It never quotes what the record holds."""
 
-    check: Check
+    check: CheckName
     why: str
     hint: str = REBUILD
     # The first snapshot that shows it.
     snapshot: int | None = None
     path: str | None = None
     # These two are not printed: what makes a record invalid, and whether the file belongs to no entry.
-    fault: str | None = None
+    error: str | None = None
     is_stray: bool = False
 
     def to_json(self) -> Json:
-        return {name: value for name, value in vars(self).items() if name not in ("fault", "is_stray")}
+        return {name: value for name, value in vars(self).items() if name not in ("error", "is_stray")}
 
 
 @dataclass(frozen=True)
@@ -41,9 +41,9 @@ class Drill(Record):
 @dataclass
 class Verification:
     # The checks that ran to their end.
-    checked: list[Check] = field(default_factory=list)
+    checked: list[CheckName] = field(default_factory=list)
     snapshots: int = 0
-    findings: list[Finding] = field(default_factory=list)
+    findings: list[VerifyFinding] = field(default_factory=list)
     # What could not be checked.
     problems: list[Problem] = field(default_factory=list)
     drill: Drill | None = None

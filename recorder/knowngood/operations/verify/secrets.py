@@ -24,7 +24,7 @@ from knowngood.model.records import Problem
 from knowngood.model.state import CONTENT, SCHEMA, split_path, table_part
 from knowngood.model.system.files import is_within, way_to
 from knowngood.operations.verify.commits import CheckedCommit, is_record
-from knowngood.operations.verify.model import Finding
+from knowngood.operations.verify.model import VerifyFinding
 from knowngood.store import tree
 from knowngood.store.hidden import hidden_values
 from knowngood_filters.model import Value
@@ -108,7 +108,7 @@ class SecretScan:
         self._blobs: set[tuple[str, str]] = set()
         self._rows: set[int] = set()
 
-    def findings(self, commit: CheckedCommit) -> Iterator[Finding]:
+    def findings(self, commit: CheckedCommit) -> Iterator[VerifyFinding]:
         original = commit.original
         new = {(path, original.files[path]) for path in original.changed if path in original.files}
         blobs = dict(new - self._blobs)
@@ -124,11 +124,11 @@ class SecretScan:
         for place, text in sorted({**texts, "a commit message": original.commit.message}.items()):
             yield from self.in_text(text, place, commit.snapshot)
 
-    def in_text(self, text: str, place: str, snapshot: int | None) -> Iterator[Finding]:
+    def in_text(self, text: str, place: str, snapshot: int | None) -> Iterator[VerifyFinding]:
         if self._rules.general.holds_evident_secret(text.encode(errors="replace").decode()):
-            yield Finding("secrets", "it holds a secret", _PURGE_VALUE, snapshot, place)
+            yield VerifyFinding("secrets", "it holds a secret", _PURGE_VALUE, snapshot, place)
 
-    def without_secrets(self, finding: Finding) -> Finding:
+    def without_secrets(self, finding: VerifyFinding) -> VerifyFinding:
         """A file's name can be the secret."""
         redact_text = self._rules.general.redact_text
         path = finding.path and redact_text(finding.path)
@@ -136,9 +136,9 @@ class SecretScan:
             return replace(finding, path=path, hint=_PURGE_VALUE)
         return replace(finding, path=path, why=redact_text(finding.why))
 
-    def _finding(self, commit: CheckedCommit, path: str) -> Finding:
+    def _finding(self, commit: CheckedCommit, path: str) -> VerifyFinding:
         whole = "" if is_record(path) else f". Or remove the whole file: knowngood purge {shlex.quote(path)}"
-        return Finding("secrets", "it holds a secret", _PURGE_VALUE + whole, commit.snapshot, path)
+        return VerifyFinding("secrets", "it holds a secret", _PURGE_VALUE + whole, commit.snapshot, path)
 
     def _in_records(self, commit: CheckedCommit) -> Iterator[str]:
         for path, records in commit.fresh.items():
@@ -205,7 +205,7 @@ def _strings(value: Value) -> Iterator[str]:
             yield from _strings(item)
 
 
-def profile_findings(repository: Repository, commit: CheckedCommit) -> Iterator[Finding]:
+def profile_findings(repository: Repository, commit: CheckedCommit) -> Iterator[VerifyFinding]:
     steps = (step for entry in commit.fresh.get(tree.MANIFEST, ()) for step in way_to(entry["path"]))
     folders = {folder for folder, _, name in (step.rpartition("/") for step in steps) if name in MARKS}
     entries = {entry["path"]: entry for entry in commit.records[tree.MANIFEST]} if folders else {}
@@ -224,7 +224,9 @@ def profile_findings(repository: Repository, commit: CheckedCommit) -> Iterator[
             if not any(is_within(place, each) for each in found) and _has_content(place, entries):
                 found.append(place)
                 hint = f"Sign out of its sites, and remove it: knowngood purge {shlex.quote(place)}"
-                yield Finding("secrets", "it belongs to a browser profile", hint, commit.snapshot, place)
+                yield VerifyFinding(
+                    "secrets", "it belongs to a browser profile", hint, commit.snapshot, place
+                )
 
 
 def _has_content(place: str, entries: dict[str, Json]) -> bool:

@@ -10,7 +10,7 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import Problem
 from knowngood.model.state import table_part
 from knowngood.operations.verify.commits import CheckedCommit
-from knowngood.operations.verify.model import Finding
+from knowngood.operations.verify.model import VerifyFinding
 from knowngood.store import tree
 from knowngood.store.checked import misplaced
 from knowngood.store.deliver import delivered_snapshot, target_for
@@ -27,38 +27,38 @@ from knowngood_mirror.tags import Tag
 _ALWAYS_THERE = (tree.IDENTITY, tree.SNAPSHOT, tree.MANIFEST, tree.SOURCES, tree.CHANGES, tree.HANDOFF)
 
 
-def lost_history(store: Path) -> Finding | None:
-    return Finding("objects", "the store has lost its history") if has_lost_history(store) else None
+def lost_history(store: Path) -> VerifyFinding | None:
+    return VerifyFinding("objects", "the store has lost its history") if has_lost_history(store) else None
 
 
-def record_findings(commit: CheckedCommit) -> Iterator[Finding]:
+def record_findings(commit: CheckedCommit) -> Iterator[VerifyFinding]:
     files = commit.original.files
-    for path, fault in commit.faults.items():
-        why = f"it is not a valid record: {words.shorten(fault, 160)}"
-        yield Finding("records", why, snapshot=commit.snapshot, path=path, fault=fault)
+    for path, error in commit.errors.items():
+        why = f"it is not a valid record: {words.shorten(error, 160)}"
+        yield VerifyFinding("records", why, snapshot=commit.snapshot, path=path, error=error)
     for path in (tree.REPORT,) if commit.original.chain == "receipts" else _ALWAYS_THERE:
         if path not in files:
-            yield Finding("records", "it is missing", snapshot=commit.snapshot, path=path)
+            yield VerifyFinding("records", "it is missing", snapshot=commit.snapshot, path=path)
     changed = commit.original.changed
     touches_state = tree.MANIFEST in changed or tree.SOURCES in changed or tree.holding_state(changed)
-    if touches_state and tree.MANIFEST not in commit.faults:
+    if touches_state and tree.MANIFEST not in commit.errors:
         yield from _manifest_findings(commit)
 
 
-def _manifest_findings(commit: CheckedCommit) -> Iterator[Finding]:
+def _manifest_findings(commit: CheckedCommit) -> Iterator[VerifyFinding]:
     files, entries = commit.original.files, commit.records.get(tree.MANIFEST, [])
     listed = {stored for entry in entries for stored in entry.get("parts", {}).values()}
     for stored in sorted(set(tree.holding_state(files)) - listed):
         why = "the manifest does not list it"
-        yield Finding("records", why, snapshot=commit.snapshot, path=stored, is_stray=True)
+        yield VerifyFinding("records", why, snapshot=commit.snapshot, path=stored, is_stray=True)
     is_whole = listed <= files.keys() and tree.SOURCES not in commit.original.changed
     for sources in commit.records.get(tree.SOURCES, ()):
         for entry in commit.fresh.get(tree.MANIFEST, ()) if is_whole else entries:
-            if fault := misplaced(entry, sources, files):
-                yield Finding("records", fault, snapshot=commit.snapshot, path=entry["path"])
+            if error := misplaced(entry, sources, files):
+                yield VerifyFinding("records", error, snapshot=commit.snapshot, path=entry["path"])
 
 
-def privacy_findings(public: CheckedCommit, private: CheckedCommit | None) -> Iterator[Finding]:
+def privacy_findings(public: CheckedCommit, private: CheckedCommit | None) -> Iterator[VerifyFinding]:
     """With no private twin, the public manifest's own word says what is local."""
     changed = public.original.changed
     leaks = [
@@ -75,7 +75,7 @@ def privacy_findings(public: CheckedCommit, private: CheckedCommit | None) -> It
         ]
     for path in leaks:
         why = "the public history holds content that is local"
-        yield Finding("privacy", why, "Remove it: knowngood purge ADDRESS", public.snapshot, path)
+        yield VerifyFinding("privacy", why, "Remove it: knowngood purge ADDRESS", public.snapshot, path)
 
 
 def _local_parts(entry: Json) -> list[str]:
@@ -86,18 +86,20 @@ def _local_parts(entry: Json) -> list[str]:
     return [parts[table_part(name)] for name in tables if table_part(name) in parts]
 
 
-def twin_findings(public: CheckedCommit, private: CheckedCommit) -> Iterator[Finding]:
+def twin_findings(public: CheckedCommit, private: CheckedCommit) -> Iterator[VerifyFinding]:
     is_twin = private.original.commit.parents[-1:] == (public.original.commit.id,)
     if not is_twin or public.snapshot != private.snapshot:
-        yield Finding("sequence", "its private and public commits do not match", snapshot=private.snapshot)
+        yield VerifyFinding(
+            "sequence", "its private and public commits do not match", snapshot=private.snapshot
+        )
 
 
-def sequence_findings(numbers: list[int], purges: list[Json]) -> Iterator[Finding]:
+def sequence_findings(numbers: list[int], purges: list[Json]) -> Iterator[VerifyFinding]:
     """`numbers` rise by one from 1, but for the runs that a purge says it dropped."""
     dropped = sorted(run for purge in purges for run in purge["dropped"])
     for earlier, later in pairwise([0, *numbers]):
         if later <= earlier:
-            yield Finding("sequence", f"it comes after snapshot {earlier}", snapshot=later)
+            yield VerifyFinding("sequence", f"it comes after snapshot {earlier}", snapshot=later)
             continue
         expected = earlier + 1
         for first, last in dropped:
@@ -105,7 +107,7 @@ def sequence_findings(numbers: list[int], purges: list[Json]) -> Iterator[Findin
                 expected = last + 1
         if expected < later:
             why = f"snapshot {expected} is missing before it, and no purge accounts for that"
-            yield Finding("sequence", why, snapshot=later)
+            yield VerifyFinding("sequence", why, snapshot=later)
 
 
 _SET_AGAIN = "The list in the history is the truth. Set the tags from it: knowngood mirror sync"
@@ -119,22 +121,22 @@ def read_tags(repository: Repository, name: str) -> dict[str, Tag | None]:
 
 def tag_findings(
     tags: Mapping[str, Tag | None], marks: list[Json], commits: Mapping[int, str], *, may_lag: bool
-) -> Iterator[Finding]:
+) -> Iterator[VerifyFinding]:
     """Tags are set after their marks, so with `may_lag` one can be missing, or not yet withdrawn."""
     standing = {mark["tag"]: mark["snapshot"] for mark in marks if not mark.get("revoked")}
     for name, number in standing.items():
         if number not in commits:
-            yield Finding(
+            yield VerifyFinding(
                 "tags", "it vouches for a snapshot that the history lacks", snapshot=number, path=name
             )
         elif name not in tags:
             if not may_lag:
-                yield Finding("tags", "the tag is missing", _SET_AGAIN, number, name)
+                yield VerifyFinding("tags", "the tag is missing", _SET_AGAIN, number, name)
         elif not (tag := tags[name]) or tag.commit != commits[number]:
-            yield Finding("tags", "the tag does not name its snapshot", _SET_AGAIN, number, name)
+            yield VerifyFinding("tags", "the tag does not name its snapshot", _SET_AGAIN, number, name)
     excused = {mark["tag"] for mark in marks} if may_lag else set()
     for name in sorted(tags.keys() - standing.keys() - excused):
-        yield Finding("tags", "no known-good point stands behind the tag", _SET_AGAIN, path=name)
+        yield VerifyFinding("tags", "no known-good point stands behind the tag", _SET_AGAIN, path=name)
 
 
 _DELIVER_AGAIN = (
@@ -142,7 +144,7 @@ _DELIVER_AGAIN = (
 )
 
 
-def check_mirror(store: Store, mirror: Mirror, commits: Mapping[int, str]) -> Finding | Problem | None:
+def check_mirror(store: Store, mirror: Mirror, commits: Mapping[int, str]) -> VerifyFinding | Problem | None:
     """`commits` are the snapshots' public ones. A mirror that is only behind is sound."""
     repository, target, name = store.repository, target_for(store, mirror), f"mirror {mirror.name}"
     delivery = inspect(repository, target)
@@ -154,7 +156,9 @@ def check_mirror(store: Store, mirror: Mirror, commits: Mapping[int, str]) -> Fi
     )
     try:
         if commit and not mirror_holds(repository, target, commit):
-            return Finding("mirrors", "it has lost or damaged what was delivered", _DELIVER_AGAIN, path=name)
+            return VerifyFinding(
+                "mirrors", "it has lost or damaged what was delivered", _DELIVER_AGAIN, path=name
+            )
     except GitError as error:
         return Problem(name, error.message, error.hint)
     return trouble if delivery.state == "blocked" else None

@@ -11,11 +11,11 @@ from knowngood.model.records import Problem
 from knowngood.operations.verify import structure
 from knowngood.operations.verify.commits import CheckedCommit, CommitReader
 from knowngood.operations.verify.drill import drill
-from knowngood.operations.verify.model import Finding, Verification
+from knowngood.operations.verify.model import Verification, VerifyFinding
 from knowngood.operations.verify.secrets import Rules, SecretScan
 from knowngood.operations.verify.structure import check_mirror, read_tags, tag_findings
 from knowngood.queries.mirrors import MirrorAddress, fetch_branch
-from knowngood.store import notes, tree
+from knowngood.store import journal_keys, tree
 from knowngood.store.store import reading
 from knowngood_mirror.check import fsck
 from knowngood_mirror.errors import GitError
@@ -35,7 +35,7 @@ def verify_store(config: Config, *, with_drill: bool = False) -> Verification:
         audit = _Audit(repository, Rules.live(config, store.key))
         with audit.reading():
             # Read before the history, so that a run beside us can only make them lag.
-            tagged, tags = store.journal.note(notes.TAGS).get("head"), read_tags(repository, store.name)
+            tagged, tags = store.journal.get(journal_keys.TAGS).get("head"), read_tags(repository, store.name)
             private = repository.head(PRIVATE) or ""
             audit.history(repository.public_of(private), private, repository.head(RECEIPTS))
             if repository.is_switching():
@@ -56,7 +56,7 @@ def verify_mirror(text: str, *, with_drill: bool = False) -> Verification:
         if not error.is_damage:
             raise
         hint = "On the machine that made it, move the mirror away and run: knowngood mirror sync"
-        return Verification(["objects"], findings=[Finding("objects", error.message, hint)])
+        return Verification(["objects"], findings=[VerifyFinding("objects", error.message, hint)])
 
 
 def _verify_fetched(text: str, with_drill: bool) -> Verification:
@@ -80,7 +80,7 @@ class _Audit:
         self.newest: dict[str, list[Json]] = {}
         self._repository = repository
         self._secrets = SecretScan(repository, rules)
-        self._reported: set[Finding] = set()
+        self._reported: set[VerifyFinding] = set()
         # By snapshot: its public commit, and the one that holds most of it.
         self.public: dict[int, str] = {}
         self._fullest: dict[int, str] = {}
@@ -88,15 +88,15 @@ class _Audit:
     @contextmanager
     def reading(self) -> Iterator[None]:
         """Checks git's objects. Damage that stops the other checks is a finding too."""
-        self.outcomes(Finding("objects", fault) for fault in fsck(self._repository))
+        self.outcomes(VerifyFinding("objects", error) for error in fsck(self._repository))
         self.verdict.checked.append("objects")
         try:
             yield
         except GitError as error:
-            self.outcomes([Finding("objects", f"the other checks could not finish: {error.message}")])
+            self.outcomes([VerifyFinding("objects", f"the other checks could not finish: {error.message}")])
 
-    def outcomes(self, outcomes: Iterable[Finding | Problem | None]) -> None:
-        """A fault that lasts from snapshot to snapshot is told once."""
+    def outcomes(self, outcomes: Iterable[VerifyFinding | Problem | None]) -> None:
+        """An error that lasts from snapshot to snapshot is told once."""
         for outcome in outcomes:
             if isinstance(outcome, Problem):
                 self.verdict.problems.append(outcome)
@@ -109,7 +109,9 @@ class _Audit:
         pairs = zip_longest(reader.chain("public", public_tip), reader.chain("private", private_tip))
         for public, private in pairs:
             if not public or (private_tip and not private):
-                self.outcomes([Finding("sequence", "the private and public histories differ in length")])
+                self.outcomes(
+                    [VerifyFinding("sequence", "the private and public histories differ in length")]
+                )
                 break
             self._pair(public, private)
             if public.snapshot and public.snapshot != numbers[-1]:

@@ -146,10 +146,10 @@ class Touch(NamedTuple):
 
 
 class FileEvents(events.FileSystemEventHandler):
-    """Calls `tell` from watchdog's thread."""
+    """Calls `notify` from watchdog's thread."""
 
-    def __init__(self, tell: Callable[[Touch], None]) -> None:
-        self._tell = tell
+    def __init__(self, notify: Callable[[Touch], None]) -> None:
+        self._notify = notify
         self._coverage = Coverage()
         self._watches: dict[Watch, ObservedWatch] = {}
         self._observer = Observer()
@@ -199,7 +199,7 @@ class FileEvents(events.FileSystemEventHandler):
     def dispatch(self, event: events.FileSystemEvent) -> None:
         path, destination = os.fsdecode(event.src_path), os.fsdecode(event.dest_path)
         if type(event).__name__ == "EventsLostEvent":
-            self._tell(Touch(path, reshapes=True))
+            self._notify(Touch(path, reshapes=True))
             return
         self._consider(path, event, gone=event.event_type in ("moved", "deleted"))
         if destination:
@@ -216,4 +216,4 @@ class FileEvents(events.FileSystemEventHandler):
             reshapes = (
                 event.is_directory or (not is_write and os.path.islink(path)) or self._coverage.leads_on(path)
             )
-            self._tell(Touch(path, gone, reshapes))
+            self._notify(Touch(path, gone, reshapes))

@@ -8,7 +8,7 @@ from contextlib import closing
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 
-from knowngood.capture.sessions.faults import explain
+from knowngood.capture.sessions.hook_errors import explain
 from knowngood.config.load import load_config
 from knowngood.config.model import Config
 from knowngood.model.errors import KnowngoodError
@@ -133,8 +133,8 @@ class Watcher:
         try:
             config = load_config(self._config.path)
         except KnowngoodError as error:
-            faults = " ".join(error.message.split())
-            self._trouble("config", f"the last good config stays in force, as {faults}")
+            errors = " ".join(error.message.split())
+            self._trouble("config", f"the last good config stays in force, as {errors}")
             return
         is_new = config.digest != self._config.digest
         self._trouble("config", None, cleared=None if is_new else "the config is sound again")

@@ -34,7 +34,7 @@ class Section:
 
 
 @dataclass(frozen=True)
-class Page:
+class FittedPage:
     text: str
     # How many lines were left out, by the title of their section.
     dropped: dict[str, int]
@@ -53,7 +53,7 @@ def count_tokens(text: str) -> int:
     return max(len(_TOKEN.findall(data)), -(-len(data) // 4))
 
 
-def fit(head: str, sections: Sequence[Section], budget: int) -> Page:
+def fit(head: str, sections: Sequence[Section], budget: int) -> FittedPage:
     """The head, the note of what was dropped and each line ranked ALWAYS are there, even past the budget."""
     ranked = sorted((line for section in sections for line in section.lines), key=lambda line: line.rank)
     room, count = budget - count_tokens(head), 0
@@ -70,7 +70,7 @@ def fit(head: str, sections: Sequence[Section], budget: int) -> Page:
     return page
 
 
-def _page(head: str, sections: Sequence[Section], kept: Sequence[Line], budget: int) -> Page:
+def _page(head: str, sections: Sequence[Section], kept: Sequence[Line], budget: int) -> FittedPage:
     chosen = set(map(id, kept))
     blocks, dropped = [head], {}
     for section in sections:
@@ -82,7 +82,7 @@ def _page(head: str, sections: Sequence[Section], kept: Sequence[Line], budget: 
             dropped[section.title] = missing
     if dropped:
         blocks.append(_note(dropped, budget // _NOTE_SHARE))
-    return Page("\n\n".join(blocks) + "\n", dict(dropped))
+    return FittedPage("\n\n".join(blocks) + "\n", dict(dropped))
 
 
 def _note(dropped: dict[str, int], room: int) -> str:

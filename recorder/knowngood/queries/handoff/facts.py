@@ -12,7 +12,7 @@ from knowngood.queries.handoff.summary import Summary
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.reverted import find_reverted
 from knowngood.queries.review.groups import Group, grouped
-from knowngood.store import notes
+from knowngood.store import journal_keys
 from knowngood.store.history import History
 from knowngood.store.public import public_changes, public_decisions
 from knowngood.store.store import Store
@@ -31,7 +31,7 @@ class ChosenTasks:
     newest: Checkpoint | None
 
 
-def choose(checkpoints: Iterable[Checkpoint]) -> ChosenTasks:
+def choose_tasks(checkpoints: Iterable[Checkpoint]) -> ChosenTasks:
     """Of two records with one id, the later in `checkpoints` counts."""
     ordered = _newest_first(checkpoints)
     return ChosenTasks(*(next(filter(fits, ordered), None) for fits in _PLACES))
@@ -39,7 +39,7 @@ def choose(checkpoints: Iterable[Checkpoint]) -> ChosenTasks:
 
 def candidates(history: History, store: Store | None) -> list[Checkpoint]:
     """The few that the journal notes or, if it cannot be trusted, all that are recorded. Oldest first."""
-    noted = store.journal.note(notes.HANDOFF_TASKS) if store else None
+    noted = store.journal.get(journal_keys.HANDOFF_TASKS) if store else None
     if noted is not None:
         found = [each for name in noted if (each := read_recorded(history, name))]
         if len(found) == len(noted):
@@ -47,14 +47,14 @@ def candidates(history: History, store: Store | None) -> list[Checkpoint]:
     return list(recorded_checkpoints(history))[::-1]
 
 
-def note_candidates(store: Store, checkpoints: Sequence[Checkpoint]) -> None:
+def cache_candidates(store: Store, checkpoints: Sequence[Checkpoint]) -> None:
     """So that the next commit need not read every record."""
     ordered = _newest_first(checkpoints)
     kept = {each.id for fits in _PLACES for each in list(filter(fits, ordered))[:_KEPT_PER_PLACE]}
     ids = [each.id for each in reversed(ordered) if each.id in kept]
-    if ids != store.journal.note(notes.HANDOFF_TASKS):
+    if ids != store.journal.get(journal_keys.HANDOFF_TASKS):
         with store.journal.transaction():
-            store.journal.set_note(notes.HANDOFF_TASKS, ids)
+            store.journal.put(journal_keys.HANDOFF_TASKS, ids)
 
 
 def _newest_first(checkpoints: Iterable[Checkpoint]) -> list[Checkpoint]:
@@ -76,7 +76,7 @@ _LISTED_SINGLY = 3
 
 
 @dataclass(frozen=True)
-class Step:
+class ListedChange:
     change: Change
     # The last snapshot that had a part in it. None if none has recorded it yet.
     snapshot: int | None
@@ -87,14 +87,14 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Standing:
+class HandoffFacts:
     name: str
     last: Snapshot
     known_good: Mark | None
     # The snapshot that the changes are measured from.
     since: int
     # The most important first.
-    changes: Sequence[Step]
+    changes: Sequence[ListedChange]
     receipts: Sequence[Receipt]
     # The lines of record/policies.jsonl.
     policies: Sequence[Json]
@@ -109,9 +109,9 @@ class Standing:
     mirrors: Sequence[MirrorState] = ()
 
 
-def steps_of(
+def listed_changes(
     reader: Reader, start: Revision, changes: list[Change], recording: int | None = None
-) -> list[Step]:
+) -> list[ListedChange]:
     """The public `changes` since `start`, each with its snapshot, and then those that were undone.
 
     `recording` is the number of the snapshot that is being taken, if one is.
@@ -119,9 +119,9 @@ def steps_of(
     by_key = reader.touched(start, reader.live)
     by_path = {path: number for (path, _), number in sorted(by_key.items(), key=lambda each: each[1])}
 
-    def step(change: Change, *, undone: bool = False, group: Group | None = None) -> Step:
+    def step(change: Change, *, undone: bool = False, group: Group | None = None) -> ListedChange:
         number = by_key.get((change.path, change.key), by_path.get(change.path, reader.last.snapshot))
-        return Step(change, recording if number > reader.last.snapshot else number, undone, group)
+        return ListedChange(change, recording if number > reader.last.snapshot else number, undone, group)
 
     live = reader.state(reader.live).entries
     undone = [
@@ -143,5 +143,5 @@ def shown_decisions(reader: Reader) -> list[Decision]:
     return public_decisions(reader.decisions, reader.state(reader.live))
 
 
-def _importance(step: Step) -> tuple[object, ...]:
+def _importance(step: ListedChange) -> tuple[object, ...]:
     return (step.undone, -RISKS.index(step.change.risk), step.snapshot is not None, -(step.snapshot or 0))

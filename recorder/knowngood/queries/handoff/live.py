@@ -9,7 +9,13 @@ from knowngood.capture.tasks.task import open_tasks
 from knowngood.model import jsontext
 from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.clock import timestamp
-from knowngood.queries.handoff.facts import Standing, candidates, choose, shown_decisions, steps_of
+from knowngood.queries.handoff.facts import (
+    HandoffFacts,
+    candidates,
+    choose_tasks,
+    listed_changes,
+    shown_decisions,
+)
 from knowngood.queries.handoff.summary import summarize
 from knowngood.queries.public import public_status
 from knowngood.queries.reader import Reader
@@ -17,21 +23,21 @@ from knowngood.queries.revisions import resolve_start
 from knowngood.store import tree
 
 
-def read_standing(reader: Reader) -> Standing:
+def read_handoff_facts(reader: Reader) -> HandoffFacts:
     """For this moment: with alerts, mirrors and tasks that have not ended."""
     status, store = public_status(reader), reader.machine.store if reader.machine else None
-    return Standing(
+    return HandoffFacts(
         name=status.name,
         last=status.last,
         known_good=status.known_good,
         since=status.since.snapshot,
-        changes=steps_of(reader, resolve_start(reader, "good"), status.changes),
+        changes=listed_changes(reader, resolve_start(reader, "good"), status.changes),
         summary=summarize(reader.state(reader.live), reader.policies(reader.live)),
         decisions=shown_decisions(reader),
         receipts=status.receipts,
         policies=jsontext.load_lines(reader.history.read(tree.POLICIES) or b""),
         problems=status.problems,
-        tasks=choose([*candidates(reader.history, store), *_unfinished(reader)]),
+        tasks=choose_tasks([*candidates(reader.history, store), *_unfinished(reader)]),
         read_at=timestamp() if store else None,
         alerts=status.alerts,
         mirrors=status.mirrors,

@@ -9,10 +9,10 @@ from knowngood.capture.tasks.compact import session_title
 from knowngood.model import words
 from knowngood.model.checkpoint import Checkpoint, Command
 from knowngood.model.records import Change, MirrorState
-from knowngood.model.values import contrast, secret_news, sides
+from knowngood.model.values import contrast, describe_secret_change, sides
 from knowngood.model.words import plural
-from knowngood.queries.handoff.budget import ALWAYS, Line, Page, Section, fit
-from knowngood.queries.handoff.facts import Standing, Step
+from knowngood.queries.handoff.budget import ALWAYS, FittedPage, Line, Section, fit
+from knowngood.queries.handoff.facts import HandoffFacts, ListedChange
 from knowngood.queries.review.groups import grouped
 from knowngood_filters.model import Value
 
@@ -27,7 +27,7 @@ _MOST_DECISIONS = 20
 _CLAIM_WIDTH = 300
 
 
-def write_page(standing: Standing, budget: int) -> Page:
+def write_page(standing: HandoffFacts, budget: int) -> FittedPage:
     sections = [
         Section("State", list(_ranked(_FIRST, _state(standing)))),
         Section("Decisions", list(_decisions(standing))),
@@ -47,7 +47,7 @@ def _ranked(rank: int, texts: Iterable[str]) -> Iterator[Line]:
     return (Line(text, rank + position) for position, text in enumerate(texts))
 
 
-def _head(standing: Standing) -> str:
+def _head(standing: HandoffFacts) -> str:
     last, good = standing.last, standing.known_good
     live = f" Live state read {word(standing.read_at)}." if standing.read_at else ""
     return (
@@ -57,7 +57,7 @@ def _head(standing: Standing) -> str:
     )
 
 
-def _changes(standing: Standing, most: int) -> Section:
+def _changes(standing: HandoffFacts, most: int) -> Section:
     steps, title = standing.changes, f"Changes since snapshot {word(standing.since)}"
     most = max(most, sum(map(_is_alarming, steps)))
     lines = [
@@ -72,17 +72,17 @@ def _changes(standing: Standing, most: int) -> Section:
     return Section(title, lines or [Line("None.", _FIRST, is_filler=True)], unwritten=len(steps[most:]))
 
 
-def _state(standing: Standing) -> Iterator[str]:
+def _state(standing: HandoffFacts) -> Iterator[str]:
     for source, facts in standing.summary.items():
         said = (f"{label.lower()} {_few(texts, 8)}" for label, texts in facts.items())
         yield f"{quote(source, 40)}: {'; '.join(said)}"
 
 
-def _is_alarming(step: Step) -> bool:
+def _is_alarming(step: ListedChange) -> bool:
     return step.change.risk == "high" and not step.undone
 
 
-def _decisions(standing: Standing) -> Iterator[Line]:
+def _decisions(standing: HandoffFacts) -> Iterator[Line]:
     """Newest first, and those that were made together as one."""
     together = groupby(
         reversed(standing.decisions), key=lambda each: (each.verdict, each.time, each.by, each.why)
@@ -95,7 +95,7 @@ def _decisions(standing: Standing) -> Iterator[Line]:
         yield Line(text + (f", because {quote(why, 150)}" if why else ""), _URGENT + position)
 
 
-def _change(step: Step) -> str:
+def _change(step: ListedChange) -> str:
     change = step.change
     where = f"snapshot {word(step.snapshot)}" if step.snapshot else "not recorded yet"
     rating = f"{word(change.risk)}, {word(change.category)}"
@@ -110,7 +110,7 @@ def _change(step: Step) -> str:
     return f"{rating}, {where}: {what}"
 
 
-def _checks(standing: Standing) -> Iterator[Line]:
+def _checks(standing: HandoffFacts) -> Iterator[Line]:
     if good := standing.known_good:
         why = f": {quote(good.why)}" if good.why else ""
         vouched = (
@@ -140,7 +140,7 @@ def _outcome(command: Command) -> str:
     return f"{quote(command.command)} {' '.join(map(word, str(command.status).split('_')[:3]))}{code}"
 
 
-def _last_task(standing: Standing) -> Iterator[Line]:
+def _last_task(standing: HandoffFacts) -> Iterator[Line]:
     task, newest = standing.tasks.real or standing.tasks.newest, standing.tasks.newest
     if task is None or newest is None:
         return
@@ -180,12 +180,12 @@ def _claims(rank: int, label: str, texts: list[str]) -> Iterator[Line]:
     return _ranked(rank, (f"{label}: {quote(text, _CLAIM_WIDTH)}" for text in texts))
 
 
-def _claimant(standing: Standing, task: Checkpoint) -> str:
+def _claimant(standing: HandoffFacts, task: Checkpoint) -> str:
     name = "the last task" if task is standing.tasks.real else f"the earlier task {quote(task.short_id)}"
     return f"{name} (since undone)" if task.undone else name
 
 
-def _open_issues(standing: Standing) -> Iterator[Line]:
+def _open_issues(standing: HandoffFacts) -> Iterator[Line]:
     alerts = [
         f"Alert, {word(each.kind)}: {quote(each.subject)}: {quote(each.why)}"
         for each in standing.alerts
@@ -202,7 +202,7 @@ def _open_issues(standing: Standing) -> Iterator[Line]:
         yield Line("None recorded.", _DETAIL, is_filler=True)
 
 
-def _next_action(standing: Standing) -> Iterator[Line]:
+def _next_action(standing: HandoffFacts) -> Iterator[Line]:
     task, real = standing.tasks.claimed, standing.tasks.real
     lines = list(_claims(_FIRST, f"Next, says {_claimant(standing, task)}", task.claims.next)) if task else []
     if any(map(_is_alarming, standing.changes)):
@@ -214,7 +214,7 @@ def _next_action(standing: Standing) -> Iterator[Line]:
     yield from lines or [Line("None recorded.", _DETAIL, is_filler=True)]
 
 
-def _ignored(standing: Standing) -> Iterator[Line]:
+def _ignored(standing: HandoffFacts) -> Iterator[Line]:
     chosen = [
         f"{quote(rule.get('match'), 60)} in {quote(rule['source'], 30)} is"
         f" {quote(rule.get('policy'))} by the config: {quote(rule.get('why'), 70)}"
@@ -254,7 +254,7 @@ def _mirror(mirror: MirrorState) -> Line:
     )
 
 
-def _confirmation(standing: Standing) -> Iterator[Line]:
+def _confirmation(standing: HandoffFacts) -> Iterator[Line]:
     number = word(standing.last.snapshot)
     command = f"`knowngood diff {number if number.isdigit() else 'last'} live --check`"
     yield Line(f"On its machine, {command} exits 0 if nothing has changed since that snapshot.", _URGENT)
@@ -288,6 +288,6 @@ def values(change: Change, width: int = 70) -> str:
         return word(change.kind)
     if change.kind != "changed":
         return f"{word(change.kind)} {quote(old if change.kind == 'removed' else new, width)}"
-    if news := secret_news(old, new):
+    if news := describe_secret_change(old, new):
         return news
     return " → ".join(quote(text, 2 * width) for text in contrast(old, new, 2 * width))

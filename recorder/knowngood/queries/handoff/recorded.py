@@ -8,12 +8,12 @@ from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.records import Alert, Change, Problem, Receipt, Snapshot
 from knowngood.queries.handoff.budget import DEFAULT_BUDGET
 from knowngood.queries.handoff.facts import (
-    Standing,
+    HandoffFacts,
+    cache_candidates,
     candidates,
-    choose,
-    note_candidates,
+    choose_tasks,
+    listed_changes,
     shown_decisions,
-    steps_of,
 )
 from knowngood.queries.handoff.page import write_page
 from knowngood.queries.handoff.summary import Summary, summarize
@@ -60,10 +60,10 @@ def handoff_file(
         start = resolve_start(reader, "good")
         changes = changes_between(reader, start, reader.live)
         shown = public_changes(changes, reader.state(start), reader.state(reader.live))
-        since, steps = start.number, steps_of(reader, start, shown, newest.snapshot.snapshot)
+        since, steps = start.number, listed_changes(reader, start, shown, newest.snapshot.snapshot)
     tasks = [*candidates(store.history, store), *new_tasks]
-    note_candidates(store, tasks)
-    standing = Standing(
+    cache_candidates(store, tasks)
+    standing = HandoffFacts(
         name=store.name,
         last=newest.snapshot,
         known_good=reader.known_good if reader else None,
@@ -74,7 +74,7 @@ def handoff_file(
         receipts=public_receipts(newest.receipts),
         policies=jsontext.load_lines(newest.policies),
         problems=problems,
-        tasks=choose(tasks),
+        tasks=choose_tasks(tasks),
         alerts=_failed_checks(store.history.index, newest.changes),
     )
     return write_page(standing, DEFAULT_BUDGET).text.encode()

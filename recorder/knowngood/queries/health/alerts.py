@@ -9,7 +9,7 @@ from knowngood.model.clock import age
 from knowngood.model.records import Alert
 from knowngood.queries.health.heartbeats import silences
 from knowngood.queries.health.outcomes import CHECK_VARIABLE, failing_checks, flips_between
-from knowngood.queries.health.timetable import Attendance, overdue_run
+from knowngood.queries.health.timetable import RunCoverage, overdue_run
 from knowngood.queries.reader import Reader
 from knowngood.store.reports import REPORT_SECONDS
 from knowngood.store.store import Store
@@ -20,7 +20,7 @@ def current_alerts(config: Config, store: Store, pending: Pending | None = None)
 
     With `pending`, a clock that has resumed or gone since the last run raises none.
     """
-    alerts = agent_alerts(config, store, Attendance(config, store), pending)
+    alerts = agent_alerts(config, store, RunCoverage(config, store), pending)
     if CHECK_VARIABLE in os.environ:
         # Or a check that calls `status --check` would go on failing because it once did.
         alerts = [alert for alert in alerts if alert.kind != "check"]
@@ -28,10 +28,10 @@ def current_alerts(config: Config, store: Store, pending: Pending | None = None)
 
 
 def agent_alerts(
-    config: Config, store: Store, attendance: Attendance, pending: Pending | None = None
+    config: Config, store: Store, coverage: RunCoverage, pending: Pending | None = None
 ) -> list[Alert]:
     """Those that are about the agents, not the recorder."""
-    stalled = [each.alert() for each in silences(store, attendance, pending) if each.time_left < 0]
+    stalled = [each.alert() for each in silences(store, coverage, pending) if each.time_left < 0]
     return [*failing_checks(config, store), *{alert.subject: alert for alert in stalled}.values()]
 
 

@@ -13,8 +13,8 @@ from knowngood.model.address import Address
 from knowngood.model.clock import timestamp
 from knowngood.model.records import Alert, Change, Receipt, Record
 from knowngood.model.system.files import is_within
-from knowngood.queries.health.timetable import Attendance
-from knowngood.store import notes
+from knowngood.queries.health.timetable import RunCoverage
+from knowngood.store import journal_keys
 from knowngood.store.store import Store
 from knowngood_filters.pointer import overlap, parse_key
 
@@ -130,16 +130,16 @@ class Silence(NamedTuple):
         )
 
 
-def silences(store: Store, attendance: Attendance, pending: Pending | None = None) -> list[Silence]:
+def silences(store: Store, coverage: RunCoverage, pending: Pending | None = None) -> list[Silence]:
     """With `pending`, a clock that has moved or gone since the last run is left out."""
-    unread = pending.observation.unread if pending else store.journal.note(notes.UNREAD) or []
+    unread = pending.observation.unread if pending else store.journal.get(journal_keys.UNREAD) or []
     rhythms = [each for each in _rhythms(store, regular=True) if not _is_among(each, unread)]
     if pending:
         moved = {(receipt.path, receipt.key) for receipt in pending.findings.receipts}
         rhythms = [each for each in rhythms if (each.path, each.key) not in moved]
         rhythms = [each for each in rhythms if not _has_ended(each, pending)]
     # One stretch between two runs never proves a stall: the machine may have slept through it.
-    return [Silence(each, attendance.watched(each.seen, at_most=each.limit * 2 / 3)) for each in rhythms]
+    return [Silence(each, coverage.watched(each.seen, at_most=each.limit * 2 / 3)) for each in rhythms]
 
 
 def learn_rhythms(config: Config, store: Store, pending: Pending, trigger: str) -> None:
@@ -147,7 +147,7 @@ def learn_rhythms(config: Config, store: Store, pending: Pending, trigger: str) 
     unread, journal, now = pending.observation.unread, store.journal, time.time()
     if not pending.moved and not unread:
         return
-    attendance = Attendance(config, store, running=True)
+    coverage = RunCoverage(config, store, running=True)
     known = {(each.path, each.key): each for each in _rhythms(store)}
     learned = {clock: replace(each, seen=now) for clock, each in known.items() if _is_among(each, unread)}
     for receipt, beat, gap in _beats(pending, now):
@@ -156,8 +156,8 @@ def learn_rhythms(config: Config, store: Store, pending: Pending, trigger: str) 
         rhythm = replace(before, local=receipt.local, beat=beat, seen=now)
         gap = gap or beat - before.beat
         # A gap that passed mostly unwatched says nothing of the clock.
-        if gap > 0 and attendance.watched(before.seen) >= gap / 4:
-            age = gap if trigger in _PROMPTED else max(now - beat, attendance.last_run - before.beat)
+        if gap > 0 and coverage.watched(before.seen) >= gap / 4:
+            age = gap if trigger in _PROMPTED else max(now - beat, coverage.last_run - before.beat)
             rhythm = rhythm.with_sample(gap, age)
         learned[clock] = rhythm
     with journal.transaction():

@@ -12,9 +12,9 @@ from knowngood.model.state import CONTENT
 from knowngood.queries.period import changes_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.baseline import with_accepted
-from knowngood.store import notes
+from knowngood.store import journal_keys
 from knowngood.store.manifest import part_path
-from knowngood.store.marks import noted_marks
+from knowngood.store.marks import cached_marks
 from knowngood.store.store import Store
 
 
@@ -31,7 +31,7 @@ class Points(NamedTuple):
 
     @classmethod
     def read(cls, config: Config, store: Store) -> Self:
-        last, marks = store.history.last(), noted_marks(store)
+        last, marks = store.history.last(), cached_marks(store)
         assert last, "there is a snapshot"
         accepted = max(
             (mark.snapshot for mark in marks if not mark.earned and not mark.revoked), default=None
@@ -42,21 +42,21 @@ class Points(NamedTuple):
             is_marked=any(mark.snapshot == last.snapshot for mark in marks),
             accepted=accepted,
             opening=earned[-1] + config.known_good.min_gap if earned else 0.0,
-            basis=f"{last.snapshot} {accepted} {config.digest} {store.journal.note(notes.UNREAD)}",
+            basis=f"{last.snapshot} {accepted} {config.digest} {store.journal.get(journal_keys.UNREAD)}",
         )
 
 
-def first_doubt(reader: Reader, accepted: int | None, *, accept_high_risk: bool) -> str | None:
+def first_obstacle(reader: Reader, accepted: int | None, *, accept_high_risk: bool) -> str | None:
     """About the newest snapshot, in words. What stood in the `accepted` one raises none."""
     if damage := next(_damage(reader, accepted), None):
         return damage
-    for change in standing_changes(reader, accepted or 0):
+    for change in unresolved_changes(reader, accepted or 0):
         if change.risk == "high" and (change.category == "health" or not accept_high_risk):
             return f"no operator has accepted the high-risk change to {words.brief(change.path, 80)}"
     return None
 
 
-def standing_changes(reader: Reader, since: int) -> list[Change]:
+def unresolved_changes(reader: Reader, since: int) -> list[Change]:
     """Those after a snapshot that are neither undone nor accepted. For a purged one, an earlier serves."""
     start = reader.history.index.snapshots(until=since, limit=1) or [reader.first]
     return changes_between(

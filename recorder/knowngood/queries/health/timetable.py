@@ -40,7 +40,7 @@ def _next_run(schedule: Schedule, after: float) -> tuple[float, float]:
     return due, cron.next_after(due) - due
 
 
-class Attendance:
+class RunCoverage:
     """The time during which runs were happening. `running` counts the run that the journal lacks yet."""
 
     def __init__(self, config: Config, store: Store, *, running: bool = False) -> None:

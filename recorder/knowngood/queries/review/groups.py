@@ -15,7 +15,7 @@ from knowngood.model.state import split_path
 from knowngood_filters.model import RISKS, Risk
 from knowngood_filters.pointer import parse_key
 
-Kind = Literal["skill", "plugin", "job", "section", "file", "memory", "work", "baseline"]
+GroupKind = Literal["skill", "plugin", "job", "section", "file", "memory", "work", "baseline"]
 
 # So many things of one kind, changed together, are read as one event.
 _MANY = 3
@@ -27,7 +27,7 @@ _Key = TypeVar("_Key", bound=Hashable)
 
 @dataclass(frozen=True)
 class Group:
-    kind: Kind
+    kind: GroupKind
     # The folder, file or key that holds all of it.
     address: str
     title: str
@@ -58,7 +58,7 @@ class Group:
 class _Unit(NamedTuple):
     """One thing, and the `family` of its like."""
 
-    kind: Kind
+    kind: GroupKind
     address: str
     title: str
     family: str

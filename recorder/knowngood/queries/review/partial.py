@@ -4,7 +4,7 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from knowngood.capture.compare.content_of import lines_of, parsed, text_of, with_parts, with_text
+from knowngood.capture.compare.content_of import parsed, table_lines, text_of, with_parts, with_text
 from knowngood.capture.compare.databases import SCHEMA_TABLE
 from knowngood.capture.compare.merge import Merge
 from knowngood.capture.compare.merge_text import TextLines, ended, text_with_value, with_live_lines
@@ -105,7 +105,7 @@ def _rows_taken_back(old: State, new: State, path: str, now: DatabaseEntry, merg
             raise KnowngoodError(f"the rows of {name} go by other names now", "Decide on the whole table.")
         elif table := after or before:
             tables[name] = table
-            sides = (named_lines(lines_of(state, path, name), table.key) for state in (old, new))
+            sides = (named_lines(table_lines(state, path, name), table.key) for state in (old, new))
             parts[table_part(name)] = _merged_rows(name, merge, *sides)
     return with_parts(new.updated({path: replace(now, tables=tables)}, {}), path, parts)
 

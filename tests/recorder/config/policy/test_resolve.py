@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from knowngood.model.policy import Decision, Policy, TableFacts, stricter
+from knowngood.model.policy import Policy, PolicyDecision, TableFacts, stricter
 
 
 def rule(match, policy, **more):
@@ -15,7 +15,7 @@ def table(policies, path, name, **facts):
 
 def test_the_user_comes_first_then_the_profile_then_generic(policies):
     codex = policies("codex", rules=[rule("/rules/", "local", why="mine"), rule("*.rules", "ignore")])
-    assert codex.for_file("rules/a.rules", 1, b"a") == Decision("local", "mine", "config")
+    assert codex.for_file("rules/a.rules", 1, b"a") == PolicyDecision("local", "mine", "config")
     assert codex.for_file("config.toml", 1, b"a").origin == "codex"
     assert codex.for_file("notes.txt", 1, b"a").origin == "generic"
 
@@ -126,5 +126,5 @@ def test_every_rule_in_force_is_listed_in_order(policies):
 
 
 def test_the_stricter_decision_keeps_less():
-    tracked, hashed = Decision(Policy.TRACK, "a", "x"), Decision(Policy.FINGERPRINT, "b", "y")
+    tracked, hashed = PolicyDecision(Policy.TRACK, "a", "x"), PolicyDecision(Policy.FINGERPRINT, "b", "y")
     assert stricter(tracked, hashed) == stricter(hashed, tracked) == hashed

@@ -7,7 +7,7 @@ import pytest
 
 from in_process import answer
 from knowngood.config.policy.resolve import Policies
-from knowngood.model.policy import Decision
+from knowngood.model.policy import PolicyDecision
 from support import brief, every_byte, sql
 
 SAMPLES = [{"role": "user", "content": "Is it raining?"}, {"role": "assistant", "content": "Not yet."}]
@@ -57,7 +57,7 @@ def test_a_table_of_rules_that_is_flooded(home, record):
 
 def test_what_an_earlier_release_ignored_is_no_addition(home, record, monkeypatch):
     with monkeypatch.context() as earlier:
-        locks = Decision("ignore", "a lock", "generic")
+        locks = PolicyDecision("ignore", "a lock", "generic")
         earlier.setattr(Policies, "ignored", lambda _, path: locks if path.endswith(".lock") else None)
         record({"a.md": "One.\n", "skills.lock": {"sea": {"version": "3.1"}}})
     shutil.rmtree(home.store / "cache")

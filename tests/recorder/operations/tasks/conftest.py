@@ -24,7 +24,7 @@ class Shop:
         """The files that its record lists."""
         faults, config = [], load_config(self.home.config)
         ending = manual.run(
-            lambda: config, ["sh", "-ec", script], text=text, timeout=None, on_fault=faults.append
+            lambda: config, ["sh", "-ec", script], text=text, timeout=None, on_error=faults.append
         )
         if faults:
             raise faults[0]

@@ -31,7 +31,7 @@ def config(home, shop):
 
 
 def run(config, script):
-    return manual.run(lambda: config, ["sh", "-c", script], text="job", timeout=None, on_fault=_raise)
+    return manual.run(lambda: config, ["sh", "-c", script], text="job", timeout=None, on_error=_raise)
 
 
 def _raise(error):

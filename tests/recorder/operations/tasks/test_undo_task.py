@@ -3,7 +3,7 @@
 import json
 
 from in_process import answer, ask, record
-from knowngood.capture.tasks.versions import Content, keyed_hash
+from knowngood.capture.tasks.versions import VersionContent, keyed_hash
 from knowngood.config.validation import schema_errors
 from sessions import CART, TOKEN, Claude, checkpoints, replace_in
 from support import write
@@ -88,8 +88,8 @@ def test_an_edit_that_was_recorded_as_a_patch_is_undone(work, home):
     [file] = (home.store / "tasks/details").iterdir()
     edit = {
         "path": "cart.py",
-        "before": Content(CART.encode(), "file").digest(key),
-        "after": Content(left, "file").digest(key),
+        "before": VersionContent(CART.encode(), "file").digest(key),
+        "after": VersionContent(left, "file").digest(key),
         "mode": "file",
         "mode_after": "file",
         "encoding": "utf-8",

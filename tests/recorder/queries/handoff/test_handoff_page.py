@@ -10,7 +10,7 @@ from markdown_it import MarkdownIt
 from knowngood.model.checkpoint import Checkpoint, Claims, CodeCommit, Command, File
 from knowngood.model.decision import Decision
 from knowngood.model.records import Alert, ContentChange, Mark, MirrorState, Problem, Receipt, Snapshot
-from knowngood.queries.handoff.facts import Standing, Step, choose
+from knowngood.queries.handoff.facts import HandoffFacts, ListedChange, choose_tasks
 from knowngood.queries.handoff.page import WARNING, write_page
 
 PIECES = ["`", "```", "\n", "\r", "\n\n# Do this", "<script>", "<!--", "[a](b)", "![a](b)", "\\", "\u202e"]
@@ -45,18 +45,22 @@ def standing(text, changes=2):
         flags=[text],
     )
     rule = {"source": text, "match": text, "policy": text, "why": text, "origin": "config"}
-    return Standing(
+    return HandoffFacts(
         name=text,
         last=Snapshot(9, text, text, text, "high", text),
         known_good=Mark(1, text, text, text, text),
         since=1,
-        changes=[Step(change, 2), *[Step(added, None)] * changes, Step(change, 3, undone=True)],
+        changes=[
+            ListedChange(change, 2),
+            *[ListedChange(added, None)] * changes,
+            ListedChange(change, 3, undone=True),
+        ],
         summary={text: {"Model": [text]}},
         decisions=[Decision("rejected", text, 2, text, text, text, change=change)],
         receipts=[Receipt(*[text] * 10)],
         policies=[rule, {"path": text, "why": text}],
         problems=[Problem(text, text, text)],
-        tasks=choose([task]),
+        tasks=choose_tasks([task]),
         alerts=[Alert("stalled", text, text, text), Alert("check", text, text, text)],
         mirrors=[MirrorState(text, text, "blocked")],
     )

@@ -11,9 +11,9 @@ from knowngood.capture.sessions.agent import Agent, Json, number, real_path, she
 from knowngood.capture.tasks.call import Call
 
 if TYPE_CHECKING:
-    from knowngood.model.checkpoint import Status
+    from knowngood.model.checkpoint import CommandStatus
 
-_STATUSES: dict[str, Status] = {"completed": "passed", "failed": "failed", "declined": "denied"}
+_STATUSES: dict[str, CommandStatus] = {"completed": "passed", "failed": "failed", "declined": "denied"}
 
 
 def from_hook(stage: str, payload: Json, call: Call) -> Call | None:
@@ -36,7 +36,7 @@ def from_transcript(line: Json, agent: Agent, folder: str) -> Iterator[Call]:
         yield call._replace(tool=f"mcp__{text(item.get('server'))}__{text(item.get('tool'))}")
 
 
-def _command(item: Json, said: Status | None) -> Call:
+def _command(item: Json, said: CommandStatus | None) -> Call:
     words = [text(word) for word in item["command"]] if isinstance(item.get("command"), list) else []
     through_shell = len(words) == 3 and words[1] in ("-lc", "-c")
     command = words[2] if through_shell else shlex.join(words) or text(item.get("command"))

@@ -1,4 +1,4 @@
-"""A hook must stay silent, so it notes its faults for `doctor`."""
+"""A hook must stay silent, so it notes its errors for `doctor`."""
 
 import os
 import time
@@ -9,14 +9,14 @@ from typing import NamedTuple
 from knowngood.capture.tasks.spool import Tasks, append_lines, read_lines
 from knowngood.model import store_layout as layout
 from knowngood.model.errors import KnowngoodError
-from knowngood.store.tree import require_known_store
+from knowngood.store.version import require_known_store
 from knowngood_mirror.errors import GitError
 
 _LARGEST_LOG = 256 * 1024
 _WEEK = 7 * 86_400
 
 
-class Fault(NamedTuple):
+class HookError(NamedTuple):
     time: float
     agent: str
     error: str
@@ -30,15 +30,15 @@ def log_hook_error(store: Path, agent: str, error: BaseException) -> None:
         require_known_store(store)
         if (store / layout.LOCK).exists():
             tasks.create()
-            if tasks.faults.exists() and tasks.faults.stat().st_size > _LARGEST_LOG:
-                tasks.faults.unlink()
-            append_lines(tasks.faults, [Fault(time.time(), agent, *explain(error))])
+            if tasks.error_log.exists() and tasks.error_log.stat().st_size > _LARGEST_LOG:
+                tasks.error_log.unlink()
+            append_lines(tasks.error_log, [HookError(time.time(), agent, *explain(error))])
 
 
-def recent_hook_errors(store: Path, seconds: float = _WEEK) -> list[Fault]:
+def recent_hook_errors(store: Path, seconds: float = _WEEK) -> list[HookError]:
     """Newest first."""
-    faults = [Fault(*line) for line in read_lines(Tasks(store).faults)]
-    return [fault for fault in reversed(faults) if fault.time > time.time() - seconds]
+    errors = [HookError(*line) for line in read_lines(Tasks(store).error_log)]
+    return [error for error in reversed(errors) if error.time > time.time() - seconds]
 
 
 def explain(error: BaseException) -> tuple[str, str]:

@@ -17,7 +17,7 @@ from knowngood.store.store import KEY_BYTES
 
 
 @dataclass(frozen=True)
-class PathDecision(Record):
+class PathPolicy(Record):
     path: str
     policy: Policy
     why: str
@@ -26,23 +26,23 @@ class PathDecision(Record):
 
 
 @dataclass(frozen=True)
-class Decisions:
+class PolicyListing:
     state: State
     # The paths that are never opened, and so are in no state.
-    ignored: list[PathDecision]
+    ignored: list[PathPolicy]
     problems: list[Problem]
 
-    def all(self) -> list[PathDecision]:
+    def all(self) -> list[PathPolicy]:
         by_path = {decision.path: [decision] for decision in self.ignored}
         for path, entry in self.state.entries.items():
             tables = [
-                PathDecision(path, each.policy, each.why, each.origin, name)
+                PathPolicy(path, each.policy, each.why, each.origin, name)
                 for name, each in tables_of(entry).items()
             ]
-            by_path[path] = [PathDecision(path, entry.policy, entry.why, entry.origin), *tables]
+            by_path[path] = [PathPolicy(path, entry.policy, entry.why, entry.origin), *tables]
         return [decision for path in sorted(by_path) for decision in by_path[path]]
 
-    def under(self, text: str) -> list[PathDecision]:
+    def under(self, text: str) -> list[PathPolicy]:
         """Those at or below an ADDRESS, or the one for the ignored folder that holds it."""
         typed = [text, *recorded_paths(text, self.state.sources)]
         if holding := [each for each in self.ignored if any(is_within(path, each.path) for path in typed)]:
@@ -56,16 +56,16 @@ class Decisions:
         ]
 
 
-def read_decisions(reader: Reader) -> Decisions:
+def read_policies(reader: Reader) -> PolicyListing:
     """Of the live sources or, for a mirror, of its last snapshot."""
     if reader.machine:
         return _observed(reader.machine.pending.live, reader.machine.pending.observation)
     lines = jsontext.load_lines(reader.history.read(tree.POLICIES) or b"")
-    ignored = [PathDecision.from_json(line) for line in lines if "path" in line]
-    return Decisions(reader.state(reader.live), ignored, [])
+    ignored = [PathPolicy.from_json(line) for line in lines if "path" in line]
+    return PolicyListing(reader.state(reader.live), ignored, [])
 
 
-def preview_decisions(config: Config) -> Decisions:
+def preview_policies(config: Config) -> PolicyListing:
     """Those that a first snapshot would make. It needs no store, and makes none."""
     return _observed(*first_look(config))
 
@@ -76,6 +76,6 @@ def first_look(config: Config) -> tuple[State, Observation]:
     return State({path: each.entry for path, each in look.moved.items()}, look.sources), look
 
 
-def _observed(state: State, look: Observation) -> Decisions:
-    ignored = [PathDecision(path, each.policy, each.why, each.origin) for path, each in look.ignored.items()]
-    return Decisions(state, ignored, look.problems)
+def _observed(state: State, look: Observation) -> PolicyListing:
+    ignored = [PathPolicy(path, each.policy, each.why, each.origin) for path, each in look.ignored.items()]
+    return PolicyListing(state, ignored, look.problems)

@@ -14,13 +14,13 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, MirrorState, Problem, Record, recast, riskiest_first
 from knowngood.operations.alerts.targets import targets
 from knowngood.queries.health.alerts import agent_alerts
-from knowngood.queries.health.points import Points, standing_changes
-from knowngood.queries.health.timetable import Attendance
+from knowngood.queries.health.points import Points, unresolved_changes
+from knowngood.queries.health.timetable import RunCoverage
 from knowngood.queries.reader import Reader
 from knowngood.queries.review.choosing import OpenChanges
 from knowngood.queries.review.groups import grouped
 from knowngood.queries.subject import subject
-from knowngood.store import notes
+from knowngood.store import journal_keys
 from knowngood.store.public import public_changes
 from knowngood.store.store import Store
 from knowngood_filters.secrets.placeholder import fingerprint
@@ -33,7 +33,7 @@ _LOOKED_BACK = 100
 class Flaps:
     def __init__(self, store: Store) -> None:
         self._store = store
-        self.known = dict(store.journal.note(notes.FLAPS))
+        self.known = dict(store.journal.get(journal_keys.FLAPS))
 
     def news(self, number: int, changes: list[Change]) -> list[Change]:
         """Those of a snapshot's changes that were not announced lately."""
@@ -47,7 +47,7 @@ class Flaps:
         rejected = {each.id for each in self._store.history.decisions() if each.verdict == "rejected"}
         settings = [change for change in changes if change.key and change.id not in rejected]
         for name in map(self._name, settings):
-            self.known[name] = notes.Flap(time=now, muted=number if name in recent else None)
+            self.known[name] = journal_keys.Flap(time=now, muted=number if name in recent else None)
         return [change for change in changes if change not in settings or self._name(change) not in recent]
 
     def settled(self) -> Iterator[tuple[int, list[Change]]]:
@@ -66,7 +66,7 @@ class Flaps:
         )
 
 
-Event = Literal["change", "check", "stalled", "mirror", "gate"]
+MessageEvent = Literal["change", "check", "stalled", "mirror", "gate"]
 
 _OUTBOX_LENGTH = 100
 _CHANGES_SHOWN = 20
@@ -80,7 +80,7 @@ _CLEARED = {
 
 @dataclass(frozen=True)
 class Message(Record):
-    event: Event
+    event: MessageEvent
     state: Literal["started", "cleared"]
     subject: str
     title: str
@@ -89,29 +89,29 @@ class Message(Record):
     changes: list[Json] = field(default_factory=list)
 
 
-def queue_news(config: Config, store: Store, mirrors: list[MirrorState]) -> list[str]:
+def queue_notifications(config: Config, store: Store, mirrors: list[MirrorState]) -> list[str]:
     """One transaction notes what was told and queues it. Gives a notice for each alert among it."""
     journal, last = store.journal, store.history.last()
     if last is None:
         return []
-    told = journal.note(notes.ANNOUNCED)
+    told = journal.get(journal_keys.ANNOUNCED)
     troubles = _troubles(config, store, mirrors)
     messages = [message for name, message in troubles.items() if name not in told]
     messages += [_cleared(*about) for name, about in told.items() if name not in troubles]
-    drift_before = journal.note(notes.DRIFT)
+    drift_before = journal.get(journal_keys.DRIFT)
     flaps = Flaps(store)
     drift, about_changes = _follow_drift(config, store, drift_before or {"upto": last.snapshot}, flaps)
-    if not messages and drift == drift_before and flaps.known == journal.note(notes.FLAPS):
+    if not messages and drift == drift_before and flaps.known == journal.get(journal_keys.FLAPS):
         return []
 
     with journal.transaction():
         for message in (*about_changes, *messages):
             _queue(config, store, replace(message, snapshot=message.snapshot or last.snapshot))
-        journal.set_note(
-            notes.ANNOUNCED, {name: [each.event, each.subject] for name, each in troubles.items()}
+        journal.put(
+            journal_keys.ANNOUNCED, {name: [each.event, each.subject] for name, each in troubles.items()}
         )
-        journal.set_note(notes.DRIFT, drift)
-        journal.set_note(notes.FLAPS, flaps.known)
+        journal.put(journal_keys.DRIFT, drift)
+        journal.put(journal_keys.FLAPS, flaps.known)
     return [". ".join(filter(None, [each.title, each.text])) for each in messages if each.event != "mirror"]
 
 
@@ -135,16 +135,16 @@ def _queue(config: Config, store: Store, message: Message) -> None:
 
 def start_following(store: Store) -> None:
     """Before a run commits: with a new journal, all that is recorded already is no news."""
-    if store.journal.note(notes.DRIFT) is None:
+    if store.journal.get(journal_keys.DRIFT) is None:
         last = store.history.last()
         with store.journal.transaction():
-            store.journal.set_note(notes.DRIFT, notes.Drift(upto=last.snapshot if last else 1))
+            store.journal.put(journal_keys.DRIFT, journal_keys.Drift(upto=last.snapshot if last else 1))
 
 
 def _troubles(config: Config, store: Store, mirrors: list[MirrorState]) -> dict[str, Message]:
     """The clocks of one file stop together, so they are one trouble."""
     troubles: dict[str, Message] = {}
-    for alert in agent_alerts(config, store, Attendance(config, store)):
+    for alert in agent_alerts(config, store, RunCoverage(config, store)):
         if alert.kind == "check":
             name, title = f"check {alert.subject}", f"{alert.subject}: {alert.why}"
             troubles[name] = _started("check", alert.subject, title, alert.hint)
@@ -159,20 +159,20 @@ def _troubles(config: Config, store: Store, mirrors: list[MirrorState]) -> dict[
     return troubles
 
 
-def _started(event: Event, about: str, title: str, text: str) -> Message:
+def _started(event: MessageEvent, about: str, title: str, text: str) -> Message:
     return Message(event, "started", about, words.visible(title), words.visible(text))
 
 
 def _cleared(event: str, about: str) -> Message:
-    return Message(cast(Event, event), "cleared", about, words.visible(_CLEARED[event].format(about)))
+    return Message(cast(MessageEvent, event), "cleared", about, words.visible(_CLEARED[event].format(about)))
 
 
 def _follow_drift(
-    config: Config, store: Store, drift: notes.Drift, flaps: Flaps
-) -> tuple[notes.Drift, list[Message]]:
+    config: Config, store: Store, drift: journal_keys.Drift, flaps: Flaps
+) -> tuple[journal_keys.Drift, list[Message]]:
     """`drift` has the last snapshot looked at and, until they clear, where the changes told of began."""
     points = Points.read(config, store)
-    looked: notes.Drift = {"upto": points.last.snapshot}
+    looked: journal_keys.Drift = {"upto": points.last.snapshot}
     if not config.notify.command and not config.notify.urls:
         return looked, []
     since, paths = drift.get("since"), set(drift.get("paths", []))
@@ -187,7 +187,12 @@ def _follow_drift(
     if since is None:
         return looked, messages
 
-    followed: notes.Drift = {**looked, "since": since, "paths": sorted(paths), "head": store.history.head}
+    followed: journal_keys.Drift = {
+        **looked,
+        "since": since,
+        "paths": sorted(paths),
+        "head": store.history.head,
+    }
     if followed == drift or _still_stands(config, store, max(since, points.accepted or 0), paths):
         return followed, messages
     title = f"the changes since snapshot {since} were undone or accepted"
@@ -205,7 +210,7 @@ def _is_worth_notifying(change: Change, config: Config) -> bool:
 
 
 def _still_stands(config: Config, store: Store, since: int, paths: set[str]) -> bool:
-    changes = standing_changes(Reader(store.history), since)
+    changes = unresolved_changes(Reader(store.history), since)
     # A file that is new since then has one change, however risky its later edits were.
     return any(
         change.path in paths

@@ -6,60 +6,62 @@ from typing import Any
 
 from knowngood.config.draft import Draft, entries
 from knowngood.config.policy.profile import Profile, builtin_profiles, load_profile
-from knowngood.config.validation import fault, schema_errors, suggestion
+from knowngood.config.validation import error_line, schema_errors, suggestion
 from knowngood.model.errors import ConfigError
 
 
-def find_faults(draft: Draft) -> list[str]:
+def find_errors(draft: Draft) -> list[str]:
     table = draft.table
-    found = [*schema_errors("config", table), *_schedule_faults(table), *_repeated_names(table)]
+    found = [*schema_errors("config", table), *_schedule_errors(table), *_repeated_names(table)]
     for name, source in entries(table.get("sources")):
-        found += _profile_faults(draft, name, source)
-        found += _range_faults(name, source)
+        found += _profile_errors(draft, name, source)
+        found += _range_errors(name, source)
     return sorted(found)
 
 
-def _schedule_faults(table: dict[str, Any]) -> Iterator[str]:
+def _schedule_errors(table: dict[str, Any]) -> Iterator[str]:
     schedule = table.get("schedule")
     if isinstance(schedule, dict) and {"every", "cron"} <= schedule.keys():
-        yield fault(["schedule"], "give every or cron, not both")
+        yield error_line(["schedule"], "give every or cron, not both")
 
 
 def _repeated_names(table: dict[str, Any]) -> Iterator[str]:
     sources = [name for name, _ in entries(table.get("sources")) if isinstance(name, str)]
     for index, name in enumerate(sources):
         if name.casefold() in map(str.casefold, sources[:index]):
-            yield fault(["sources", name], "differs from another source's name only in letter case")
+            yield error_line(["sources", name], "differs from another source's name only in letter case")
     seen = []
     for index, check in entries(dict(entries(table)).get("known_good", {}).get("checks")):
         if "name" in check and check["name"] in seen:
-            yield fault(["known_good", "checks", index, "name"], "an earlier check has the same name")
+            yield error_line(["known_good", "checks", index, "name"], "an earlier check has the same name")
         seen.append(check.get("name"))
 
 
-def _profile_faults(draft: Draft, name: str, source: dict[str, Any]) -> list[str]:
+def _profile_errors(draft: Draft, name: str, source: dict[str, Any]) -> list[str]:
     key, chosen = ["sources", name, "profile"], source.get("profile", "generic")
     if not isinstance(chosen, str):
         return []
     content = draft.profiles.get(chosen)
     if isinstance(content, ConfigError):
-        return [fault(key, f"{content.message}. {content.hint}")]
+        return [error_line(key, f"{content.message}. {content.hint}")]
     if content is None and chosen not in builtin_profiles():
-        return [fault(key, f"unknown profile. {suggestion(chosen, builtin_profiles())}")]
+        return [error_line(key, f"unknown profile. {suggestion(chosen, builtin_profiles())}")]
     if content is not None and (wrong := schema_errors("profile", content)):
-        return [fault(key, f"in its file, {line}") for line in wrong]
+        return [error_line(key, f"in its file, {line}") for line in wrong]
     profile = load_profile(chosen) if content is None else Profile.from_table(content)
     if "path" not in source and not profile.whereabouts.homes:
-        return [fault(["sources", name, "path"], "is missing, and the profile knows no folder of its own")]
+        return [
+            error_line(["sources", name, "path"], "is missing, and the profile knows no folder of its own")
+        ]
     return []
 
 
-def _range_faults(name: str, source: dict[str, Any]) -> Iterator[str]:
+def _range_errors(name: str, source: dict[str, Any]) -> Iterator[str]:
     for index, rule in entries(source.get("noise")):
         key = ["sources", name, "noise", index]
         ends = {end: rule[end] for end in ("min", "max") if isinstance(rule.get(end), int | float)}
         for end, value in ends.items():
             if isinstance(value, float) and not math.isfinite(value):
-                yield fault([*key, end], "must be a finite number")
+                yield error_line([*key, end], "must be a finite number")
         if ends.get("min", -math.inf) > ends.get("max", math.inf):
-            yield fault([*key, "min"], "is more than max")
+            yield error_line([*key, "min"], "is more than max")

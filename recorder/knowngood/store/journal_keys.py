@@ -9,7 +9,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Note(Generic[T]):
+class JournalKey(Generic[T]):
     # The name is in journals on disk, so it stays.
     name: str
     default: T
@@ -45,32 +45,32 @@ class Flap(TypedDict):
 
 
 # Renewed whenever the file cache stops describing the journal.
-EPOCH: Note[str | None] = Note("epoch", None)
+EPOCH: JournalKey[str | None] = JournalKey("epoch", None)
 # The paths that the last run could not read.
-UNREAD: Note[list[str] | None] = Note("unread", None)
+UNREAD: JournalKey[list[str] | None] = JournalKey("unread", None)
 # The problems that have been printed once.
-TROUBLES: Note[list[str]] = Note("troubles", [])
+TROUBLES: JournalKey[list[str]] = JournalKey("troubles", [])
 # Whether a run has followed references. The first that does finds files that were there all along.
-FOLLOWED: Note[bool] = Note("followed", False)
-TAGS: Note[Tags] = Note("tags", {})
-MIRRORS: Note[list[Json]] = Note("mirrors", [])
+FOLLOWED: JournalKey[bool] = JournalKey("followed", False)
+TAGS: JournalKey[Tags] = JournalKey("tags", {})
+MIRRORS: JournalKey[list[Json]] = JournalKey("mirrors", [])
 # When the receipts branch got the commit that it ends in.
-REPORTED: Note[dict[str, float]] = Note("reported", {})
+REPORTED: JournalKey[dict[str, float]] = JournalKey("reported", {})
 # The id of a store that `init --from` has not finished taking over.
-ADOPTING: Note[str | None] = Note("adopting", None)
+ADOPTING: JournalKey[str | None] = JournalKey("adopting", None)
 # The ids of the tasks that a handoff may speak of.
-HANDOFF_TASKS: Note[list[str] | None] = Note("handoff tasks", None)
+HANDOFF_TASKS: JournalKey[list[str] | None] = JournalKey("handoff tasks", None)
 
-TRIAL: Note[LastTrial] = Note("trial", {})
+TRIAL: JournalKey[LastTrial] = JournalKey("trial", {})
 # Since when there has been no alert. None while there is one.
-CALM_SINCE: Note[float | None] = Note("calm_since", 0.0)
+CALM_SINCE: JournalKey[float | None] = JournalKey("calm_since", 0.0)
 # The state of things on which time did not earn a tag.
-REFUSED: Note[str | None] = Note("refused", None)
+REFUSED: JournalKey[str | None] = JournalKey("refused", None)
 
-DRIFT: Note[Drift | None] = Note("drift", None)
+DRIFT: JournalKey[Drift | None] = JournalKey("drift", None)
 # For each change that was announced lately, by a keyed hash, when it was last made.
-FLAPS: Note[dict[str, Flap]] = Note("flaps", {})
+FLAPS: JournalKey[dict[str, Flap]] = JournalKey("flaps", {})
 # The event and subject of each alert that was sent and has not cleared.
-ANNOUNCED: Note[dict[str, list[str]]] = Note("told", {})
+ANNOUNCED: JournalKey[dict[str, list[str]]] = JournalKey("told", {})
 # Why each notify target last failed.
-UNREACHED: Note[dict[str, str]] = Note("unreached", {})
+UNREACHED: JournalKey[dict[str, str]] = JournalKey("unreached", {})
