@@ -24,7 +24,7 @@ Place = Literal["value", "env", "secret", "prose"]
 
 _HIDING = ("env", "secret")
 _SHORT_TEXT = 80
-_CACHE_SIZE = 50_000
+_CACHE_SIZE = 10_000
 
 
 class _Site(NamedTuple):

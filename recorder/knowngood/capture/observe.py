@@ -340,7 +340,7 @@ class _SourceObserver:
             held = sorted((in_it | found_in) & known)
             offsets = offsets_of(found, {each: self._redactor.found[each] for each in held})
         self._seen.cache[path] = Cached(
-            found.stamp if trusted else None, digest, captured.cursor, secrets, offsets
+            found.stamp if trusted else None, digest, captured.cursor, tuple(secrets), offsets
         )
         if path not in self._cache or self._cache[path].digest != digest:
             if secrets:

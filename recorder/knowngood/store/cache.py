@@ -2,6 +2,7 @@
 
 import marshal
 import zlib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -21,7 +22,7 @@ class Cached(NamedTuple):
     digest: bytes
     # Where a summary reads on from.
     cursor: Any
-    secrets: list[str]
+    secrets: Sequence[str]
     # None where its secrets can only be found by searching it.
     offsets: Offsets | None = None
 
@@ -58,5 +59,6 @@ def read_checked(path: Path) -> Any:
 
 
 def write_checked(path: Path, value: Any, *, durable: bool = True) -> None:
-    # Level 0 compresses nothing, but adds the checksum that shows damage.
-    write_atomically(path, zlib.compress(marshal.dumps(value), 0), durable=durable)
+    # Level 0 compresses nothing, but adds the checksum that shows damage. Later versions of marshal keep a
+    # table of every object that they write.
+    write_atomically(path, zlib.compress(marshal.dumps(value, 2), 0), durable=durable)

@@ -1,6 +1,6 @@
 """Which of the paths that came are paths that went, under another name."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 
 from knowngood.capture.compare.content import compare_content
@@ -13,12 +13,12 @@ from knowngood.model.state import split_path
 _MOST_COMPARISONS = 25
 
 
-def find_renames(pairs: list[Pair]) -> dict[str, Pair]:
+def find_renames(pairs: Callable[[], Iterable[Pair]]) -> dict[str, Pair]:
     """By new path, the pair whose content went there, unchanged but for noise."""
-    gone = [pair for pair in pairs if not pair.new and _may_be_renamed(pair)]
+    gone = [pair for pair in pairs() if not pair.new and _may_be_renamed(pair)]
     if not gone:
         return {}
-    come = [pair for pair in pairs if not pair.old and _may_be_renamed(pair)]
+    come = [pair for pair in pairs() if not pair.old and _may_be_renamed(pair)]
     renames = dict(_same_bytes(gone, come))
     taken = {pair.path for pair in renames.values()}
     gone = [pair for pair in gone if pair.path not in taken]

@@ -45,16 +45,20 @@ def compare_states(
     """
     compare = compare or compare_pair
     most = math.inf if itemized else limits.DIFFERENCES
-    every_pair = (
-        Pair(path, before, after, policies.get(source), (insisted or {}).get(path, ()), most)
-        for path in sorted(set(paths))
-        if (source := split_path(path)[0]) in after.sources
-    )
-    pairs = [pair for pair in every_pair if pair.old != pair.new]
+    in_order = sorted(set(paths))
+
+    def differing() -> Iterator[Pair]:
+        """Made anew each time, since a first run has one for every file."""
+        for path in in_order:
+            if (source := split_path(path)[0]) in after.sources:
+                pair = Pair(path, before, after, policies.get(source), (insisted or {}).get(path, ()), most)
+                if pair.old != pair.new:
+                    yield pair
+
     findings: list[Finding] = [*compare_keys(before, after), *compare_sources(before, after)]
-    renamed = find_renames(pairs)
+    renamed = find_renames(differing)
     old_names = {old.path for old in renamed.values()}
-    for pair in pairs:
+    for pair in differing():
         if earlier := renamed.get(pair.path):
             moved = [_rename(earlier, pair), *compare(pair.continuing(earlier))]
             findings += quieted(pair, moved) if earlier.is_output else moved
