@@ -15,6 +15,8 @@ from functools import cached_property, lru_cache
 from itertools import accumulate
 from typing import Any, Self
 
+import rtoml
+
 from knowngood_filters.strays import searchable
 
 _CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
@@ -94,12 +96,10 @@ class Vocabulary:
 
     @cached_property
     def _tables(self) -> dict[str, Any]:
-        import tomllib
-
         # From the package's loader: importing `importlib.resources` takes longer than the parse.
         package = sys.modules[self._package]
         loader: Any = package.__loader__
-        return tomllib.loads(loader.get_data(f"{package.__path__[0]}/words.toml").decode())
+        return rtoml.loads(loader.get_data(f"{package.__path__[0]}/words.toml").decode())
 
     def __getattr__(self, name: str) -> Terms:
         if name.startswith("_") or name not in self._tables:

@@ -7,6 +7,7 @@ import fcntl
 import gc
 import marshal
 import os
+import re
 import sys
 import time
 from collections.abc import Iterator
@@ -19,6 +20,7 @@ from knowngood.version import __version__
 
 _VALUED = ("--config", "--trigger")
 _FLAGS = ("--json", "--quiet")
+_HOOK_SETUP = ("install", "remove", "--help", "-h")
 
 
 @contextmanager
@@ -38,14 +40,26 @@ def spare_optional_imports(arguments: list[str]) -> None:
 
 def exit_if_answered(arguments: list[str]) -> None:
     """A hook's event and a snapshot with nothing to do come too often to load the whole program for."""
-    if "hook" in arguments:
-        from knowngood.operations.hooks.entry import handle_if_event
-
-        is_answered = handle_if_event(arguments)
-    else:
-        is_answered = answer_if_idle(arguments)
-    if is_answered:
+    if _answer_if_hook_event(arguments) or answer_if_idle(arguments):
         os._exit(0)  # there is nothing to tidy up
+
+
+def _answer_if_hook_event(arguments: list[str]) -> bool:
+    """Whether this was an agent's call, which is then dealt with. Stray arguments do not matter."""
+    words, config = [], None
+    remaining = iter(arguments)
+    for word in remaining:
+        if word == "--config" or word.startswith("--config="):
+            config = word.partition("=")[2] or next(remaining, None)
+        elif word not in _FLAGS:
+            words.append(word)
+    is_from_a_person = any(word in _HOOK_SETUP for word in words) or (len(words) == 1 and os.isatty(0))
+    if words[:1] != ["hook"] or is_from_a_person:
+        return False
+    from knowngood.operations.hooks.entry import handle_event
+
+    handle_event("".join(words[1:2]), config, detach=True)
+    return True
 
 
 def answer_if_idle(arguments: list[str]) -> bool:
@@ -59,7 +73,7 @@ def answer_if_idle(arguments: list[str]) -> bool:
         return False
     config = config_file(options.get("--config"))
     try:
-        output = _idle_output(config, store_folder(config), options)
+        output = _idle_output(config, _store_of(config), options)
     except Exception:
         return False
     if output is None:
@@ -82,6 +96,24 @@ def _options(arguments: list[str]) -> dict[str, str] | None:
     trigger = options.get("--trigger", "manual")
     is_sound = trigger.isalpha() and len(trigger) <= 12 and not options.get("--config", "").startswith("-")
     return options if plain and is_sound else None
+
+
+def _store_of(config: str) -> str:
+    """`init` writes one plain line, above any table. Only other spellings need the TOML parser."""
+    top = b"\0"
+    if os.path.isfile(config):
+        with open(config, "rb") as file:
+            top = file.read().partition(b"\n[")[0]
+    if top.isascii() and not any(mark in top for mark in (b"\0", b"\\", b"'''", b'"""')):
+        lines = [line for line in top.decode().splitlines() if "store" in line.partition("#")[0]]
+        if not lines:
+            return store_folder()
+        if len(lines) == 1 and (plain := re.fullmatch(r'store = "([^"]*)" *(#.*)?', lines[0])):
+            return store_folder(config, plain[1])
+
+    from knowngood.config.locations import absolute, store_named_in
+
+    return str(store_named_in(absolute(config)))
 
 
 def _idle_output(config: str, store: str, options: dict[str, str]) -> str | None:

@@ -13,6 +13,14 @@ def default_store() -> Path:
     return Path(quick.store_folder())
 
 
+def store_named_in(config: Path) -> Path:
+    """Found without checking the rest of the config."""
+    from knowngood.config.file import read_toml
+
+    named = read_toml(config, "Run `knowngood init` to write a config.").parse().get("store")
+    return Path(quick.store_folder(str(config), named if isinstance(named, str) else None))
+
+
 def default_mirror() -> Path:
     return Path(quick.xdg_folder("XDG_DATA_HOME", ".local/share"), "mirror")
 

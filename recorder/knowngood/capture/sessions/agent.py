@@ -5,10 +5,11 @@ from __future__ import annotations
 import importlib
 import os
 import re
-import tomllib
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Protocol
+
+import rtoml
 
 from knowngood.capture.tasks.call import Call
 from knowngood.model.errors import UsageError
@@ -40,7 +41,7 @@ class Agent:
             )
         self.name = name
         stem = name.replace("-", "_")
-        self.facts: Json = tomllib.loads((_FOLDER / f"{stem}.toml").read_text())
+        self.facts: Json = rtoml.load(_FOLDER / f"{stem}.toml")
         self.adapter: Adapter = importlib.import_module(f"knowngood.capture.sessions.agents.{stem}")
 
     def stage(self, payload: Json) -> str | None:

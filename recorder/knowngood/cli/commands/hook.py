@@ -1,4 +1,4 @@
-"""knowngood hook. An agent's own calls are answered before this is loaded: see operations/hooks/entry.py."""
+"""knowngood hook. An agent's own calls are answered before this is loaded: see cli/fast_path.py."""
 
 from contextlib import suppress
 

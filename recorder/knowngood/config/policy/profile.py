@@ -1,12 +1,13 @@
 """Profiles: the data files that say what each of an agent's paths and tables is."""
 
 import os
-import re
 import tomllib
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 from typing import Any, Self
+
+import rtoml
 
 from knowngood.config.policy.loads import HOME, Load, LoadKind
 from knowngood.config.policy.location import Environment, Location, Whereabouts
@@ -14,7 +15,6 @@ from knowngood.model.errors import ConfigError
 from knowngood.model.policy import FileFacts, PathRule
 
 BUILTIN_FOLDER = Path(__file__).parents[2] / "profiles"
-_LOCATION = re.compile(r"^\[location\]$.*?(?=^\[(?!\[?location\.)|\Z)", re.MULTILINE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -90,18 +90,17 @@ def discover(environ: Environment) -> list[tuple[str, str, Location]]:
 
 
 def builtin_whereabouts(name: str) -> Whereabouts:
-    """Every run looks for every agent, so the rest of the profile is left unparsed."""
-    section = "".join(_LOCATION.findall(_builtin_text(name)))
-    return Whereabouts.from_table(tomllib.loads(section).get("location", {}))
+    return Whereabouts.from_table(_builtin_table(name).get("location", {}))
 
 
 @cache
 def _builtin_profile(name: str) -> Profile:
-    return Profile.from_table(tomllib.loads(_builtin_text(name)))
+    return Profile.from_table(_builtin_table(name))
 
 
-def _builtin_text(name: str) -> str:
-    return (BUILTIN_FOLDER / f"{name}.toml").read_text("utf-8")
+@cache
+def _builtin_table(name: str) -> dict[str, Any]:
+    return rtoml.load(BUILTIN_FOLDER / f"{name}.toml")
 
 
 def _user_profile(path: Path) -> Profile:

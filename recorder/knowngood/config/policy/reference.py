@@ -1,9 +1,10 @@
 """Loads what an agent's reference says of its settings, from profiles/settings/NAME.toml."""
 
-import tomllib
 from collections.abc import Iterator
 from functools import cache
 from typing import Any
+
+import rtoml
 
 from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.policy.profile import BUILTIN_FOLDER, Profile
@@ -60,7 +61,7 @@ def plugin_set_by(profile: Profile, key: Key, value: Value) -> str | None:
 def load_facts(name: str) -> dict[str, Any]:
     """Empty for a profile that has none."""
     file = next((each for each in FOLDER.iterdir() if each.name == f"{name}.toml"), None)
-    return tomllib.loads(file.read_text("utf-8")) if file else {}
+    return rtoml.load(file) if file else {}
 
 
 @cache

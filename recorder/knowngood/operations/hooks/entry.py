@@ -16,8 +16,7 @@ from typing import TYPE_CHECKING
 from knowngood.capture.sessions.agent import Agent, Json, agent_names, table, text
 from knowngood.capture.tasks.call import Call
 from knowngood.capture.tasks.spool import Spool, Tasks, read_json
-from knowngood.config.locations import config_path, default_store
-from knowngood.config.quick import store_folder
+from knowngood.config.locations import config_path, default_store, store_named_in
 from knowngood.formats.encoding import decode_lossy
 from knowngood.model.errors import KnowngoodError
 from knowngood.store.version import require_known_store
@@ -26,21 +25,6 @@ if TYPE_CHECKING:
     from knowngood.operations.hooks.session import Session
 
 _TASK_LENGTH = 200
-_FLAGS = ("--json", "--quiet")
-_FOR_PEOPLE = ("install", "remove", "--help", "-h")
-
-
-def handle_if_event(arguments: list[str]) -> bool:
-    """Whether it was an agent's call, which is dealt with then. Stray arguments do not matter."""
-    words, config_file = _split(arguments)
-    if (
-        words[:1] != ["hook"]
-        or any(word in _FOR_PEOPLE for word in words)
-        or (len(words) == 1 and os.isatty(0))
-    ):
-        return False
-    handle_event("".join(words[1:2]), config_file, detach=True)
-    return True
 
 
 def handle_event(name: str, config_file: str | None, *, detach: bool = False) -> None:
@@ -49,7 +33,7 @@ def handle_event(name: str, config_file: str | None, *, detach: bool = False) ->
         # Read first, so that the agent never writes to a closed pipe.
         data = sys.stdin.buffer.read()
         config = config_path(config_file)
-        store = Path(store_folder(str(config)))
+        store = store_named_in(config)
         require_known_store(store)
         _handle(Agent(name), _payload(data), Tasks(store), config, detach)
     except BaseException as error:
@@ -119,17 +103,6 @@ def _may_have_committed(call: Call, spool: Spool) -> bool:
         return os.stat(reflog).st_mtime_ns >= spool.baseline.stat().st_mtime_ns
     except FileNotFoundError:
         return "commit" in (call.command or "")
-
-
-def _split(arguments: list[str]) -> tuple[list[str], str | None]:
-    words, config_file = [], None
-    remaining = iter(arguments)
-    for word in remaining:
-        if word == "--config" or word.startswith("--config="):
-            config_file = word.partition("=")[2] or next(remaining, None)
-        elif word not in _FLAGS:
-            words.append(word)
-    return words, config_file
 
 
 def _payload(data: bytes) -> Json:

@@ -1,9 +1,10 @@
 """How each agent is set up now: its model, approval mode, tool servers and jobs."""
 
-import tomllib
 from collections.abc import Iterator, Mapping
 from functools import cache
 from pathlib import Path
+
+import rtoml
 
 from knowngood.capture.compare.content_of import text_of
 from knowngood.config.policy.resolve import Policies
@@ -64,7 +65,7 @@ def _members(value: Value) -> Iterator[str]:
 
 @cache
 def _keys() -> list[tuple[str, str, tuple[str, ...]]]:
-    kinds = tomllib.loads(Path(__file__).with_suffix(".toml").read_text())
+    kinds = rtoml.load(Path(__file__).with_suffix(".toml"))
     return [
         (kind, label, parse_key(key))
         for kind, labels in kinds.items()

@@ -6,7 +6,6 @@ import pytest
 from knowngood.config.policy.location import Location
 from knowngood.config.policy.profile import (
     builtin_profiles,
-    builtin_whereabouts,
     discover,
     load_profile,
     locate,
@@ -22,7 +21,6 @@ SHARED_SKILLS = {".agents": "/h/.agents"}
 def test_a_built_in_profile_fits_the_schema(name):
     assert load_profile(name).name == name
     assert schema_errors("profile", load_profile(name).table) == []
-    assert builtin_whereabouts(name) == load_profile(name).whereabouts
 
 
 def test_generic_is_written_in_the_lower_case_that_it_matches():

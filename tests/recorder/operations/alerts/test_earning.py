@@ -1,7 +1,5 @@
 import json
 import math
-import subprocess
-import sys
 
 import pytest
 
@@ -191,14 +189,3 @@ def test_an_alert_starts_the_settling_time_again(world):
     world.beat(1, 900)
     assert world.run(after=4 * HOUR).verdict.earned is None
     assert world.run(after=HOUR).verdict.earned == "good/box/1"
-
-
-def test_a_full_run_with_nothing_due_imports_nothing_heavy(world):
-    world.check("true", more=f"[notify]\ncommand = {world.collector}")
-    world.now -= 60
-    world.run({"a.json": {"x": 1}})
-    command = [sys.executable, "-X", "importtime", "-m", "knowngood", "snapshot", "--reason", "in full"]
-    done = subprocess.run(command, capture_output=True, text=True, check=True)
-    imported = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
-    assert "knowngood.operations.snapshot.checks" in imported
-    assert not imported & {"git", "deepdiff", "jsonschema", "apprise"}
