@@ -10,7 +10,7 @@ demo: $(VENV)/installed
 	@$(BIN)/knowngood demo
 
 test: $(VENV)/installed-dev
-	$(BIN)/pytest -q -n $(WORKERS)
+	$(BIN)/pytest -q -n $(WORKERS) --dist worksteal
 
 lint: $(VENV)/installed-dev
 	$(BIN)/ruff check .

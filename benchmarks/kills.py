@@ -4,6 +4,7 @@ It counts each job's writes, then kills at every one or, with --kills, at a seed
 """
 
 import argparse
+import importlib
 import json
 import os
 import random
@@ -229,18 +230,6 @@ def rerun_preloaded():
         return subprocess.run([sys.executable, *sys.argv], env=environment).returncode
 
 
-def import_everything():
-    import importlib
-    import pkgutil
-
-    import knowngood
-
-    ours = [module.name for module in pkgutil.walk_packages(knowngood.__path__, "knowngood.")]
-    for name in ("deepdiff", "git", "jsonschema", "tomlkit", *ours):
-        if "mcp" not in name:
-            importlib.import_module(name)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(JOBS)}; all by default")
@@ -253,7 +242,7 @@ def main():
     if "die_at_write" not in os.environ.get("LD_PRELOAD", ""):
         return rerun_preloaded()
 
-    import_everything()
+    importlib.import_module("warm_up")
     chance, failures = random.Random(options.seed), 0
     print("| job | writes | kills | failures |\n| --- | --- | --- | --- |")
     for name in options.jobs or JOBS:

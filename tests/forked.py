@@ -1,30 +1,32 @@
-"""Runs the command in a real process of its own, forked from one that has already imported the program.
+"""Runs the command in a real process of its own, forked from one that has already run the program.
 
-Importing is most of what a short command costs, so the tests share it.
+Starting up is most of what a short command costs, so the tests share it.
 """
 
 import multiprocessing
 import os
-import pkgutil
 import subprocess
 import sys
 import tempfile
 import time
 from functools import cache
+from multiprocessing import forkserver
+from pathlib import Path
+from unittest import mock
 
 # Fixed before a test points TMPDIR at a folder that it searches for leaks.
 _SCRATCH = tempfile.gettempdir()
+_TESTS = Path(__file__).parent
 
 
 @cache
 def _forks():
-    import knowngood
-
-    own = (each.name for each in pkgutil.walk_packages(knowngood.__path__, "knowngood."))
     forks = multiprocessing.get_context("forkserver")
-    forks.set_forkserver_preload(
-        ["pytest", "git", "deepdiff", "jsonschema", *(name for name in own if "mcp" not in name)]
-    )
+    forks.set_forkserver_preload(["pytest", "warm_up", "forked"])
+    # The server takes no search path from us, and passes over a module that it can't find.
+    folders = (_TESTS, _TESTS.with_name("benchmarks"))
+    with mock.patch.dict(os.environ, PYTHONPATH=os.pathsep.join(map(str, folders)), TMPDIR=_SCRATCH):
+        forkserver.ensure_running()
     return forks
 
 
