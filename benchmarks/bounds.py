@@ -8,7 +8,6 @@ import json
 import os
 import shutil
 import sys
-import time
 from functools import partial
 
 from histories import add_hosts, lengthen, record_model_host
@@ -103,9 +102,6 @@ def first_run():
     for count in sizes(5000):
         with bench() as place:
             Agent(place.source).build(Size(count, 10, 50))
-            an_hour_ago = time.time() - 3600  # a file of the last minute is held whole
-            for path in items(place):
-                os.utime(path, (an_hour_ago, an_hour_ago))
             rows.append([f"{count:,}", shown(place.snapshot("recorded"))])
     table(["files", "first run (goal: 150 MB for 50,000)"], rows)
 

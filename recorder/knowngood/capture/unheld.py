@@ -16,9 +16,11 @@ from knowngood.model.state import CONTENT, encoding_of
 from knowngood_mirror.repository import blob_id
 
 # How much content a run holds before it lets any go.
-HELD_BYTES = 4 << 20
-# A file that was written more recently may well be written again during the run.
+HELD_BYTES = 2 << 20
+# A file that was written more recently may well be written again during the run, so those have room of their
+# own. More of them than fit in it are a copy or a checkout, and no agent at work.
 _QUIET_SECONDS = 60
+HELD_RECENT_BYTES = 4 << 20
 
 
 class ContentMoved(Exception):
@@ -28,7 +30,8 @@ class ContentMoved(Exception):
 class Unheld:
     def __init__(self, *, may_let_go: bool) -> None:
         self._may_let_go = may_let_go
-        self._held_bytes = 0
+        # By whether the file is recent.
+        self._read_bytes = {False: 0, True: 0}
         # Real paths, by blob id.
         self._files: dict[str, str] = {}
 
@@ -37,13 +40,13 @@ class Unheld:
 
     def thinned(self, captured: Captured, found: Found) -> Captured:
         """Without its content, if enough is held already and it can be read again."""
-        self._held_bytes += sum(map(len, captured.blobs.values()))
+        is_recent = captured.entry.mtime > time.time() - _QUIET_SECONDS
+        self._read_bytes[is_recent] += sum(map(len, captured.blobs.values()))
         if (
             self._may_let_go
-            and self._held_bytes > HELD_BYTES
+            and self._read_bytes[is_recent] > (HELD_RECENT_BYTES if is_recent else HELD_BYTES)
             and captured.is_verbatim
             and encoding_of(captured.entry) == "utf-8"
-            and captured.entry.mtime < time.time() - _QUIET_SECONDS
         ):
             self._files[captured.entry.parts[CONTENT]] = found.real
             return replace(captured, blobs=NO_BLOBS)

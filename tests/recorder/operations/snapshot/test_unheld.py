@@ -45,6 +45,13 @@ def test_a_file_that_was_just_written_is_held(home, rereads):
     assert (printed(), rereads) == (FILES, [])
 
 
+def test_a_home_that_was_just_copied_is_not_held_whole(home, rereads, monkeypatch):
+    monkeypatch.setattr(unheld, "HELD_RECENT_BYTES", len(FILES["a.md"]))
+    home.write(FILES)
+    assert printed() == mirrored(home) == FILES
+    assert str(home.bot / "b.json") in rereads
+
+
 def test_a_secret_of_a_late_file_is_hidden_in_an_early_one(home, rereads):
     home.write({"a.md": f"The word is {KEY} today.\n", "z.json": {"api_key": KEY}}, LONG_AGO)
     assert KEY not in ask("--json", "snapshot")
