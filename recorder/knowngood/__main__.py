@@ -10,6 +10,7 @@ def main() -> None:
     with fast_path.little_collection(arguments):
         fast_path.exit_if_answered(arguments)
         fast_path.spare_optional_imports(arguments)
+        fast_path.defer_dataclass_methods()
 
         from knowngood.cli.main import run
 

@@ -12,6 +12,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import cache, partial
 
 from knowngood.config.quick import config_file, store_folder
 from knowngood.model import store_layout as layout
@@ -36,6 +37,27 @@ def spare_optional_imports(arguments: list[str]) -> None:
     if "mcp" not in arguments:
         for name in ("numpy", "pandas", "polars", "pydantic"):
             sys.modules.setdefault(name, None)  # type: ignore[arg-type]
+
+
+def defer_dataclass_methods() -> None:
+    """Python 3.11 and 3.12 compile six methods for each dataclass at once. A run calls few of them."""
+    if sys.version_info >= (3, 13):
+        return
+    import dataclasses
+
+    create = vars(dataclasses)["_create_fn"]
+
+    def create_on_first_call(name: str, *source: object, **scope: dict[str, object]) -> object:
+        compiled = cache(partial(create, name, *source, **scope))
+
+        def method(*arguments: object, **named: object) -> object:
+            return compiled()(*arguments, **named)
+
+        method.__name__ = name
+        is_ours = str(scope["globals"].get("__name__")).startswith("knowngood")
+        return method if is_ours else compiled()
+
+    vars(dataclasses)["_create_fn"] = create_on_first_call
 
 
 def exit_if_answered(arguments: list[str]) -> None:

@@ -15,6 +15,7 @@ from knowngood.store import tree
 from knowngood.store.index import Index
 from knowngood.store.index_file import DAMAGE, Indexed
 from knowngood.store.journal import Journal
+from knowngood.store.manifest import Manifest
 from knowngood_mirror.repository import PRIVATE, NewCommit, Repository
 
 
@@ -90,6 +91,12 @@ class StoreHistory(History):
     def last_success(self) -> str | None:
         run = self._journal().last_success()
         return timestamp(run.time) if run else None
+
+    def manifest(self, number: int) -> Manifest:
+        """That of a snapshot, which the commits up to the next one leave as it is. Empty for 0."""
+        entries = self.state(number).entries if number else tree.read_manifest(self.repository, None)
+        assert isinstance(entries, Manifest)
+        return entries
 
     def public_commit(self, number: int) -> str:
         return self.repository.public_of(self.index.commit(number))

@@ -4,13 +4,12 @@ import time
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import IO, NamedTuple
+from typing import IO, TYPE_CHECKING, NamedTuple
 
 from knowngood.capture.observe import redact_strings
 from knowngood.capture.pending import Pending
 from knowngood.config.policy.resolve import USER
 from knowngood.model import jsontext
-from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.clock import timestamp
 from knowngood.model.decision import Decision
 from knowngood.model.records import (
@@ -24,8 +23,6 @@ from knowngood.model.records import (
     riskiest_first,
 )
 from knowngood.model.state import State
-from knowngood.queries.handoff.recorded import Newest, handoff_file, newest_recorded
-from knowngood.queries.handoff.summary import summarize
 from knowngood.queries.reader import Reader
 from knowngood.queries.subject import message, subject
 from knowngood.store import tree
@@ -33,9 +30,10 @@ from knowngood.store.manifest import listing
 from knowngood.store.public import public_changes, public_decisions, public_entry, public_receipts
 from knowngood.store.store import Store
 from knowngood_mirror.importer import Unread
-from knowngood_mirror.repository import PRIVATE, PUBLIC
+from knowngood_mirror.repository import PUBLIC
 
-_SPOOLED_BYTES = 1 << 20
+if TYPE_CHECKING:
+    from knowngood.model.checkpoint import Checkpoint
 
 
 class Cause(NamedTuple):
@@ -48,6 +46,12 @@ class Cause(NamedTuple):
 
 def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
     """The private commit holds everything. The public one, its parent, lacks what is `local`."""
+    # Most runs commit nothing, and are spared these.
+    from tempfile import TemporaryFile
+
+    from knowngood.queries.handoff.recorded import Newest, handoff_file
+    from knowngood.queries.handoff.summary import summarize
+
     now, live = time.time(), pending.live
     changes = pending.findings.changes
     receipts = merge_receipts([*_waiting_receipts(store, pending), *pending.findings.receipts])
@@ -81,11 +85,9 @@ def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
 
         def spool() -> IO[bytes]:
             """For a file with a line for every path. It is redacted by now, so it may go to disk."""
-            from tempfile import SpooledTemporaryFile
+            return files.enter_context(TemporaryFile(dir=store.cache))
 
-            return files.enter_context(SpooledTemporaryFile(_SPOOLED_BYTES, dir=str(store.cache)))
-
-        public, private = _state_edits(store, live, spool)
+        public, private = _state_edits(store, pending, spool)
         private[tree.CHANGES] = _change_lines(changes, spool())
         public[tree.CHANGES] = private[tree.CHANGES] if shown == changes else _change_lines(shown, spool())
         public[tree.RECEIPTS], private[tree.RECEIPTS] = _lines(skipped), _lines(receipts)
@@ -104,9 +106,11 @@ def commit_records(
     decisions: list[Decision] | None = None,
     problems: list[Problem] | None = None,
     files: Mapping[str, bytes | None] | None = None,
-    tasks: Sequence[Checkpoint] = (),
+    tasks: Sequence["Checkpoint"] = (),
 ) -> None:
     """Tells the mirrors of something that is no new state: a mark, a decision, a problem or a task."""
+    from knowngood.queries.handoff.recorded import handoff_file, newest_recorded
+
     history = store.history
     last = history.last()
     if last is None:
@@ -142,10 +146,12 @@ def _waiting_receipts(store: Store, pending: Pending) -> list[Receipt]:
     ]
 
 
-def _state_edits(store: Store, live: State, spool: Callable[[], IO[bytes]]) -> tuple[tree.Edits, tree.Edits]:
+def _state_edits(
+    store: Store, pending: Pending, spool: Callable[[], IO[bytes]]
+) -> tuple[tree.Edits, tree.Edits]:
     """For the public chain and for the private one."""
-    repository = store.repository
-    before = [tree.read_manifest(repository, repository.head(ref)) for ref in (PUBLIC, PRIVATE)]
+    repository, live = store.repository, pending.live
+    before = [tree.read_manifest(repository, repository.head(PUBLIC)), store.history.manifest(pending.after)]
     public, private = (tree.StateEditor(each, spool()) for each in before)
     for path in sorted(live.overlaid.union(*before)):
         if path not in live.overlaid:

@@ -105,8 +105,7 @@ def _diff_and_classify(
 
 def _deliver(config: Config, store: Store, *, since: str | None, recheck: bool) -> list[MirrorState]:
     report_if_due(store)
-    return (
-        deliver_all(config, store, by_stamps=True)
-        if recheck
-        else deliver_if_grown(config, store, since=since)
-    )
+    if not recheck:
+        return deliver_if_grown(config, store, since=since)
+    # Before a new commit is written to a mirror, git checks it anyway.
+    return deliver_all(config, store, by_stamps=store.repository.head(PRIVATE) == since)
