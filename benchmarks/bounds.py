@@ -181,10 +181,13 @@ def turn_end():
             if not task["usage"]["output"] or len(task["files"]) != len(runs):
                 raise SystemExit("the hooks missed the transcript or the edits")
             stop, snapshot, status = map(median, zip(*runs, strict=True))
-            share = f"{stop.cpu / (snapshot.cpu + status.cpu):.2f}"
-            rows.append([f"{count:,}", shown(stop), shown(snapshot), f"{status.cpu:.2f} s", share])
+            for measure in ("waited", "cpu"):
+                ours, *others = (getattr(each, measure) for each in (stop, snapshot, status))
+                times = (f"{each:.2f} s" for each in (ours, *others))
+                rows.append([f"{count:,}", measure, *times, f"{ours / sum(others):.2f}"])
     table(
-        ["project files", "the end of a turn", "one-change snapshot", "git status", "ratio (goal: 1)"], rows
+        ["project files", "", "the end of a turn", "one-change snapshot", "git status", "ratio (goal: 1)"],
+        rows,
     )
 
 

@@ -17,12 +17,20 @@ RESTIC_TRIES = [Path(sys.prefix, "restic", str(number)) for number in range(5)]
 
 # A child starts with its parent's peak memory, so a small process in between does the measuring.
 _MEASURER = """
-import os, subprocess, sys
-child = subprocess.Popen(sys.argv[1:])
-_, status, usage = os.wait4(child.pid, 0)
+import ctypes, os, resource, subprocess, sys, time
+if sys.platform == "linux":
+    ctypes.CDLL(None).prctl(36, 1)  # PR_SET_CHILD_SUBREAPER: what a hook leaves running counts too
+began = time.perf_counter()
+code = subprocess.call(sys.argv[1:])
+waited = time.perf_counter() - began
+try:
+    while os.wait():
+        pass
+except ChildProcessError:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
 kilobytes = usage.ru_maxrss // (1024 if sys.platform == "darwin" else 1)
-print("\\n", usage.ru_utime + usage.ru_stime, kilobytes, file=sys.stderr)
-sys.exit(os.waitstatus_to_exitcode(status))
+print("\\n", usage.ru_utime + usage.ru_stime, kilobytes, waited, file=sys.stderr)
+sys.exit(code)
 """
 
 
@@ -30,12 +38,15 @@ sys.exit(os.waitstatus_to_exitcode(status))
 class Cost:
     cpu: float
     megabytes: float
+    # By the clock, until the process itself ended.
+    waited: float = 0
     output: str = ""
 
 
 def median(costs):
     costs = list(costs)
-    return Cost(statistics.median(cost.cpu for cost in costs), max(cost.megabytes for cost in costs))
+    cpu, waited = (statistics.median(getattr(cost, name) for cost in costs) for name in ("cpu", "waited"))
+    return Cost(cpu, max(cost.megabytes for cost in costs), waited)
 
 
 class Bench:
@@ -87,8 +98,8 @@ class Bench:
         )
         if done.returncode:
             raise SystemExit(f"{command} failed:\n{done.stdout[-500:]}{done.stderr[-2000:]}")
-        cpu, kilobytes = done.stderr.split()[-2:]
-        return Cost(float(cpu), int(kilobytes) / 1000, done.stdout)
+        cpu, kilobytes, waited = done.stderr.split()[-3:]
+        return Cost(float(cpu), int(kilobytes) / 1000, float(waited), done.stdout)
 
     def snapshot(self, expected: str) -> Cost:
         """A run that ends another way would be a figure for something else."""

@@ -4,7 +4,9 @@ import subprocess
 import sys
 
 from knowngood.capture.sessions.hook_errors import recent_hook_errors
-from sessions import Claude, checkpoints, make_repository, outcomes
+from knowngood.capture.tasks.spool import Tasks
+from knowngood_mirror.git import Git
+from sessions import Claude, checkpoints, commit_count, make_repository, outcomes
 from support import COMMAND, write
 
 TOOL = {"tool_name": "Bash", "tool_input": {"command": "make"}, "tool_use_id": "1"}
@@ -39,6 +41,20 @@ def test_a_tool_event_loads_neither_the_engine_nor_the_command_line(home):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert not loaded & {"click", "rich", "sqlite3", "subprocess", "knowngood.config.load"}
     assert outcomes(checkpoints(home)[0]) == [("make", "passed", 0)]
+
+
+def test_the_agent_waits_for_the_record_of_its_turn_and_not_for_the_delivery(home):
+    home.snapshot({"settings.json": {"model": "a"}})
+    session = Claude(home, make_repository(home.path / "shop")).start()
+    delivered = commit_count(home)
+    write(session.folder / "notes.txt", "more notes\n")
+    with Git(home.mirror / ".git", home.mirror).locked():
+        assert home.run("hook", "claude-code", stdin=session.payload("Stop")).returncode == 0
+        assert [each.path for each in checkpoints(home)[0].files] == ["notes.txt"]
+        assert commit_count(home) == delivered
+    [spool] = Tasks(home.store).spools()
+    with spool.locked():
+        assert (commit_count(home), recent_hook_errors(home.store)) == (delivered + 1, [])
 
 
 def test_a_session_whose_agent_died_is_interrupted(home):

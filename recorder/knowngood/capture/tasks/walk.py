@@ -4,6 +4,7 @@ import os
 import stat
 from collections.abc import Collection
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 from knowngood.capture.scan import UNDO_FOLDER
@@ -28,8 +29,9 @@ class Walk:
         # The folders that were not looked into, and why: generated, large, worktree or unreadable.
         self.closed: dict[str, str] = {}
         self._top, self._skipping = top, skipping
+        self._is_repository = cache(_is_repository)
         # With its repository gone, what was ignored there still counts so.
-        self._named_ignored = set() if _is_repository(top) else set(ignored_before)
+        self._named_ignored = set() if self._is_repository(top) else set(ignored_before)
         waiting = [""]
         while waiting:
             waiting += self._enter(waiting.pop())
@@ -37,7 +39,7 @@ class Walk:
     def _enter(self, folder: str) -> list[str]:
         """Returns the folders to go on with."""
         entries = self._entries(folder)
-        if f"{folder}.git" in entries and _is_repository(place := self._top / folder):
+        if f"{folder}.git" in entries and self._is_repository(place := self._top / folder):
             if folder and worktree.is_linked(place):
                 self.closed[folder] = "worktree"
                 return []

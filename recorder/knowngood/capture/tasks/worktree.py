@@ -46,9 +46,9 @@ class Look:
         self._pulls: dict[str, Pulled] = {}
         self.before = TreeListing.load(self._copies, since.listing if since else None)
 
-    @cached_property
+    @property
     def head(self) -> str | None:
-        return worktree.resolve(self.top, "HEAD") if worktree.top(self.top) == self.top else None
+        return self.now.heads[""].commit if "" in self.now.heads else None
 
     @cached_property
     def now(self) -> TreeListing:
@@ -85,6 +85,8 @@ class Look:
         if not self.since or not self.head:
             return []
         start = (self.before and self.before.heads.get("")) or moves.Position(self.since.head, None)
+        if start == self.now.heads[""]:
+            return []
         try:
             made = moves.since(self.top, start, self.since.time).made
             facts = worktree.describe(self.top, made[-_MOST_COMMITS:])

@@ -9,6 +9,7 @@ import re
 import sys
 import time
 import zlib
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -52,12 +53,14 @@ def _handle(agent: Agent, payload: Json, tasks: Tasks, config: Path, detach: boo
     if stage == "asked" and call is None:
         return
     if not spool.is_open or (call is None and (stage != "prompt" or spool.idle.exists())):
-        _session(config, agent, payload, spool).handle(stage, call)
+        go_on = _detach() if detach and stage == "stop" and spool.is_open else _stay
+        _session(config, agent, payload, spool).handle(stage, call, go_on)
         return
     may_have_committed = stage == "after" and call and _may_have_committed(call, spool)
     with spool.next_in_line():
         if detach and call and not may_have_committed:
-            _let_agent_go_on()
+            go_on = _detach()
+            go_on()  # loading the redactor takes as long as all the rest
         note(stage, payload, call, tasks, spool)
     if call and may_have_committed:
         _session(config, agent, payload, spool).after_commit(call)
@@ -69,16 +72,31 @@ def _session(config: Path, agent: Agent, payload: Json, spool: Spool) -> "Sessio
     return Session(config, agent, payload, spool)
 
 
-def _let_agent_go_on() -> None:
-    """Loading the redactor takes as long as all the rest, so a child does that, with the log's lock held."""
-    with suppress(OSError):
-        if child := os.fork():
-            with suppress(OSError):
-                os.setpgid(child, child)
-            os._exit(0)
+def _detach() -> Callable[[], None]:
+    """Carries on in a child, which keeps our locks. The agent waits until the result is called, or we end."""
+    try:
+        waiting, signal = os.pipe()
+        child = os.fork()
+    except OSError:
+        return _stay
+    if child:
+        os.close(signal)
+        os.read(waiting, 1)
+        os._exit(0)
+
+    def go_on() -> None:
+        with suppress(OSError):
+            os.setpgid(0, 0)
         nowhere = os.open(os.devnull, os.O_RDWR)
         for stream in (0, 1, 2):
             os.dup2(nowhere, stream)
+        os.close(signal)
+
+    return go_on
+
+
+def _stay() -> None:
+    """The agent waits to the end."""
 
 
 def note(stage: str, payload: Json, call: Call | None, tasks: Tasks, spool: Spool) -> None:

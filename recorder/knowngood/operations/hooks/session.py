@@ -3,6 +3,8 @@
 import json
 import os
 import sys
+from collections.abc import Callable
+from contextlib import ExitStack
 from pathlib import Path
 
 from knowngood.capture.sessions.agent import Agent, Json, cwd
@@ -28,14 +30,17 @@ class Session:
         self._spool = spool
         self._tasks = Tasks(self._config.store)
 
-    def handle(self, stage: str, call: Call | None) -> None:
-        """Any event opens a session that is not open: its hooks may have been set up half-way."""
+    def handle(self, stage: str, call: Call | None, go_on: Callable[[], None]) -> None:
+        """Any event opens a session that is not open: its hooks may have been set up half-way.
+
+        `go_on` is called when only the delivery of a turn is left, for which the agent need not wait.
+        """
         if stage == "start" or not self._spool.is_open:
             with starting(self._config, self._opening(stage), self._spool.folder.name):
                 pass
         with self._spool.locked() as ours:
             if ours and (task := Task.load(self._tasks, self._spool)):
-                self._step(task, stage, call)
+                self._step(task, stage, call, go_on)
         if stage == "start" and self._config.checkpoints.handoff_on_start:
             self._give_handoff()
 
@@ -51,7 +56,7 @@ class Session:
                 # So that the next command is not held up by the same move.
                 os.utime(self._spool.baseline)
 
-    def _step(self, task: Task, stage: str, call: Call | None) -> None:
+    def _step(self, task: Task, stage: str, call: Call | None, go_on: Callable[[], None]) -> None:
         if stage == "prompt" and self._spool.idle.exists():
             begin_turn(self._config, task)
         note(
@@ -64,10 +69,11 @@ class Session:
         if stage == "stop":
             read_transcripts(task)
             task.look()
-            try:
-                publish(self._config, task)
-            finally:
-                self._spool.idle.touch(0o600)
+            with ExitStack() as turn:
+                # In the reverse order, and once: the agent's next event may take the mark away again.
+                turn.callback(go_on)
+                turn.callback(self._spool.idle.touch, 0o600)
+                publish(self._config, task, before_delivery=turn.close)
         elif stage == "end":
             read_transcripts(task)
             task.end("ended")

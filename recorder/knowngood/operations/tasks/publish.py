@@ -5,7 +5,7 @@ A task's lock is always taken before the store's. Each step may be repeated, so 
 
 import shutil
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 
@@ -62,7 +62,9 @@ def starting(config: Config, opening: Opening, name: str) -> Iterator[Task]:
         yield task or Task.begin(tasks, spool, opening, snapshot)
 
 
-def publish(config: Config, task: Task, *, cut: bool = False) -> Checkpoint:
+def publish(
+    config: Config, task: Task, *, cut: bool = False, before_delivery: Callable[[], None] | None = None
+) -> Checkpoint:
     """Takes the snapshot after, and commits what is new. A task that has ended is put away."""
     was_idle = task.spool.idle.exists()
     cause = Cause(task.start["trigger"], task=task.start["task"])
@@ -78,6 +80,8 @@ def publish(config: Config, task: Task, *, cut: bool = False) -> Checkpoint:
         if cut:
             task.cut(number)
         checkpoint = _commit(store, task)
+        if before_delivery:
+            before_delivery()
     send_notifications(config, complete=False, retry=False)
     return checkpoint
 
