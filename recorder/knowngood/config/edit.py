@@ -1,18 +1,15 @@
 """Writes rules into the config."""
 
-import tomllib
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from tomlkit.exceptions import TOMLKitError
-
 from knowngood.config.discover import written_path
 from knowngood.config.file import TomlFile
 from knowngood.config.load import config_from, read_config
+from knowngood.config.setup import add_tables
 from knowngood.config.validation import suggestion
-from knowngood.formats.toml_file.tables import add_tables, splice
+from knowngood.formats.edit import delete_key, edit_once, set_key
 from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.system.files import with_tilde
 
@@ -59,17 +56,20 @@ def _read_rules(path: Path, source: str, kind: str) -> tuple[TomlFile, list[Rule
 
 
 def _write_rule(file: TomlFile, source: str, kind: str, rule: RuleTable, index: int, drop: list[int]) -> None:
-    """The new text is saved only if it says just what was meant, and is a valid config."""
-    meant = file.parse()
-    kept = [old for at, old in enumerate(meant["sources"][source].get(kind, ())) if at not in drop]
-    meant["sources"][source][kind] = [*kept[:index], rule, *kept[index:]]
-    with suppress(TOMLKitError, tomllib.TOMLDecodeError):
-        edited = replace(file, text=splice(file.text, ("sources", source, kind), rule, index, drop))
-        if tomllib.loads(edited.text) == meant:
-            config_from(edited)
-            edited.save()
-            return
-    raise KnowngoodError(
-        f"cannot add the rule to {with_tilde(file.path)} without disturbing the rest",
-        f"Add it by hand, to {kind} under [sources.{source}].",
-    )
+    """Puts the rule at `index` in place of those at `drop`, and saves the config if it is still valid."""
+    key, text = ("sources", source, kind), file.text
+    try:
+        if index in drop:
+            text, drop = edit_once(text, "toml", "replace", (*key, index), rule), drop[1:]
+        else:
+            text, drop = set_key(text, "toml", (*key, index), rule, insert=True), [at + 1 for at in drop]
+        for at in reversed(drop):
+            text = delete_key(text, "toml", (*key, at))
+    except KnowngoodError:
+        raise KnowngoodError(
+            f"cannot add the rule to {with_tilde(file.path)} without disturbing the rest",
+            f"Add it by hand, to {kind} under [sources.{source}].",
+        ) from None
+    edited = replace(file, text=text)
+    config_from(edited)
+    edited.save()

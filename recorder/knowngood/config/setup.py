@@ -13,7 +13,9 @@ from knowngood.config.load import config_from, read_config
 from knowngood.config.locations import absolute, default_mirror, default_store
 from knowngood.config.model import Config, Mirror
 from knowngood.config.names import is_safe_name, unique_name
-from knowngood.formats.toml_file.tables import add_tables, inline, sections
+from knowngood.formats import formats
+from knowngood.formats.edit import set_key
+from knowngood.formats.toml_file.writer import inline, sections
 from knowngood.model.errors import UsageError
 from knowngood.model.policy import TomlTable
 from knowngood_mirror.urls import is_path
@@ -103,6 +105,16 @@ def first_text(sources: TomlTable, url: str, branch: str | None, name: str | Non
         + (MIRROR_OPTIONS.replace('# branch = "main"\n', "") if branch else MIRROR_OPTIONS)
         + OTHER_OPTIONS
     )
+
+
+def add_tables(text: str, group: str, tables: TomlTable) -> str:
+    """The config's text with further tables under `group`: at its end, unless the group is inline."""
+    root = formats.locate(text, "toml").root
+    if (existing := root and root.child(group)) and existing.flow:
+        for name, table in tables.items():
+            text = set_key(text, "toml", (group, name), table)
+        return text
+    return text.removesuffix("\n") + "\n" + sections(group, tables) if tables else text
 
 
 def _with_mirror(file: TomlFile, url: str | None, branch: str | None) -> TomlFile:

@@ -95,3 +95,11 @@ def test_an_empty_file_takes_a_key(format):
 def test_what_cannot_be_done_is_refused(format, text, path, value):
     with pytest.raises(KnowngoodError):
         set_key(text, format, path, value)
+
+
+def test_toml_tables_come_and_go_without_parting_from_their_comments():
+    first, second = "# first\n[[jobs]]\nname = 'a'\n", "# second\n[[jobs]]\nname = 'b'\n"
+    text = f"{first}\n{second}"
+    added = set_key(text, "toml", ("jobs", 1), {"name": "c"}, insert=True)
+    assert added == f'{first}\n[[jobs]]\nname = "c"\n\n{second}'
+    assert delete_key(text, "toml", ("jobs", 0)) == f"# first\n\n{second}"
