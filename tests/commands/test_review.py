@@ -11,6 +11,7 @@ from contextlib import closing
 import pytest
 
 from in_process import answer, ask, record
+from knowngood.queries.review import choosing
 from support import COMMAND, Home, every_byte, sql
 
 RULES = "# Rules\n\nAsk first.\nNever send customer data outside.\n"
@@ -318,3 +319,48 @@ def test_a_source_that_joined_later_is_reviewed_against_its_first_snapshot(home)
     ask("reject", "other/settings.json#/model", "--yes")
     assert json.loads((other / "settings.json").read_text()) == {"model": "a", "voice": "y"}
     assert [each["key"] for each in answer("status")["changes"]] == ["/voice"]
+
+
+def test_a_rejected_skill_leaves_no_empty_folder_and_undo_brings_it_back(home):
+    record(home, {"skills/old/SKILL.md": "Old.\n"})
+    (home.bot / "inbox").mkdir()
+    ask("good")
+    new = {"skills/new/SKILL.md": "New.\n", "skills/new/scripts/go.py": "go()\n", "inbox/note.md": "Hi.\n"}
+    home.write(new)
+    ask("reject", "bot/skills/new", "bot/inbox", "--yes")
+    assert os.listdir(home.bot / "skills") == ["old"]
+    assert os.listdir(home.bot / "inbox") == []
+    ask("restore", "--undo", "--yes")
+    assert {name: text(home, name) for name in new} == new
+
+
+def test_the_log_names_a_reject_and_who_made_it(home):
+    home.write({"SOUL.md": f"{RULES}{PLANTED}\n"})
+    ask("reject", "bot/SOUL.md", "--yes")
+    undone, planted = answer("log", "--search", "evil.example")["snapshots"]
+    assert (undone["reason"], undone["by"]["proof"], planted["by"]) == ("after a reject", "reject", None)
+    assert f"taken back by {undone['by']['person']}" in ask("blame", "bot/SOUL.md")
+
+
+@pytest.mark.parametrize("columns", [80, 120, 160])
+def test_a_job_is_named_once_in_its_row_and_keeps_its_counts(home, monkeypatch, columns):
+    def job(hour, minutes):
+        name = "the morning digest of harbour tides"
+        return {"cron/jobs.json": {"jobs": [{"id": "a", "name": name, "schedule": hour, "every": minutes}]}}
+
+    record(home, job("0 6 * * *", 5))
+    ask("good")
+    home.write(job("0 7 * * *", 6))
+    monkeypatch.setenv("COLUMNS", str(columns))
+    [row] = [row for row in ask("status").splitlines() if " job " in row]
+    assert (row.count("the mo"), row.count("2 changed"), row.count("……")) == (1, 1, 0)
+
+
+@pytest.mark.parametrize("command", [["accept"], ["reject", "--yes"]])
+def test_a_decision_compares_the_states_once_before_it_and_once_after(home, monkeypatch, command):
+    record(home, settings("b") | {"SOUL.md": f"{RULES}Be brief.\n"})
+    compared, compare = [], choosing.changes_between
+    monkeypatch.setattr(choosing, "changes_between", lambda *sides: compared.append(1) or compare(*sides))
+    ask(*command, "bot/SOUL.md")
+    assert len(compared) == 2
+    assert open_changes() == [("settings.json/model", "a", "b")]

@@ -8,6 +8,8 @@ from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Record, change_from_json
 
 Verdict = Literal["accepted", "rejected"]
+# The reason of the snapshot that records what a `reject` took back.
+REJECTED = "after a reject"
 
 
 @dataclass(frozen=True)

@@ -36,7 +36,7 @@ def check_gate(config: Config, job: str, risk: Risk, sources: tuple[str, ...] = 
     """Records the live state first. A refusal is sent to the notify targets."""
     with writing(config) as store:
         run = run_snapshot(config, store, Cause("gate", "before a task"), recheck_mirrors=False)
-        found = OpenChanges(Reader(store.history))
+        found = OpenChanges(Reader.of_store(store))
         selection = select(found.reader, sources, risk=risk)
         refusal = Refusal(
             selection.changes(found.changes), [each for each in run.problems if selection.holds(each.path)]

@@ -27,7 +27,7 @@ from knowngood.queries.review.partial import taken_back
 from knowngood.queries.status import can_be_restored
 from knowngood.store import journal_keys
 from knowngood.store.deliver import deliver_all
-from knowngood.store.marks import sync_mark_tags
+from knowngood.store.marks import last_approved, sync_mark_tags
 from knowngood.store.store import Store, reading, writing
 
 # Picks from what is open. It is asked again under the store's lock, so it must go by ids or addresses.
@@ -73,20 +73,17 @@ class Review:
 
 
 def accept(config: Config, choose: Chooser, reviewer: Reviewer) -> Review:
+    """Records the chosen changes as accepted, which takes them out of `status`."""
     with writing(config) as store:
-        choose(OpenChanges(Reader.on_machine(config, store)))  # a bad id must change nothing
-        run = run_snapshot(config, store, Cause("review"), recheck_mirrors=False)
-        found = OpenChanges(Reader(store.history))
-        choice = choose(found)
+        found, choice, problems = _snapshot_and_choose(config, store, choose)
         chosen = {repr(change) for change in choice.changes}
         in_part = {change.path for change in found.changes if repr(change) not in chosen}
         decisions = [
             each if each.change.path in in_part else replace(each, whole=True).without_values()
             for each in _decisions(config, store, "accepted", choice.changes, reviewer)
         ]
-        review = _record(
-            store, decisions, reviewer, Review(decisions, choice.notes, [], problems=run.problems)
-        )
+        review = Review(decisions, choice.notes, found.changes, problems=problems)
+        _conclude(store, review, reviewer, decisions)
         _deliver(config, store, review)
     send_notifications(config, complete=False, retry=False)
     return review
@@ -106,26 +103,41 @@ def preview_reject(config: Config, choose: Chooser) -> Plan:
 
 
 def reject(config: Config, choose: Chooser, reviewer: Reviewer, agreed: Plan | None = None) -> Review:
-    """The decision is recorded first, so after a kill the change stands out, and a second run finishes."""
+    """Records the chosen changes as rejected, and takes them back in the live files.
+
+    The decisions are committed first, so that after a kill the change stands out and a second run finishes.
+    """
     with writing(config) as store:
-        choose(OpenChanges(Reader.on_machine(config, store)))
-        run_snapshot(config, store, Cause("review"), recheck_mirrors=False)
-        found = OpenChanges(Reader(store.history))
-        choice = choose(found)
+        found, choice, _ = _snapshot_and_choose(config, store, choose)
         nothing = Plan(found.baseline.number, found.reader.last.time, applied=True)
         review = Review([], choice.notes, found.changes, restore=nothing)
         if request := _request(found, choice.changes, review.problems):
             refused = {problem.path for problem in review.problems}
             going = [change for change in choice.changes if change.address not in refused]
             review.decisions = _decisions(config, store, "rejected", going, reviewer)
-            _record(store, review.decisions, reviewer, review)
+            _commit(store, _reader_with(store, review.decisions), review.decisions)
             review.restore = restore_in(config, store, request, agreed)
             review.problems += review.restore.problems
         if review.decisions or choice.notes:
-            _record(store, [], reviewer, review)
+            _conclude(store, review, reviewer, [])
         _deliver(config, store, review)
     send_notifications(config, complete=False, retry=False)
     return review
+
+
+def _snapshot_and_choose(
+    config: Config, store: Store, choose: Chooser
+) -> tuple[OpenChanges, Chosen, list[Problem]]:
+    """Records the live state, and picks from what is then open. A bad id raises before any of that."""
+    live = Reader.on_machine(config, store)
+    is_recorded = not live.unrecorded.changes
+    found = OpenChanges(Reader.of_store(store) if is_recorded else live)
+    choice, head = choose(found), store.history.head
+    run = run_snapshot(config, store, Cause("review"), recheck_mirrors=False)
+    if not is_recorded or store.history.head != head:
+        found = OpenChanges(Reader.of_store(store))
+        choice = choose(found)
+    return found, choice, run.problems
 
 
 def _request(found: OpenChanges, chosen: Sequence[Change], problems: list[Problem]) -> Request | None:
@@ -149,7 +161,7 @@ def _request(found: OpenChanges, chosen: Sequence[Change], problems: list[Proble
         )
     paths = tuple(dict.fromkeys(path for change in changes for path in change.paths))
     target = Revision(found.baseline.number, state=wanted)
-    return Request(str(target.number), paths, memory=True, target=target)
+    return Request(str(target.number), paths, memory=True, target=target, is_reject=True)
 
 
 def _credentials_with(changes: Sequence[Change], found: OpenChanges, old: State, new: State) -> list[Change]:
@@ -167,41 +179,44 @@ def _credentials_with(changes: Sequence[Change], found: OpenChanges, old: State,
 def _decisions(
     config: Config, store: Store, verdict: Verdict, changes: Sequence[Change], reviewer: Reviewer
 ) -> list[Decision]:
-    number, why = (
-        Reader(store.history).last.snapshot,
-        general_redactor(config, store.key).redact_text(reviewer.why),
-    )
+    number = Reader.of_store(store).last.snapshot
+    why = general_redactor(config, store.key).redact_text(reviewer.why)
     return [
         Decision(verdict, change.id, number, timestamp(), reviewer.name, why, change=change)
         for change in changes
     ]
 
 
-def _record(store: Store, new: list[Decision], reviewer: Reviewer, review: Review) -> Review:
-    """One commit holds the decisions and, if they leave nothing open, the known-good point."""
-    reader = Reader(store.history)
-    good = max((mark.snapshot for mark in reader.marks if not mark.earned and not mark.revoked), default=0)
+def _conclude(store: Store, review: Review, reviewer: Reviewer, new: list[Decision]) -> None:
+    """Finds what is left open. Commits the `new` decisions and, if nothing is, a known-good point."""
+    reader = _reader_with(store, new)
+    review.left = OpenChanges(reader).changes
+    good, last = last_approved(reader.marks) or 0, reader.last.snapshot
+    if not review.left and good != last and any(each.snapshot > good for each in reader.decisions):
+        why = next((each.why for each in review.decisions), "") or "every change was reviewed"
+        review.mark = new_mark(store, last, by=reviewer.name, why=why)
+    if new or review.mark:
+        _commit(store, reader, new, review.mark)
+
+
+def _reader_with(store: Store, new: list[Decision]) -> Reader:
+    """A reader of the record as it will be with the `new` decisions, and without the oldest settled ones."""
+    reader = Reader.of_store(store)
+    good = last_approved(reader.marks) or 0
     settled = [each for each in reader.decisions if each.verdict == "accepted" and each.snapshot <= good]
     dropped = set(map(id, settled[:-_SETTLED_KEPT]))
     reader.decisions = [*(each for each in reader.decisions if id(each) not in dropped), *new]
-    review.left = OpenChanges(reader).changes
-    is_reviewed = any(each.snapshot > good for each in reader.decisions)
-    if is_reviewed and not review.left and good != reader.last.snapshot:
-        why = (
-            review.decisions[0].why
-            if review.decisions and review.decisions[0].why
-            else "every change was reviewed"
-        )
-        review.mark = new_mark(store, reader.last.snapshot, by=reviewer.name, why=why)
-    if new or review.mark:
-        said = [f"{new[0].verdict} {words.plural(len(new), 'change')}"] if new else []
-        said += [f"snapshot {reader.last.snapshot} is known good"] if review.mark else []
-        marks = [*reader.marks, review.mark] if review.mark else None
-        commit_records(store, "; ".join(said), marks=marks, decisions=reader.decisions)
-        sync_mark_tags(store)
-        with store.journal.transaction():
-            store.journal.put(journal_keys.REFUSED, None)  # time may now earn the tag that a change held back
-    return review
+    return reader
+
+
+def _commit(store: Store, reader: Reader, new: list[Decision], mark: Mark | None = None) -> None:
+    said = [f"{new[0].verdict} {words.plural(len(new), 'change')}"] if new else []
+    said += [f"snapshot {mark.snapshot} is known good"] if mark else []
+    marks = [*reader.marks, mark] if mark else None
+    commit_records(store, "; ".join(said), marks=marks, decisions=reader.decisions)
+    sync_mark_tags(store)
+    with store.journal.transaction():
+        store.journal.put(journal_keys.REFUSED, None)  # time may now earn the tag that a change held back
 
 
 def _deliver(config: Config, store: Store, review: Review) -> None:

@@ -36,7 +36,7 @@ def read_content(state: State, address: Address, when: str) -> AddressContent:
         inside = {name: each.policy for name, each in sorted(state.entries.items()) if is_within(name, path)}
         if inside and not key:
             return AddressContent(path, key, None, value=inside)
-    elif not key and (text := recorded_text(state, path)) is not None:
+    elif not key and ((text := recorded_text(state, path)) or (entry.damaged and CONTENT in entry.parts)):
         return AddressContent(path, key, entry.policy, text=text)
     elif (value := value_at(state, address)) is not ABSENT:
         return AddressContent(path, key, entry.policy, value=value)
@@ -62,7 +62,7 @@ def value_at(state: State, address: Address) -> Value:
         return descend(entry.figures or entry.link or ABSENT, address.key)
     text = recorded_text(state, address.path, INTACT if INTACT in entry.parts else CONTENT)
     try:
-        return ABSENT if text is None else descend(formats.parse(text, format_of(entry)).value, address.key)
+        return descend(formats.parse(text, format_of(entry)).value, address.key)
     except formats.Unparsable:
         return ABSENT
 

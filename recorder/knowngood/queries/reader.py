@@ -61,6 +61,11 @@ class Reader:
         self.last: Snapshot = last
 
     @classmethod
+    def of_store(cls, store: Store) -> "Reader":
+        """A reader of what the store has recorded, which does not scan the live sources."""
+        return cls(store.history, store=store)
+
+    @classmethod
     def on_machine(cls, config: Config, store: Store, pending: Pending | None = None) -> "Reader":
         return cls(store.history, Machine(config, store, pending), store)
 

@@ -52,3 +52,8 @@ def tagged_marks(marks: list[Mark]) -> dict[int, Mark]:
 def tag_message(mark: Mark) -> str:
     """The message of a mark's tag. Its wording is fixed, since a tag that was delivered must not change."""
     return f"Vouched for by {words.visible(mark.by)}" + (f": {words.visible(mark.why)}" if mark.why else "")
+
+
+def last_approved(marks: list[Mark]) -> int | None:
+    """The newest snapshot that a person marked good, as opposed to checks or time."""
+    return max((mark.snapshot for mark in marks if not mark.earned and not mark.revoked), default=None)

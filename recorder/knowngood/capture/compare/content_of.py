@@ -12,11 +12,6 @@ from knowngood_filters.secrets.placeholder import PLACEHOLDER
 from knowngood_mirror.repository import blob_id
 
 
-def text_of(state: State, path: str, part: str = CONTENT) -> str:
-    """A part's redacted text, or "" if there is none."""
-    return recorded_text(state, path, part) or ""
-
-
 def parsed(text: str, format: Format) -> Document | None:
     try:
         return formats.parse(text, format)
@@ -31,7 +26,7 @@ def document_of(state: State, path: str) -> Document | None:
         return Document(whole_database(Pair(path, state, state, None), state))
     if entry is None or entry.policy.holds_raw_bytes:
         return None
-    return parsed(text_of(state, path, INTACT if INTACT in entry.parts else CONTENT), format_of(entry))
+    return parsed(recorded_text(state, path, INTACT if INTACT in entry.parts else CONTENT), format_of(entry))
 
 
 def with_text(state: State, path: str, text: str) -> State:
@@ -63,4 +58,4 @@ def placeholders_in(state: State, path: str) -> set[str]:
     parts = (
         entry.parts.keys() - {INTACT} if entry and not entry.policy.holds_raw_bytes and is_held(entry) else ()
     )
-    return {each for part in parts for each in PLACEHOLDER.findall(text_of(state, path, part))}
+    return {each for part in parts for each in PLACEHOLDER.findall(recorded_text(state, path, part))}

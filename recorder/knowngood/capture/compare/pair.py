@@ -27,11 +27,11 @@ GUARDED = "it is guarded"
 _ANY_SECRET = "<secret.0000.000000000000>"
 
 
-def recorded_text(state: State, path: str, part: str = CONTENT) -> str | None:
-    """None for what has no text: a database, a binary file, a path that is not copied."""
+def recorded_text(state: State, path: str, part: str = CONTENT) -> str:
+    """The redacted text that a state holds of a path. Empty if it holds none, as for a binary file."""
     data = state.read(path, part)
     decoded = None if data is None else encoding.decode_recorded(data, encoding_of(state.entries[path]))
-    return decoded.text if decoded else None
+    return decoded.text if decoded else ""
 
 
 class Findings(NamedTuple):
@@ -137,7 +137,7 @@ class Pair:
 
     def text(self, state: State, part: str = CONTENT) -> str:
         """One side's redacted text. Placeholders made with two different keys cannot be told apart."""
-        text = recorded_text(state, self.path, part) or ""
+        text = recorded_text(state, self.path, part)
         rekeyed = self.before.key_id not in ("", self.after.key_id)
         return PLACEHOLDER.sub(_ANY_SECRET, text) if rekeyed else text
 

@@ -56,7 +56,7 @@ def restore(
         return _with_consent(app, consent, partial(preview_undo, app.config), partial(undo, app.config))
     if rev is None:
         raise UsageError("no snapshot was named", "For the last known-good point: knowngood restore good")
-    request = Request(rev, addresses, target=None, spans=(), without=frozenset(), **flags)
+    request = Request(rev, addresses, target=None, spans=(), without=frozenset(), is_reject=False, **flags)
     if folder is not None:
         if consent.dry_run:
             raise UsageError("--to overwrites nothing, so it has no plan to show", "Leave out --dry-run.")

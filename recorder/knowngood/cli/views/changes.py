@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
 from knowngood.cli.views.terminal import (
     Line,
@@ -34,7 +35,7 @@ from knowngood.queries.review.groups import Group, first_words
 from knowngood_filters.alignment import gaps, matches
 from knowngood_filters.identity import item_name
 from knowngood_filters.model import RISKS, Key, Risk, Value
-from knowngood_filters.pointer import parse_key
+from knowngood_filters.pointer import format_key, parse_key
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 RISK_STYLES: dict[Risk, str] = {"high": "bold red", "medium": "yellow", "low": "dim"}
@@ -257,6 +258,12 @@ def _place(group: Group, width: int) -> str:
     return short_path(next(iter(paths)) if len(paths) == 1 else group.address.partition("#")[0], width)
 
 
+def _without_item(change: Change) -> Change:
+    """The change with only its field for a key, for a line that has named its job already."""
+    key = parse_key(change.key)
+    return replace(change, item=None, key=format_key(key[-2:] if key[-1].isdigit() else key[-1:]))
+
+
 def _summary(group: Group, width: int) -> list[Piece]:
     changes = group.changes
     if len(changes) == 1:
@@ -267,7 +274,9 @@ def _summary(group: Group, width: int) -> list[Piece]:
     kinds = Counter(change.kind for change in changes)
     counts = ", ".join(f"{count:,} {kind}" for kind, count in kinds.most_common())
     is_named = group.kind != "file" or len(paths) > 1
-    lead = f"{masked(group.title)}: {counts}" if is_named else counts
+    title = words.shorten(masked(group.title), max(width - len(counts) - 2, 8))
+    lead = f"{title}: {counts}" if is_named else counts
     if group.is_one_thing and width - cells(lead) > 20:
-        return [lead, ("; ", "dim"), *gist(changes[0], width - cells(lead) - 2)]
+        first = _without_item(changes[0]) if group.kind == "job" else changes[0]
+        return [lead, ("; ", "dim"), *gist(first, width - cells(lead) - 2)]
     return [lead]

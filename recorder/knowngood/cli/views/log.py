@@ -40,6 +40,8 @@ def log_view(entries: Sequence[LogEntry], *, has_more: bool, with_writers: bool)
 def written_by(writer: Writer | None) -> Piece:
     if writer is None:
         return "who wrote it is unknown", "dim"
+    if writer.person:
+        return f"taken back by {writer.person}, with knowngood reject", "cyan"
     task = writer.task_id and f"task {writer.task_id.rpartition('-')[2]}, {masked(writer.task or '')}"
     session = writer.session and f"{writer.agent} session {writer.session}"
     return f"written by {', in '.join(filter(None, [task, session]))}", "cyan"

@@ -43,7 +43,11 @@ def screen_width() -> int:
 
 
 def fitted(text: Line, width: int) -> Line:
-    text.truncate(width, overflow="ellipsis")
+    """The line, cut to `width` columns with one ellipsis."""
+    if text.cell_len > width:
+        text.truncate(width, overflow="ellipsis")
+        if text.plain.endswith("……"):
+            text.right_crop(1)
     return text
 
 

@@ -54,7 +54,7 @@ class Flaps:
         """The unannounced changes that have stood since, and are still open. All that rests is forgotten."""
         resting = [name for name, flap in self.known.items() if time.time() - flap["time"] >= _REST_SECONDS]
         muted = {name: number for name in resting if (number := self.known.pop(name)["muted"])}
-        for change in OpenChanges(Reader(self._store.history)).changes if muted else ():
+        for change in OpenChanges(Reader.of_store(self._store)).changes if muted else ():
             if number := muted.get(self._name(change)):
                 yield number, [change]
 
@@ -210,7 +210,7 @@ def _is_worth_notifying(change: Change, config: Config) -> bool:
 
 
 def _still_stands(config: Config, store: Store, since: int, paths: set[str]) -> bool:
-    changes = unresolved_changes(Reader(store.history), since)
+    changes = unresolved_changes(Reader.of_store(store), since)
     # A file that is new since then has one change, however risky its later edits were.
     return any(
         change.path in paths

@@ -14,7 +14,8 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from knowngood.capture.compare.content_of import document_of, placeholders_in, text_of
+from knowngood.capture.compare.content_of import document_of, placeholders_in
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.capture.observe import Observation, observe
 from knowngood.capture.pending import find_pending
 from knowngood.capture.sessions.hook_errors import recent_hook_errors
@@ -330,7 +331,7 @@ def _naming(live: State, folder: str) -> Iterator[str]:
         parts = entry.parts if entry.policy.holds_text else ()
         if any(
             pattern.search(text)
-            for text in (entry.link or "", *(text_of(live, path, part) for part in parts))
+            for text in (entry.link or "", *(recorded_text(live, path, part) for part in parts))
         ):
             yield path
 

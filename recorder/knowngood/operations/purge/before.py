@@ -12,6 +12,7 @@ from knowngood.operations.purge.removal import Removal, SnapshotRecord, rewritte
 from knowngood.queries.period import diff_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.revisions import resolve, time_named
+from knowngood.store.marks import last_approved
 from knowngood_mirror.browse import Original
 
 
@@ -25,13 +26,11 @@ class HistoryRemoval(Removal):
         first_kept = min(first_kept, reader.last.snapshot)
         good = {mark.snapshot for mark in reader.marks if not mark.revoked}
         # An acceptance is of a state, which must stay until a known-good point has taken it in.
-        vouched = max(
-            (mark.snapshot for mark in reader.marks if not mark.revoked and not mark.earned), default=0
-        )
+        approved = last_approved(reader.marks) or 0
         good.update(
             each.snapshot
             for each in reader.decisions
-            if each.verdict == "accepted" and each.snapshot > vouched
+            if each.verdict == "accepted" and each.snapshot > approved
         )
         self._gone = {each.snapshot for each in snapshots if each.snapshot < first_kept} - good
         # Tasks and daily reports are dropped by time: up to the last snapshot that goes.

@@ -1,6 +1,7 @@
 """From what the record holds of a path to the bytes that its source had."""
 
-from knowngood.capture.compare.content_of import table_lines, text_of
+from knowngood.capture.compare.content_of import table_lines
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.formats import encoding
 from knowngood.formats.sqlite.cells import as_bytes, as_text
 from knowngood.formats.sqlite.create import database_bytes
@@ -51,7 +52,7 @@ def original(
         return database(state, path, secret_for, Remains())
     # A secret that was last seen in a file with stray bytes has them in no other kind of file.
     spell = str if encoding.allows_strays(encoding_of(entry)) else searchable
-    text = unredact(text_of(state, path), format_of(entry), lambda name: spell(secret_for(name)))
+    text = unredact(recorded_text(state, path), format_of(entry), lambda name: spell(secret_for(name)))
     return encoding.encode(text, encoding_of(entry)), []
 
 

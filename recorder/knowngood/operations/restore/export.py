@@ -3,7 +3,8 @@
 import os
 from pathlib import Path
 
-from knowngood.capture.compare.content_of import is_held, text_of, with_text
+from knowngood.capture.compare.content_of import is_held, with_text
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.model.errors import UsageError
 from knowngood.model.records import ContentChange
 from knowngood.model.state import State, format_of
@@ -74,7 +75,7 @@ def _with_live_secrets(recorded: State, live: State, filling: Filling, repair: R
     if entry.kind == "database":
         state = with_settled_rows(recorded, live, path, LastSeen([], None, repair), filling)
     else:
-        text = followed(filling, text_of(recorded, path), format_of(entry), live, path)
+        text = followed(filling, recorded_text(recorded, path), format_of(entry), live, path)
         state = with_text(recorded, path, text)
     filling.require_all()
     filling.settle(repair)

@@ -23,6 +23,7 @@ class Request:
     spans: tuple[tuple[int, int], ...] = ()
     # Paths that stay as they are.
     without: frozenset[str] = frozenset()
+    is_reject: bool = False
 
 
 @dataclass(frozen=True)
@@ -91,6 +92,7 @@ class Plan:
     # That of the known-good point, if it is one.
     tag: str | None = None
     is_undo: bool = False
+    is_reject: bool = False
     applied: bool = False
     # The snapshots that hold the state just before and just after.
     before: int | None = None

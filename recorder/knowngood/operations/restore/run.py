@@ -11,7 +11,7 @@ from knowngood.operations.restore.apply import apply_repairs
 from knowngood.operations.restore.guard import refusing
 from knowngood.operations.restore.live import Live, look_at
 from knowngood.operations.restore.model import Plan, Request
-from knowngood.operations.restore.outcome import name_the_rest
+from knowngood.operations.restore.outcome import name_the_rest, preview_unseen, remove_emptied_folders
 from knowngood.operations.restore.planner import Planner, target_of
 from knowngood.operations.restore.scope import Scope, parse_scope, was_just_restored
 from knowngood.operations.restore.snapshots import snapshot_after, snapshot_before, stopped_restoring_last
@@ -32,7 +32,11 @@ def preview(config: Config, request: Request) -> Plan:
 def preview_in(config: Config, store: Store, request: Request) -> Plan:
     snapshot, log = _begin(config, store, request, request.rev)
     live = _look(config, store, log)
-    return Planner(live, snapshot, request, _scope(request, snapshot, live), log.gone).plan()
+    planner = Planner(live, snapshot, request, _scope(request, snapshot, live), log.gone)
+    plan = planner.plan()
+    if not request.spans:
+        preview_unseen(plan, planner.recorded, planner.targets)
+    return plan
 
 
 def restore(config: Config, request: Request, agreed: Plan | None = None) -> Plan:
@@ -43,7 +47,7 @@ def restore(config: Config, request: Request, agreed: Plan | None = None) -> Pla
 def restore_in(config: Config, store: Store, request: Request, agreed: Plan | None = None) -> Plan:
     """The plan is made afresh under the lock. With `agreed`, a path that differs from that one is refused."""
     snapshot, log = _begin(config, store, request, str(agreed.snapshot) if agreed else request.rev)
-    result = Plan(snapshot.snapshot, snapshot.time)
+    result = Plan(snapshot.snapshot, snapshot.time, is_reject=request.is_reject)
     log.mend_databases()
     if request.target:
         # It was worked out from the last snapshot, so what has changed since must be refused.
@@ -126,3 +130,4 @@ def _apply(planner: Planner, stale: set[str], agreed: Plan | None, log: UndoLog,
                 raise changed_since_plan()
             as_agreed.append(repair)
     apply_repairs(as_agreed, log, result)
+    remove_emptied_folders(result.repairs, planner.recorded)

@@ -1,6 +1,7 @@
 """The snapshots on either side of a restore or an undo."""
 
 from knowngood.config.model import Config
+from knowngood.model.decision import REJECTED
 from knowngood.model.records import Snapshot
 from knowngood.operations.restore.model import Plan
 from knowngood.operations.snapshot.commit import Cause
@@ -31,9 +32,11 @@ def snapshot_after(config: Config, store: Store, plan: Plan) -> None:
 
 
 def is_after_restore(snapshot: Snapshot) -> bool:
-    return snapshot.trigger == "restore" and (snapshot.reason or "").startswith("after restoring")
+    return snapshot.trigger == "restore" and (snapshot.reason or "").startswith(("after restoring", REJECTED))
 
 
 def _cause(when: str, plan: Plan) -> Cause:
+    if plan.is_reject:
+        return Cause("restore", REJECTED)
     what = "undoing the restore of" if plan.is_undo else "restoring"
     return Cause("restore", f"{when} {what} snapshot {plan.snapshot}")

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from knowngood.capture.compare.content_of import is_held, parsed, text_of
+from knowngood.capture.compare.content_of import is_held, parsed
 from knowngood.capture.compare.merge_text import text_with_value, with_live_lines
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.formats import formats
 from knowngood.formats.edit import delete_key
 from knowngood.model.errors import KnowngoodError
@@ -27,13 +28,15 @@ def followed(filling: Filling, text: str, format: Format, live: State, path: str
     """With the live file's secrets. A broken file may still have them in its last sound version."""
     entry = live.entries.get(path)
     parts = [part for part in (INTACT, CONTENT) if entry and is_held(entry) and part in entry.parts]
-    return filling.follow(text, [text_of(live, path, part) for part in parts], partial(parsed, format=format))
+    return filling.follow(
+        text, [recorded_text(live, path, part) for part in parts], partial(parsed, format=format)
+    )
 
 
 def whole_text(case: Case) -> str:
     """For a file that is gone or broken, and so has no live values to keep."""
     format = format_of(case.recorded.entries[case.path])
-    text = text_of(case.recorded, case.path)
+    text = recorded_text(case.recorded, case.path)
     if (document := parsed(text, format)) and document.value is not None:
         text = text_with_value(text, format, case.last_seen(None).carried_forward(document.value))
     return _settled(case, text, format)
@@ -42,7 +45,7 @@ def whole_text(case: Case) -> str:
 def merged_text(case: Case) -> str | None:
     """None if there is nothing to take back. Both versions must parse."""
     format = format_of(case.recorded.entries[case.path])
-    old_text, live_text = text_of(case.recorded, case.path), text_of(case.live, case.path)
+    old_text, live_text = recorded_text(case.recorded, case.path), recorded_text(case.live, case.path)
     old, live = (formats.parse(text, format).value for text in (old_text, live_text))
     choice = case.choose(case.reason_to_keep(lambda _: (old, live)))
     if not choice.reverted:

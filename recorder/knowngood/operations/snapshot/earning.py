@@ -102,7 +102,7 @@ def _refusal(config: Config, store: Store, points: Points, *, whole: bool) -> st
     from knowngood.queries.reader import Reader
 
     accept_high_risk = config.known_good.accept_high_risk
-    return first_obstacle(Reader(store.history), points.accepted, accept_high_risk=accept_high_risk)
+    return first_obstacle(Reader.of_store(store), points.accepted, accept_high_risk=accept_high_risk)
 
 
 def _is_whole(pending: Pending) -> bool:

@@ -8,7 +8,8 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from knowngood.capture.compare.content_of import table_lines, text_of
+from knowngood.capture.compare.content_of import table_lines
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.formats import encoding, formats
 from knowngood.formats.sqlite.cells import Row, as_text
 from knowngood.formats.sqlite.rows import exact_rows
@@ -51,7 +52,7 @@ def _error(state: State, path: str, file: Path) -> str | None:
 def _text_error(state: State, path: str, file: Path) -> str | None:
     entry = state.entries[path]
     file_format = format_of(entry)
-    text = unredact(text_of(state, path), file_format, blank)
+    text = unredact(recorded_text(state, path), file_format, blank)
     if file.read_bytes() != encoding.encode(text, encoding_of(entry)):
         return "it comes back with other bytes"
     try:

@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from operator import itemgetter
 
-from knowngood.capture.compare.content_of import text_of
 from knowngood.capture.compare.merge_text import TextLines
 from knowngood.capture.compare.pair import recorded_text
 from knowngood.model import words
@@ -130,7 +129,7 @@ class _Trail:
         """The record of a first snapshot does not repeat what its state holds."""
         if change.aspect != "first":
             return change
-        return replace(change, new=recorded_text(self._reader.state(revision), change.path))
+        return replace(change, new=recorded_text(self._reader.state(revision), change.path) or None)
 
 
 def _moves_values(change: Change) -> bool:
@@ -177,7 +176,7 @@ def blame_line(reader: Reader, path: str, number: int) -> Blamed:
 
 
 def _lines(state: State, path: str) -> list[str]:
-    return TextLines(text_of(state, path)).bare if path in state.entries else []
+    return TextLines(recorded_text(state, path)).bare if path in state.entries else []
 
 
 def _place(old: list[str], new: list[str], index: int, *, may_differ: bool) -> int | None:

@@ -8,6 +8,7 @@ from typing import Literal
 from knowngood.capture.sessions.writes import Write, sessions_that_wrote
 from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.clock import epoch
+from knowngood.model.decision import REJECTED
 from knowngood.model.records import Change, Record, Snapshot
 from knowngood.queries.reader import Reader
 from knowngood.queries.tasks.catalog import Catalog
@@ -15,13 +16,15 @@ from knowngood.queries.tasks.catalog import Catalog
 
 @dataclass(frozen=True)
 class Writer(Record):
-    # A recorded task, a transcript's tool call, or one in a table of sessions.
-    proof: Literal["task", "transcript", "table"]
+    # A recorded task, a transcript's tool call, one in a table of sessions, or a person's decision.
+    proof: Literal["task", "transcript", "table", "reject"]
     agent: str | None
     session: str | None
     # The task's id, and what it was for.
     task_id: str | None = None
     task: str | None = None
+    # Who rejected the change that this one takes back.
+    person: str | None = None
 
 
 class Writers:
@@ -32,12 +35,22 @@ class Writers:
         """None unless exactly one can have made it. With no snapshot, it is not recorded yet."""
         if change.aspect == "first":
             return None
+        if snapshot and (person := self._rejected_by(snapshot, change)):
+            return Writer("reject", None, None, person=person)
         tasks = list(self._tasks_around(snapshot.snapshot, change.path)) if snapshot else []
         sessions = self._sessions(snapshot, change)
         if len(sessions) == 1:
             [writer] = sessions
             return next((_as_writer(each) for each in tasks if each.session == writer.session), writer)
         return _as_writer(tasks[0]) if len(tasks) == 1 and not sessions else None
+
+    def _rejected_by(self, snapshot: Snapshot, change: Change) -> str | None:
+        """The person whose `reject` this snapshot records, if it took back a change to the same path."""
+        if (snapshot.trigger, snapshot.reason) != ("restore", REJECTED):
+            return None
+        just_before = (each for each in self._reader.decisions if each.snapshot == snapshot.snapshot - 1)
+        rejections = (each for each in just_before if each.verdict == "rejected")
+        return next((each.by for each in rejections if change.path in each.change.paths), None)
 
     def _tasks_around(self, number: int, path: str) -> Iterator[Checkpoint]:
         for task in self._tasks:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import rtoml
 
-from knowngood.capture.compare.content_of import text_of
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.config.policy.resolve import Policies
 from knowngood.model.address import Address
 from knowngood.model.state import State, split_path, tables_of
@@ -40,7 +40,7 @@ def _facts(state: State, path: str) -> Iterator[tuple[str, str]]:
     names = (
         [name for name, table in tables_of(entry).items() if table.policy.mirrors_text]
         if tables_of(entry)
-        else text_of(state, path)
+        else recorded_text(state, path)
     )
     wanted = [(kind, label, key) for kind, label, key in _keys() if key[0] in names]
     whole = value_at(state, Address(path)) if wanted and not tables_of(entry) else None

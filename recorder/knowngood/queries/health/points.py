@@ -14,7 +14,7 @@ from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.baseline import with_accepted
 from knowngood.store import journal_keys
 from knowngood.store.manifest import part_path
-from knowngood.store.marks import cached_marks
+from knowngood.store.marks import cached_marks, last_approved
 from knowngood.store.store import Store
 
 
@@ -33,9 +33,7 @@ class Points(NamedTuple):
     def read(cls, config: Config, store: Store) -> Self:
         last, marks = store.history.last(), cached_marks(store)
         assert last, "there is a snapshot"
-        accepted = max(
-            (mark.snapshot for mark in marks if not mark.earned and not mark.revoked), default=None
-        )
+        accepted = last_approved(marks)
         earned = [epoch(mark.time) for mark in marks if mark.earned]
         return cls(
             last,

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from knowngood.capture.compare.content_of import parsed, text_of, with_text
+from knowngood.capture.compare.content_of import parsed, with_text
 from knowngood.capture.compare.merge import with_value
 from knowngood.capture.compare.merge_text import text_with_value
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.model.address import NOW_RECORDED
 from knowngood.model.decision import Decision
 from knowngood.model.records import Change
@@ -15,15 +16,14 @@ from knowngood.queries.period import changes_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.lines import without_accepted_lines
 from knowngood.queries.review.partial import taken_back, with_entry_of
-from knowngood.store.history import known_good
+from knowngood.store.marks import last_approved
 from knowngood_filters.identity import ABSENT, descend, embedded
 from knowngood_filters.pointer import parse_key
 
 
 def review_baseline(reader: Reader) -> Revision:
     """What a person has vouched for. A tag that checks or time earned settles only what needs no review."""
-    vouched, good = known_good([mark for mark in reader.marks if not mark.earned]), reader.known_good
-    start = Revision((vouched or reader.first).snapshot)
+    start, good = Revision(last_approved(reader.marks) or reader.first.snapshot), reader.known_good
     if good and good.snapshot > start.number:
         changes = changes_between(reader, start, Revision(good.snapshot))
         unread = {name for change in changes if change.needs_review for name in change.paths}
@@ -107,7 +107,7 @@ def _with_parts(reader: Reader, start: Revision, decisions: Sequence[Decision]) 
 def _with_inner_value(state: State, change: Change) -> State:
     """For a key that was accepted inside a map or list which came or went as a whole."""
     entry = state.entries.get(change.path)
-    document = entry and entry.kind == "file" and parsed(text_of(state, change.path), format_of(entry))
+    document = entry and entry.kind == "file" and parsed(recorded_text(state, change.path), format_of(entry))
     if not (entry and document) or change.kind == "removed":
         return state
     key, value = parse_key(change.key), document.value
@@ -122,6 +122,6 @@ def _with_inner_value(state: State, change: Change) -> State:
         else {**(holder if isinstance(holder, dict) else {}), key[depth]: inner}
     )
     text = text_with_value(
-        text_of(state, change.path), format_of(entry), with_value(value, key[:depth], merged)
+        recorded_text(state, change.path), format_of(entry), with_value(value, key[:depth], merged)
     )
     return with_text(state, change.path, text)

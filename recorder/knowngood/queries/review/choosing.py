@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from knowngood.capture.compare.content_of import text_of
 from knowngood.capture.compare.merge import addressed_parts
 from knowngood.capture.compare.merge_text import TextLines
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.formats import formats
 from knowngood.model import words
 from knowngood.model.address import Address
@@ -30,6 +29,7 @@ _ID = re.compile(f"[0-9a-f]{{{ID_LENGTH}}}")
 _LINES = re.compile(r"(.+):([1-9]\d*)(?:-([1-9]\d*))?")
 # An id is looked for in every run of lines of a hunk, up to this length.
 _LONGEST_SEARCHED = 60
+_REJECTED_ALREADY = "{} was rejected already. For the {} that stands there now, give its id."
 _SEE = "See what is open, with its ids: knowngood status"
 
 
@@ -52,27 +52,39 @@ class OpenChanges:
             self._by_id.setdefault(change.id, []).append(change)
 
     def choose(self, texts: Sequence[str], verdict: Verdict) -> Chosen:
-        """Raises for a text that names nothing, before anything is decided."""
+        """The open changes that the texts name. Raises for a text that names nothing."""
         choice = Chosen()
         for text in texts:
-            if done := self._decided_already(text, verdict):
-                choice.notes.append(done)
-            elif found := self.named(text):
-                choice.changes += found
-            else:
-                choice.notes.append(f"Nothing is open at {text}.")
+            find = self._choose_by_id if is_id(self.reader, text) else self._choose_by_place
+            found = find(text, verdict)
+            choice.changes += found.changes
+            choice.notes += found.notes
         return replace(choice, changes=_without_inner(choice.changes)) if len(texts) > 1 else choice
 
-    def named(self, text: str) -> list[Change]:
-        if is_id(self.reader, text):
-            return self._by_id.get(text.lower()) or with_id(self.changes, text)
-        if place := file_and_lines(self.reader, text):
-            return self._at_lines(*place)
-        return self._at(self._address(text))
+    def _choose_by_id(self, text: str, verdict: Verdict) -> Chosen:
+        wanted = text.lower()
+        try:
+            return Chosen(self._by_id.get(wanted) or with_id(self.changes, wanted))
+        except UsageError:
+            if wanted not in self._decided_ids(verdict):
+                raise
+        return Chosen(notes=[f"{wanted} was {verdict} already."])
 
-    def _address(self, text: str) -> Address:
-        """Its key must exist on one side, and names list items as changes do."""
-        address = find_address(self.reader, text)
+    def _choose_by_place(self, text: str, verdict: Verdict) -> Chosen:
+        """For an address or FILE:LINE. Once a line or list item is rejected, the next one has its number."""
+        place = file_and_lines(self.reader, text)
+        address = Address(place[0]) if place else find_address(self.reader, text)
+        rejected = self._last_rejections(address.path) if verdict == "rejected" else []
+        if place and any(self._stood_at(each, place[1]) for each in rejected):
+            return Chosen(notes=[_REJECTED_ALREADY.format(text, "line")])
+        is_index = bool(address.key) and address.key[-1].isdecimal()
+        if is_index and any(each.change.address == str(address) for each in rejected):
+            return Chosen(notes=[_REJECTED_ALREADY.format(text, "item")])
+        found = self._at_lines(*place) if place else self._at(self._with_known_key(address, text))
+        return Chosen(found, [] if found else [f"Nothing is open at {text}."])
+
+    def _with_known_key(self, address: Address, text: str) -> Address:
+        """The address, with list items named as changes name them. Raises if neither side has its key."""
         values = (
             value_at(self.reader.state(side), Address(address.path))
             for side in (self.reader.live, self.baseline)
@@ -108,19 +120,6 @@ class OpenChanges:
             )
         return found
 
-    def _decided_already(self, text: str, verdict: Verdict) -> str | None:
-        if is_id(self.reader, text):
-            return self._id_decided(text.lower(), verdict)
-        place = file_and_lines(self.reader, text)
-        address = Address(place[0]) if place else find_address(self.reader, text)
-        last = [each for each in self._last_decisions(address.path) if each.verdict == verdict]
-        if place and verdict == "rejected" and any(self._stood_at(each, place[1]) for each in last):
-            return f"{text} was rejected already. For the line that stands there now, give its id."
-        is_index = bool(address.key) and address.key[-1].isdecimal()
-        if is_index and verdict == "rejected" and any(each.change.address == str(address) for each in last):
-            return f"{text} was rejected already. For the item that stands there now, give its id."
-        return None
-
     def _stood_at(self, decision: Decision, numbers: range) -> bool:
         change = decision.change
         if change.line is not None:
@@ -129,20 +128,14 @@ class OpenChanges:
         keys = keys_at_lines(state, change.path, numbers) if change.path in state.entries else []
         return any(overlap(key, parse_key(change.key)) for key in keys)
 
-    def _id_decided(self, wanted: str, verdict: Verdict) -> str | None:
-        """A group's id is known by the decisions that were made together."""
-        if wanted in self._by_id:
-            return None
+    def _decided_ids(self, verdict: Verdict) -> set[str]:
+        """The ids of the changes with this verdict, and of each group that was decided on at once."""
         earlier = [each for each in self.reader.decisions if each.verdict == verdict]
-        together = (list(alike) for _, alike in groupby(earlier, key=lambda each: (each.snapshot, each.time)))
-        known = {each.id for each in earlier} | {joint_id(each.id for each in alike) for alike in together}
-        with suppress(UsageError):
-            with_id(self.changes, wanted)
-            return None
-        return f"{wanted} was {verdict} already." if wanted in known else None
+        together = groupby(earlier, key=lambda each: (each.snapshot, each.time))
+        return {each.id for each in earlier} | {joint_id(each.id for each in alike) for _, alike in together}
 
-    def _last_decisions(self, path: str) -> list[Decision]:
-        """Those after which only their own undoing has changed the path."""
+    def _last_rejections(self, path: str) -> list[Decision]:
+        """The rejections after which only their own undoing has changed the path."""
         own = [each for each in self.reader.decisions if each.change.path == path]
         if not own:
             return []
@@ -150,7 +143,8 @@ class OpenChanges:
         since = self.reader.touched(Revision(number), self.reader.live)
         is_just_undone = {when for (name, _), when in since.items() if name == path} == {number + 1}
         is_recorded = number < self.reader.last.snapshot
-        return [each for each in own if each.snapshot == number and is_just_undone and is_recorded]
+        last = (each for each in own if each.snapshot == number and each.verdict == "rejected")
+        return list(last) if is_just_undone and is_recorded else []
 
 
 def is_id(reader: Reader, text: str) -> bool:
@@ -182,7 +176,7 @@ def file_and_lines(reader: Reader, text: str) -> tuple[str, range] | None:
         return None
     path, numbers = find_address(reader, found[1]).path, range(int(found[2]), int(found[3] or found[2]) + 1)
     state = reader.state(reader.live)
-    count = len(TextLines(text_of(state, path)).bare) if path in state.entries else 0
+    count = len(TextLines(recorded_text(state, path)).bare) if path in state.entries else 0
     was_longer = any(each.change.path == path and each.verdict == "rejected" for each in reader.decisions)
     if not numbers or (numbers[-1] > count and not was_longer):
         raise UsageError(f"{path} has no line {found[3] or found[2]}", f"See it: knowngood show live {path}")
@@ -191,7 +185,7 @@ def file_and_lines(reader: Reader, text: str) -> tuple[str, range] | None:
 
 def keys_at_lines(state: State, path: str, numbers: range) -> list[tuple[str, ...]]:
     """The outermost keys that begin on these lines of a structured file."""
-    entry, text = state.entries[path], text_of(state, path)
+    entry, text = state.entries[path], recorded_text(state, path)
     if entry.kind != "file" or entry.damaged or entry.format in (None, "text"):
         return []
     value = value_at(state, Address(path))

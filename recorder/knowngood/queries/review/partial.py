@@ -4,10 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from knowngood.capture.compare.content_of import parsed, table_lines, text_of, with_parts, with_text
+from knowngood.capture.compare.content_of import parsed, table_lines, with_parts, with_text
 from knowngood.capture.compare.databases import SCHEMA_TABLE
 from knowngood.capture.compare.merge import Merge
 from knowngood.capture.compare.merge_text import TextLines, ended, text_with_value, with_live_lines
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.formats.sqlite.rows import named_lines
 from knowngood.model import jsontext
 from knowngood.model.errors import KnowngoodError
@@ -61,7 +62,7 @@ def _text_taken_back(
 ) -> str:
     path, hunks = changes[0].path, [change for change in changes if change.line is not None]
     file_format = format_of(new.entries[path])
-    old_text, text = text_of(old, path), text_of(new, path)
+    old_text, text = recorded_text(old, path), recorded_text(new, path)
     was, now = parsed(old_text, file_format), parsed(text, file_format)
     if file_format in ("text", "markdown"):
         text = _hunks_taken_back(old_text, text, hunks)
