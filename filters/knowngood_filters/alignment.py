@@ -48,7 +48,7 @@ def _equal_run(old: Sequence[str], new: Sequence[str], olds: range, news: range)
 
 
 def _anchors(old: Sequence[str], new: Sequence[str], olds: range, news: range) -> list[IndexPair]:
-    """Items that occur once on each side. Failing those, each item's nth occurrence with its nth."""
+    """The pairs to align on: items that occur once on each side or, failing those, nth with nth."""
     places: defaultdict[str, deque[int]] = defaultdict(deque)
     for index in news:
         places[new[index]].append(index)

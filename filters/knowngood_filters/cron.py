@@ -46,7 +46,7 @@ class Cron(NamedTuple):
 
 
 def parse_cron(line: str) -> Cron:
-    """A line that crontab takes. Raises ValueError, which says what is wrong."""
+    """Parses a line that crontab takes. Raises ValueError, which says what is wrong."""
     cron = _parse(_fields(line))
     if _EXTENSION.search(cron.line):
         raise ValueError("the cron line has L, # or a step with no range, which crontab does not take")

@@ -27,7 +27,10 @@ class TooManyDifferences(Exception):
 def differences(
     old: Document, new: Document, *, database: bool = False, most: float = math.inf
 ) -> list[Difference]:
-    """Keys in the order of the document, then hunks. A new order is one change of the list or map."""
+    """What differs between two documents: keys in order, then hunks.
+
+    A new order is one change of the list or map. Raises TooManyDifferences past `most`.
+    """
     found = [*_value_differences(old.value, new.value, database, most), *hunks(old, new)]
     if len(found) > most:
         raise TooManyDifferences
@@ -160,7 +163,9 @@ def _enclosing_item(chain: tuple[Value, ...], database: bool) -> str | None:
 
 
 def hunks(old: Document, new: Document) -> Iterator[Difference]:
-    """Runs of whole lines. A line in which only figures moved is a hunk of its own, to be judged alone."""
+    """The runs of lines that differ. A line in which only figures moved is a hunk of its own,
+    judged alone.
+    """
     if old.lines == new.lines:
         return
     for olds, news in gaps(matches(old.lines, new.lines), range(len(old.lines)), range(len(new.lines))):

@@ -70,7 +70,7 @@ class ParsedTime(NamedTuple):
 
 
 def parse_time(value: Value) -> float | None:
-    """Epoch seconds. A time with no zone is taken as local."""
+    """A time's epoch seconds, or None if the value is no time. One with no zone is taken as local."""
     found = moment(value)
     return next(iter(found.readings.values())) if found else None
 

@@ -36,7 +36,7 @@ def words(name: str) -> tuple[str, ...]:
 
 @lru_cache(maxsize=8192)
 def spaced(name: str) -> str:
-    """`autoApprove` and `AUTO_APPROVE` are both `auto approve`."""
+    """A name's words with spaces between: `autoApprove` and `AUTO_APPROVE` are both `auto approve`."""
     return " ".join(words(name))
 
 
@@ -162,7 +162,7 @@ class _Index:
 
 
 def _spellings(phrase: str) -> list[str]:
-    """`up time` and `uptime`."""
+    """A phrase with and without its spaces: `up time` and `uptime`."""
     first, _, rest = phrase.partition(" ")
     return [first + gap + each for each in _spellings(rest) for gap in (" ", "")] if rest else [first]
 

@@ -47,7 +47,7 @@ class App:
 
     @contextmanager
     def reader(self) -> Iterator["Reader"]:
-        """The mirror that `--from` names, or else the store."""
+        """Opens the mirror that `--from` names, or else the store."""
         if self.from_mirror:
             from knowngood.queries.mirrors import read_mirror
 
@@ -60,7 +60,7 @@ class App:
                 yield reader
 
     def show(self, data: Json, view: Callable[[], Iterable["Text"]], *, page: bool = False) -> None:
-        """The result: `data` for `--json`, nothing for `--quiet`, or else the view's lines."""
+        """Prints the result: `data` for `--json`, nothing for `--quiet`, or else the view's lines."""
         if self.json:
             self.has_printed_json = True
             write_out(chain(jsontext.pieces(data), "\n"))
@@ -69,7 +69,7 @@ class App:
 
 
 def print_notice(text: str) -> None:
-    """One line on stderr, where all goes that is not the result."""
+    """Prints one line on stderr, where all goes that is not the result."""
     click.echo(words.visible(text), err=True)
 
 
@@ -113,7 +113,7 @@ HELP = click.Option(
 
 
 def show_and_exit(context: click.Context, name: str, value: str, lead: str = "") -> None:
-    """For the options that answer in a command's place."""
+    """Prints the answer of an option such as --help, and ends the command."""
     write_out([jsontext.dumps({name: value}) if context.ensure_object(App).json else lead + value, "\n"])
     context.exit()
 
@@ -141,14 +141,14 @@ class _Group(click.Group):
     def resolve_command(
         self, ctx: click.Context, args: list[str]
     ) -> tuple[str | None, click.Command | None, list[str]]:
-        """A group that works with no subcommand gives its `show` whatever names no other."""
+        """Finds the subcommand. A group that needs none hands unknown words to its `show`."""
         if self.invoke_without_command and args[0] not in self.commands:
             return "show", self.commands["show"], args
         return super().resolve_command(ctx, args)
 
 
 def group(example: str, *, reads: bool = False, **settings: Any) -> Callable[[Function], click.Group]:
-    """The same for a command with subcommands. Add each with `@subcommand`."""
+    """Like `command`, for a command with subcommands. Add each with `@subcommand`."""
 
     def decorate(function: Function) -> click.Group:
         made = command(example, reads=reads, cls=_Group, **settings)(function)

@@ -1,4 +1,4 @@
-"""How a command ends: what it tells of problems, and its exit code."""
+"""How a command ends: the problems that it prints, and its exit code."""
 
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
@@ -20,7 +20,7 @@ def finish(problems: Iterable[Problem]) -> Exit:
 
 
 def finish_reading(reader: "Reader", *revisions: "Revision") -> Exit:
-    """Tells of the live paths that could not be read, and so stand as they were last recorded."""
+    """Prints the live paths that could not be read, and so stand as they were last recorded."""
     is_live = any(revision.live for revision in revisions)
     return finish(reader.problems if is_live and reader.machine else [])
 

@@ -51,7 +51,7 @@ _VALUE_WIDTH = 2000
 
 
 class Tools:
-    """They are coroutines so that all run on one thread, as SQLite wants, and one at a time."""
+    """The MCP tools. They are coroutines so that all run one at a time on one thread, as SQLite wants."""
 
     def __init__(self, open_reader: OpenReader) -> None:
         self._open_reader = open_reader
@@ -150,12 +150,12 @@ def build_server(open_reader: OpenReader) -> MCPServer:
 
 
 def _selection(reader: Reader, address: str) -> Selection:
-    """Not `select`, which would look an index up in a list that may be `local`."""
+    """The selection for an address. It avoids `select`, which would look into a list that may be `local`."""
     return Selection((find_address(reader, address),) if address else ())
 
 
 def _answer(data: Json, limit: int) -> str:
-    """As JSON that fits a model's context."""
+    """The data as JSON, with lists and values cut to fit a model's context."""
     lists = {name: value for name, value in data.items() if isinstance(value, list)}
     omitted = {name: len(items) - limit for name, items in lists.items() if len(items) > limit}
     shown = {name: _shortened(items[:limit]) for name, items in lists.items()}

@@ -24,7 +24,7 @@ def _revs(reader: Reader) -> list[str]:
 
 
 def _addresses(reader: Reader) -> list[str]:
-    """A shell would put any other name on the terminal as it is."""
+    """The recorded paths that are printable. A shell would put any other on the terminal as it is."""
     return sorted(path for path in reader.history.index.paths() if path.isprintable())
 
 
@@ -88,14 +88,14 @@ cmd_argument = click.argument("cmd", metavar="-- CMD...", nargs=-1, required=Tru
 
 
 def time_limit(timeout: str | None) -> float | None:
-    """As with timeout(1), a bare number is seconds, and 0 is no limit."""
+    """Parses --timeout. As with timeout(1), a bare number is seconds, and 0 is no limit."""
     if timeout is None:
         return None
     return parse_duration(f"{timeout}s" if timeout.replace(".", "", 1).isdecimal() else timeout) or None
 
 
 def newest(items: Iterator[T], limit: int | None, everything: bool) -> tuple[list[T], bool]:
-    """As many as were asked for, and whether there are more."""
+    """The first items, as many as were asked for, and whether there are more."""
     taken = list(islice(items, min(limit, sys.maxsize) if limit else None if everything else NEWEST))
     return taken, next(items, None) is not None
 

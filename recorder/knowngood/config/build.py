@@ -116,7 +116,7 @@ def _notify(draft: Draft, table: TomlTable) -> Notify:
 
 
 def _command(draft: Draft, words: list[str]) -> tuple[str, ...]:
-    """A program with a slash in its name is a path like any other. A bare name is left for PATH."""
+    """A command's words, with a program that has a slash in its name made absolute."""
     if words and "/" in words[0]:
         return (str(draft.resolve(words[0])), *words[1:])
     return tuple(words)

@@ -76,7 +76,7 @@ def _existing(folder: Path) -> Path:
 
 
 def _likely_profile(folder: Path) -> str:
-    """An agent's folder is known by its name even away from home, and many people keep one in git."""
+    """The profile for a folder: an agent's if it has that agent's name, else `project` or `generic`."""
     for name in builtin_profiles():
         # A plain name such as `goose` tells only together with the folder above it.
         ending = folder.parts[-1:] if folder.name.startswith(".") else folder.parts[-2:]
@@ -86,7 +86,9 @@ def _likely_profile(folder: Path) -> str:
 
 
 def _table(candidate: Candidate) -> dict[str, Any]:
-    """The path is always written down: a timer, a hook and a shell each have other variables."""
+    """The config table for a source. It always has the path, since a timer, a hook and a shell differ in
+    variables.
+    """
     table: dict[str, Any] = {"path": written_path(candidate.path), "profile": candidate.profile}
     if places := _moved_places(candidate):
         table["places"] = {inside: written_path(place) for inside, place in places.items()}

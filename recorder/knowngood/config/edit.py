@@ -17,7 +17,7 @@ RuleTable = dict[str, Any]
 
 
 def add_noise_rule(path: Path, source: str, rule: RuleTable) -> None:
-    """It takes the place of an earlier rule for the same files and key."""
+    """Adds a noise rule to the config, in place of any earlier one for the same files and key."""
     file, rules = _read_rules(path, source, "noise")
     rule = {name: value for name, value in rule.items() if value is not None}
     subject = (rule.get("match"), rule.get("key"))
@@ -26,14 +26,17 @@ def add_noise_rule(path: Path, source: str, rule: RuleTable) -> None:
 
 
 def add_guard(path: Path, source: str, match: str, why: str) -> None:
-    """It takes the place of an earlier `signal` rule for the whole of the same files."""
+    """Adds a guard to the config, in place of any earlier `signal` rule for the whole of the same files."""
     file, rules = _read_rules(path, source, "signal")
     earlier = [index for index, old in enumerate(rules) if old["match"] == match and not old.get("key")]
     _write_rule(file, source, "signal", {"match": match, "guard": True, "why": why}, 0, earlier)
 
 
 def set_policy(path: Path, source: str, match: str, policy: str, why: str, table: str | None = None) -> None:
-    """The rule goes first, so that it wins. For a table, all else about the file stays as it was."""
+    """Adds a policy rule in front of the others, so that it wins.
+
+    For a table, all else about the file stays as it was.
+    """
     file, rules = _read_rules(path, source, "rules")
     earlier = [index for index, old in enumerate(rules) if old["match"] == match]
     rule: RuleTable = {"match": match, "policy": policy, "why": why}

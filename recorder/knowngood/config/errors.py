@@ -1,4 +1,4 @@
-"""All that is wrong with a config as written: what its schema finds, and what no schema can say."""
+"""Finds all that is wrong with a config: what its schema finds, and what no schema can express."""
 
 import math
 from collections.abc import Iterator

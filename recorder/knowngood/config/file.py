@@ -42,7 +42,7 @@ class TomlFile:
         return table
 
     def save(self) -> None:
-        """Where the file is a link, its target is written."""
+        """Writes the file as it was encoded. Where it is a link, its target is written."""
         text = self.text.replace("\n", self.line_end)
         target = Path(os.path.realpath(self.path))
         try:
@@ -81,7 +81,7 @@ def read_toml(path: Path, hint_if_missing: str) -> TomlFile:
 
 
 def refuse_stray_bytes(table: dict[str, Any], shown: str) -> None:
-    """A path or pattern with one would silently match nothing. In a comment they do no harm."""
+    """Raises if a key or value is not UTF-8, since such a path or pattern would silently match nothing."""
     if has_strays(json.dumps(table, ensure_ascii=False, default=str)):
         raise ConfigError(f"{shown} has a key or value that is not UTF-8", "Save the file as UTF-8.")
 

@@ -24,7 +24,9 @@ def discover_from(draft: Draft) -> Discover:
 
 
 def _own_system() -> Path | None:
-    """A HOME that is not the account's belongs to a test or a copy, on which this machine has no say."""
+    """`/`, if HOME is the account's own. Any other HOME is a test or a copy, which system settings don't
+    bind.
+    """
     with suppress(KeyError, OSError):
         if os.path.samefile(pwd.getpwuid(os.getuid()).pw_dir, os.path.expanduser("~")):
             return Path("/")
@@ -34,7 +36,7 @@ def _own_system() -> Path | None:
 def find_agents(
     draft: Draft, named: Sequence[Source], discover: Discover
 ) -> tuple[dict[str, TomlTable], list[Path]]:
-    """The table of each, by name, and the paths at which another would show.
+    """The config table of each agent that is found, by name, and the paths at which another would appear.
 
     One that was found before stays, so that the loss of its folder is a problem and can be restored.
     """
@@ -61,7 +63,10 @@ def find_agents(
 
 
 def _usual_folders() -> Iterator[tuple[str, str, Path]]:
-    """A name, a profile and a folder; with no name, one in which more may come. No variable has a say."""
+    """Each agent's default folders, as (name, profile, folder), ignoring environment variables.
+
+    A folder with no name is one in which more agents may appear.
+    """
     for name in builtin_profiles():
         whereabouts = builtin_whereabouts(name)
         homes = [path for home in whereabouts.homes if (path := expand(home.path, {}))]

@@ -37,22 +37,22 @@ def config_from(file: TomlFile) -> Config:
 
 
 def remember_valid(config: Config) -> None:
-    """It makes no store, and a note that can't be written only costs time."""
+    """Caches that this config is valid. It makes no store, and a failure to write only costs time."""
     if not _is_remembered(config.store, config.checksum):
-        note = _note(config.store)
+        file = _cache_file(config.store)
         with suppress(OSError):
-            note.parent.mkdir(mode=0o700, exist_ok=True)
-            write_atomically(note, config.checksum.encode())
+            file.parent.mkdir(mode=0o700, exist_ok=True)
+            write_atomically(file, config.checksum.encode())
 
 
 def _is_remembered(store: Path, checksum: str) -> bool:
     try:
-        return _note(store).read_bytes() == checksum.encode()
+        return _cache_file(store).read_bytes() == checksum.encode()
     except OSError:
         return False
 
 
-def _note(store: Path) -> Path:
+def _cache_file(store: Path) -> Path:
     return store / layout.VALID_CONFIG
 
 
@@ -67,7 +67,10 @@ def _refuse(file: TomlFile, errors: list[str]) -> None:
 
 
 def find_overlaps(config: Config) -> list[str]:
-    """Asked on every load, since a link can move while the config stays the same."""
+    """An error for each store or mirror that overlaps a source, or a mirror that holds the store.
+
+    It runs on every load, since a link can move while the config stays the same.
+    """
     mirrors = {f"mirrors.{one.name}.url": one.folder for one in config.mirrors if one.folder}
     found = [
         f"{key}: {with_tilde(folder)} {problem}"

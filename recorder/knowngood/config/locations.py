@@ -26,7 +26,7 @@ def default_mirror() -> Path:
 
 
 def fetched_copies() -> Path:
-    """Of the mirrors that `fleet` and `--from` have read."""
+    """The folder that caches the mirrors which `fleet` and `--from` have read."""
     return Path(quick.xdg_folder("XDG_CACHE_HOME", ".cache"), "fetched")
 
 

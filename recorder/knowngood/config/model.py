@@ -97,7 +97,7 @@ class Mirror:
 
     @property
     def folder(self) -> Path | None:
-        """Where it is on this machine, if it is."""
+        """The mirror's folder, if it is on this machine."""
         if self.url.startswith("file:///"):
             from urllib.parse import unquote
 
@@ -115,7 +115,7 @@ class Schedule:
 
 @dataclass(frozen=True)
 class Check:
-    """A command that vouches for the state."""
+    """A command that tests whether the state is good."""
 
     name: str
     run: tuple[str, ...]
@@ -139,7 +139,7 @@ class Retention:
 
 @dataclass(frozen=True)
 class Notify:
-    """Whom to tell. Any of the targets may hold a token."""
+    """Where notifications go. Any of the targets may hold a token."""
 
     risk: Risk = "high"
     command: tuple[str, ...] = field(default=(), repr=False)

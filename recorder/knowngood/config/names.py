@@ -12,7 +12,7 @@ def is_safe_name(name: str) -> bool:
 
 
 def is_branch_name(name: str) -> bool:
-    """The rules of `git check-ref-format --branch`."""
+    """Whether `git check-ref-format --branch` would accept the name."""
     if name in ("HEAD", "@") or name.startswith("-") or name.endswith("."):
         return False
     if not name.isprintable() or re.search(r"[ ~^:?*\[\\]|\.\.|@\{", name):
@@ -29,7 +29,7 @@ def safe_name(text: str, fallback: str) -> str:
 
 
 def unique_name(name: str, taken: Collection[str]) -> str:
-    """`name`, numbered if need be. Letter case sets no two apart, since some file systems ignore it."""
+    """`name`, numbered if it is taken. Case is ignored, as some file systems ignore it."""
     folded = {other.casefold() for other in taken}
     candidates = (name, *(f"{name}-{number}" for number in range(2, len(taken) + 2)))
     return next(candidate for candidate in candidates if candidate.casefold() not in folded)

@@ -11,14 +11,16 @@ def config_file(explicit: str | None) -> str:
 
 
 def store_folder(config: str = "", named: str | None = None) -> str:
-    """The one that the config at that path has `named`, or else the default."""
+    """The store that a config names, or else the default one."""
     if named is None:
         return xdg_folder("XDG_STATE_HOME", ".local/state")
     return expanded(named, os.path.dirname(config))
 
 
 def xdg_folder(variable: str, fallback: str) -> str:
-    """Ours, in the one that the variable names. The XDG specification says to ignore a relative path."""
+    """knowngood's folder under the one that an XDG variable names. A relative value is ignored,
+    as specified.
+    """
     value = os.environ.get(variable, "")
     return os.path.join(expanded(value if os.path.isabs(value) else f"~/{fallback}"), "knowngood")
 

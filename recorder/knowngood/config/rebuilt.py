@@ -24,7 +24,10 @@ class RebuiltConfig:
 
 
 def rebuild_config(path: Path, sources: Mapping[str, Json], url: str, branch: str | None) -> RebuiltConfig:
-    """Only places and rules are taken over: never a command, a mirror, or the name of a file to load."""
+    """A new config for the sources.
+
+    Only places and rules are taken over: never a command, a mirror, or the name of a file to load.
+    """
     tables, profiles = {}, []
     for name, source in sources.items():
         profile = source.get("profile", "generic")
@@ -40,7 +43,7 @@ def rebuild_config(path: Path, sources: Mapping[str, Json], url: str, branch: st
 
 
 def moved_home(source: Json, former_home: str | None) -> Json:
-    """A source that was in the lost machine's home is in this one's, unless its old path is here too."""
+    """The source, with paths in the lost machine's home moved to this one's unless they exist here too."""
     if not former_home or (is_within(source["path"], former_home) and os.path.lexists(source["path"])):
         return source
 

@@ -46,7 +46,10 @@ def initialise(
     branch: str | None = None,
     name: str | None = None,
 ) -> Setup:
-    """Nothing is written unless the whole result is valid. `{name}` in `branch` is the config's name."""
+    """Writes or extends the config, as `init` does.
+
+    Nothing is written unless the whole result is valid. `{name}` in `branch` is the config's name.
+    """
     path, url = absolute(path), mirror_url(mirror)
     before = read_config(path) if os.path.exists(path) else None
     known = config_from(before) if before and before.parse().get("sources") else None

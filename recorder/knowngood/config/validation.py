@@ -115,7 +115,7 @@ def _explain(error: ValidationError) -> Iterator[str]:
 
 
 def _explain_choice(error: ValidationError) -> Iterator[str]:
-    """Of the shapes allowed, explain the one that the value comes nearest to."""
+    """The errors against whichever of the allowed shapes the value comes nearest to."""
     shapes: dict[str | int, list[ValidationError]] = {}
     for cause in error.context or ():
         shapes.setdefault(cause.relative_schema_path[0], []).append(cause)

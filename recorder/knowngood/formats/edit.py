@@ -125,7 +125,7 @@ def edit_once(text: str, format: Format, action: Action, path: KeyPath, value: V
 
 
 def _edit_parent(text: str, format: Format, request: EditRequest) -> str:
-    """Write the container anew, as an array of tables that gains a number must be, if no comment is lost."""
+    """Makes the edit by writing its whole container anew, if that loses no comment."""
     if len(request.path) > 1:
         whole = _edited(
             copy.deepcopy(value_of(request.parent)), request.action, request.path[-1:], request.value

@@ -50,7 +50,7 @@ def decode(data: bytes) -> Decoded | None:
 
 
 def decode_lossy(data: bytes) -> str:
-    """For input that is only read, and never written back."""
+    """The text of input that is only read, with bad bytes replaced."""
     text: str = webencodings.decode(data, "utf-8", errors="replace")[0]
     return text
 
@@ -109,7 +109,9 @@ def _with_strays(escaped: str) -> str:
 
 
 def _is_binary(sample: str) -> bool:
-    """A crash can leave NULs after a file's text, and a paste can leave a control character inside it."""
+    """Whether a text has too many control characters. A few are allowed, and NULs that a crash left at its
+    end.
+    """
     body = sample.rstrip("\0")
     if not body:
         return bool(sample)

@@ -45,7 +45,7 @@ class Handler(Protocol):
 
 
 def detect_format(name: str, text: str) -> Format:
-    """By the last suffix that names a format, as in `Config.JSON.bak-2`; otherwise by content."""
+    """A file's format: by the last suffix that names one, as in `Config.JSON.bak-2`, or else by content."""
     suffixes = _suffixes(name.rpartition("/")[2].partition(".")[2])
     named = next(filter(None, map(_BY_SUFFIX.get, reversed(suffixes))), None)
     if named and named != "json":
@@ -65,7 +65,7 @@ def detect_format(name: str, text: str) -> Format:
 
 
 def parse(text: str, format: Format) -> Document:
-    """Raises Unparsable for a broken text, and ReadError for one past a limit."""
+    """The Document for a text. Raises Unparsable for a broken text, and ReadError for one past a limit."""
     text = with_line_feeds(text)
     return document(text, locate(text, format))
 

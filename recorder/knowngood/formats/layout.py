@@ -163,7 +163,7 @@ def document(text: str, layout: Layout) -> Document:
 
 
 def _overridden(root: Node | None) -> Iterator[tuple[int, str]]:
-    """Some programs take the first of two equal keys, and some take both."""
+    """A line for each entry that a later one overrides. Some programs take the first, and some both."""
     for _, node in walk(root):
         for entry in node.shadowed or ():
             value = json.dumps(value_of(entry.node), ensure_ascii=False, sort_keys=True)
@@ -183,6 +183,6 @@ def _numbered(text: str, passages: Sequence[tuple[int, str]]) -> tuple[list[str]
 
 
 def check_line_count(text: str) -> None:
-    """For a format that has a value on each line."""
+    """Raises for too many lines, in a format that has a value on each."""
     if text.count("\n") > limits.LOCATED_VALUES:
         raise errors.too_many_values(limits.LOCATED_VALUES)

@@ -1,4 +1,4 @@
-"""The name of a source, folder, file or key: SOURCE/PATH#/json/pointer."""
+"""Addresses (SOURCE/PATH#/json/pointer), and how files outside a source's folder are named in it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -18,7 +18,7 @@ class Address:
 
     @classmethod
     def of(cls, path: str, pointer: str) -> Self:
-        """From the two fields that records have."""
+        """The address for a record's `path` and `key` fields."""
         return cls(path, parse_key(pointer))
 
     @property
@@ -48,10 +48,12 @@ _ADMINISTERED = ("etc", "usr", "opt", "bin", "sbin", "lib", "nix", "Library", "S
 
 
 def is_outside(name: str) -> bool:
+    """Whether a path inside a source names a file outside its folder, such as `@home/bin/guard.sh`."""
     return name.partition("/")[0] in PLACES
 
 
 def is_system(name: str) -> bool:
+    """Whether a path inside a source names a file that an administrator manages."""
     return is_within(name, SYSTEM) or any(is_within(name, f"{ROOT}/{top}") for top in _ADMINISTERED)
 
 

@@ -77,7 +77,7 @@ class RuntimeChange(Record):
 
 @dataclass(frozen=True)
 class Usage(Record):
-    """Tokens. `input` leaves out cache reads and writes."""
+    """Token counts. `input` leaves out cache reads and writes."""
 
     input: Count = 0
     output: Count = 0
@@ -156,7 +156,7 @@ class Checkpoint(Record):
 
     @property
     def standing(self) -> str:
-        """Its state or, once it is undone, that."""
+        """The task's state or, once it is undone, `undone` or `partly undone`."""
         return self.state if self.undone is None else "partly undone" if self.not_undone else "undone"
 
     @property

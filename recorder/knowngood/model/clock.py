@@ -8,7 +8,7 @@ from knowngood.model.errors import UsageError
 
 
 def timestamp(seconds: float | None = None) -> str:
-    """The given moment, or now."""
+    """The given epoch seconds, or the present, as the record writes times."""
     return time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime(time.time() if seconds is None else seconds))
 
 

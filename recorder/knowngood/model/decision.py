@@ -14,7 +14,7 @@ REJECTED = "after a reject"
 
 @dataclass(frozen=True)
 class DecisionFields(Record):
-    """What a line of record/decisions.jsonl holds beside the members of its change."""
+    """The fields that a line of record/decisions.jsonl holds beside those of its change."""
 
     verdict: Verdict
     # The id that the change had. The change itself may have lost its values since: see `whole`.
@@ -30,10 +30,12 @@ class DecisionFields(Record):
 
 @dataclass(frozen=True)
 class Decision(DecisionFields):
+    """A person's verdict on one change."""
+
     change: Change = field(kw_only=True)
 
     def to_json(self) -> Json:
-        """Flat, so that all which reads or purges changes can take it for one."""
+        """One flat object, so that code which reads or purges changes can treat it as a change."""
         own = {name: value for name, value in vars(self).items() if name not in ("change", "why")}
         return self.change.stored() | own | {"reason": self.why}
 

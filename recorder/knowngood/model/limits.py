@@ -1,4 +1,4 @@
-"""Every limit of the product. Each stands far above real use; past one, only that path is refused."""
+"""Every limit of the product. Each is far above real use, and only the path that exceeds it is refused."""
 
 # A tracked file is held in memory as bytes, as text and as values, in two versions.
 FILE_BYTES = 32 * 1024 * 1024

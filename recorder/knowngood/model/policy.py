@@ -52,12 +52,12 @@ class Policy(StrEnum):
 
     @property
     def holds_content(self) -> bool:
-        """Whether it can be put back."""
+        """Whether its content is kept, so that it can be restored."""
         return self.holds_text or self.holds_raw_bytes
 
     @property
     def holds_text(self) -> bool:
-        """Redacted, and compared by key or line."""
+        """Whether its text is kept: redacted, and compared by key or line."""
         return self in (Policy.TRACK, Policy.LOCAL)
 
     @property
@@ -82,7 +82,7 @@ class Policy(StrEnum):
 
     @property
     def is_unclaimed(self) -> bool:
-        """No rule speaks of it, so only its name is recorded."""
+        """Whether no rule matches it, so that only its name is recorded."""
         return self is Policy.UNCLASSIFIED
 
     @property
@@ -104,7 +104,9 @@ class Syntax(NamedTuple):
 
 @dataclass(frozen=True)
 class UsageSpec:
-    """JSON Pointers into one line of a transcript. Of lines with one id, the last counts."""
+    """Where one line of a transcript has its token usage, as JSON Pointers. Of lines with one id, the last
+    counts.
+    """
 
     id: str | None
     model: str | None
@@ -208,7 +210,7 @@ class PathRule(NamedTuple):
 
 
 class FileKeyRule(NamedTuple):
-    """A word on some keys, in the files that match."""
+    """Rules for some keys of the files that match."""
 
     match: tuple[str, ...]
     rules: tuple[KeyRule, ...]
@@ -217,7 +219,7 @@ class FileKeyRule(NamedTuple):
     def from_table(
         cls, table: TomlTable, verdict: KeyVerdict, origin: Literal["user", "profile"] = "user"
     ) -> Self:
-        """With no `key`, the rule covers the whole file."""
+        """Builds it from a config or profile table. With no `key`, the rule covers the whole file."""
         rules = tuple(
             KeyRule(
                 key,
@@ -293,7 +295,10 @@ def one_or_more(value: str | list[str]) -> tuple[str, ...]:
 
 
 def _table_entries(tables: TomlTable | list[TomlTable]) -> list[TomlTable]:
-    """A list stands as it is. A map has no order to trust: plain names go first, then the longest globs."""
+    """The table rules in the order they apply.
+
+    A list keeps its order. A map has none to trust, so plain names go first, then the longest globs.
+    """
     if not isinstance(tables, Mapping):
         return list(tables)
     names = sorted(tables, key=lambda name: (any(mark in name for mark in "*?["), -len(name), name))

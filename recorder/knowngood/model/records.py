@@ -39,7 +39,10 @@ class Record:
 
     @classmethod
     def from_json(cls, data: Json) -> Self:
-        """Raises msgspec.ValidationError. Fields that a later release added are passed over."""
+        """Builds the record from its JSON form.
+
+        Raises msgspec.ValidationError. Fields that a later release added are passed over.
+        """
         return msgspec.convert(data, cls)
 
 
@@ -66,7 +69,9 @@ class BaseChange(Record):
 
     @property
     def id(self) -> str:
-        """Bound to its values and not to its position, so it outlasts insertions and no second edit."""
+        """A short hash of the change's place and values. It survives insertions in a list, but not a second
+        edit.
+        """
         key = re.sub(r"/\d+$", "/", self.key) if self.kind != "changed" else self.key
         facts = [self.path, key, self.aspect, self.kind, self.old, self.new]
         return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).hexdigest()[:ID_LENGTH]
@@ -90,7 +95,9 @@ class BaseChange(Record):
         return self.risk == "high" or not is_routine
 
     def stored(self) -> Json:
-        """Without the id, which would tell of a value that was purged since."""
+        """The JSON that the history keeps. It has no id, which could give away a value that is
+        purged later.
+        """
         return self.members()
 
     def to_json(self) -> Json:
@@ -102,7 +109,9 @@ class BaseChange(Record):
 
 @dataclass(frozen=True, slots=True)
 class ContentChange(BaseChange):
-    """Of content: `old` and `new` are the values at `key`, the lines at `line`, or else all of the path."""
+    """A change of content. `old` and `new` are the values at `key`, the lines at `line`, or the
+    whole file.
+    """
 
     aspect: Literal["content"] = "content"
 
@@ -116,7 +125,7 @@ class FirstRecord(BaseChange):
 
 @dataclass(frozen=True, slots=True)
 class Rename(BaseChange):
-    """`old` is the path that it had. A mirror has none for a `local` path."""
+    """A path got a new name. `old` is the path that it had, which a mirror lacks for a `local` path."""
 
     old: RecordedPath | None
     aspect: Literal["name"] = "name"
@@ -132,14 +141,16 @@ class Rename(BaseChange):
 
 @dataclass(frozen=True, slots=True)
 class EntryChange(BaseChange):
-    """`old` and `new` are the values of the entry's member that `aspect` names. `key` may name a table."""
+    """A change of mode, owner, link target or policy, as `aspect` says. `key` may name a table."""
 
     aspect: Literal["mode", "owner", "link", "policy"] = "mode"
 
 
 @dataclass(frozen=True, slots=True)
 class SetupChange(BaseChange):
-    """Of knowngood itself: a source's rules, into which `key` points, or the fingerprint key."""
+    """A change of knowngood's own setup: a source's rules, into which `key` points, or the
+    fingerprint key.
+    """
 
     aspect: Literal["rules", "key"] = "rules"
 
@@ -167,7 +178,9 @@ def new_change(*members: Value, **named: Value) -> Change:
 
 
 def recast(change: Change, **members: Value) -> Change:
-    """Like `replace`, where the aspect may be among the members."""
+    """A copy with some fields replaced. Unlike `dataclasses.replace`, it can change the aspect and so the
+    type.
+    """
     return new_change(**change.members() | members)
 
 
@@ -252,7 +265,7 @@ class Snapshot(Record):
 
 @dataclass(frozen=True)
 class Mark(Record):
-    """A known-good point, and who or what vouched for it."""
+    """A known-good point, and who or what approved it."""
 
     snapshot: Number
     tag: Annotated[str, Meta(pattern="^good/")]
@@ -266,7 +279,7 @@ class Mark(Record):
 
 @dataclass(frozen=True)
 class Purge(Record):
-    """That the history was rewritten. It does not say what was taken out."""
+    """A record that the history was rewritten. It does not say what was taken out."""
 
     time: Time
     kind: Literal["path", "value", "before"]

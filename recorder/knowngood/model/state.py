@@ -79,7 +79,7 @@ class BaseEntry(Record):
 
     @property
     def withheld(self) -> bool:
-        """Whether it is the bare name that a mirror has for a `local` path."""
+        """Whether only its name is known, as for a `local` path that is read from a mirror."""
         return self.policy.stays_local and not self.mode and not self.link
 
     @property
@@ -161,7 +161,9 @@ def _without_blanks(data: Json) -> Json:
 
 
 class _Overlay(Mapping[str, Entry]):
-    """Some entries laid over others, which stay unread. None hides one."""
+    """A mapping of entries with some replaced or, by None, removed. Those below are not read
+    until asked for.
+    """
 
     def __init__(self, below: Mapping[str, Entry], above: Mapping[str, Entry | None]) -> None:
         # One level however many are laid over each other.
@@ -185,7 +187,7 @@ class _Overlay(Mapping[str, Entry]):
 
 
 class _Blobs:
-    """Some content by its id, and a way to the rest."""
+    """Looks content up by id, first among its own and then through another lookup."""
 
     def __init__(self, own: Mapping[str, bytes], rest: Callable[[str], bytes]) -> None:
         self._own: Mapping[str, bytes] = {**rest._own, **own} if isinstance(rest, _Blobs) else own

@@ -20,13 +20,13 @@ def masked(text: str) -> str:
 
 
 def as_text(value: Value) -> str:
-    """A string goes bare, unless quotes are needed to see its ends or its type."""
+    """A value as text. A string has no quotes, unless they are needed to see its ends or its type."""
     is_plain = isinstance(value, str) and value and value == value.strip()
     return value if is_plain and not _READS_AS_ANOTHER_TYPE.fullmatch(value) else jsontext.dumps(value)
 
 
 def row_counts(change: Change) -> tuple[int, int] | None:
-    """Those of a summarized table that lost or gained rows. A file's maps differ key by key."""
+    """The old and new row counts, if the change is to the size of a summarized table."""
     was, now = (
         side["rows"] if isinstance(side, dict) and side.keys() == {"rows"} else None
         for side in (change.old, change.new)
@@ -85,7 +85,7 @@ def describe_secret_change(old: Value, new: Value) -> str | None:
 
 
 def contrast(old: Value, new: Value, width: int) -> tuple[str, str]:
-    """Both, to fit about `width` columns with an arrow between, from where they begin to differ."""
+    """The two values as text, from where they begin to differ, cut to fit `width` with an arrow between."""
     was, now = words.visible(masked(as_text(old))), words.visible(masked(as_text(new)))
     room = max(width - 3, 16)
     if len(was) + len(now) > room:

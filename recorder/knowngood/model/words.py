@@ -12,7 +12,7 @@ _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 
 def visible(text: str) -> str:
-    """One line, with each control or invisible character spelt out."""
+    """The text on one line, with each control or invisible character spelt out."""
     return _NOT_PLAIN.sub(lambda found: _spell(found[0]), text)
 
 
@@ -35,7 +35,7 @@ def excerpt(line: str, width: int = 160) -> str:
 
 
 def brief(value: Value, width: int = 40) -> str:
-    """A value on one short line. A fingerprint tells a reader nothing, so it reads `<secret>`."""
+    """A value on one short line, with each placeholder shown as `<secret>`."""
     text = value if isinstance(value, str) and value else jsontext.dumps(value)
     return shorten(visible(PLACEHOLDER.sub("<secret>", text[: width * 8])), width)
 
@@ -64,5 +64,5 @@ def duration(seconds: float) -> str:
 
 
 def install_extra(name: str) -> str:
-    """Never by the package's name, which on PyPI is not ours."""
+    """The hint for installing an extra. It never uses the package's name, which on PyPI is not ours."""
     return f"Install knowngood again with that extra. In its clone: pipx install --force '.[{name}]'"

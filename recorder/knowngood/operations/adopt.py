@@ -49,7 +49,10 @@ class Adoption:
 def adopt_mirror(
     config_file: Path, source: str, mirror: MirrorAddress | None, may_send: Question
 ) -> Adoption:
-    """A config that is there is used as it is. Follow with `finish_adoption`."""
+    """Makes the store, and the config if there is none, from a mirror.
+
+    A config that is there is used as it is. Follow with `finish_adoption`.
+    """
     config_file, origin = absolute(config_file), MirrorAddress.parse(source)
     with mirror_history(source) as history:
         _check_everything(history)
@@ -84,7 +87,7 @@ def finish_adoption(config: Config, store: Store, progress: Progress | None) -> 
 
 
 def _check_everything(history: MirrorHistory) -> None:
-    """A store trusts its history, so all of it is checked before any of it goes in."""
+    """Raises unless every commit is valid. A store trusts its history, so this comes first."""
     for commit in CommitReader(history.repository).chain("public", history.head):
         for finding in record_findings(commit):
             # A stray file is never read, so it is no reason to give up a history.
@@ -97,7 +100,11 @@ def _check_everything(history: MirrorHistory) -> None:
 def _write_config(
     path: Path, history: MirrorHistory, origin: MirrorAddress, given: MirrorAddress | None, may_send: Question
 ) -> Config:
-    """Only the user may choose to deliver there: the mirror chose the folders, and its host may still run."""
+    """Writes a config for the mirror's sources.
+
+    It delivers to that mirror only if the user says so: the mirror chose the folders, and its host may still
+    run.
+    """
     sources, old_home = history.state(_last(history)).sources, former_home(history, _last(history))
     sources = {name: moved_home(source, old_home) for name, source in sources.items()}
     folder = _folder(origin)

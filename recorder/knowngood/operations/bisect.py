@@ -56,7 +56,7 @@ class Bisection:
 
 @dataclass
 class Judge:
-    """Runs the command on a state, once at most."""
+    """Runs the command on a state, and remembers the outcome."""
 
     reader: Reader
     command: Sequence[str]
@@ -89,7 +89,11 @@ class Judge:
 
 
 def bisect(judge: Judge, good: str | None, bad: str | None) -> Bisection:
-    """By default from the last known-good point or, if the command fails there, the first snapshot."""
+    """Finds the first failing state.
+
+    By default it starts from the last known-good point or, if the command fails there, from the first
+    snapshot.
+    """
     reader = judge.reader
     start = resolve_start(reader, good) if good else Revision(reader.first.snapshot)
     end = resolve(reader, bad or "live")
@@ -138,9 +142,9 @@ def _bad_end(judge: Judge, states: list[Revision]) -> int:
     raise KnowngoodError("the command skipped every state", f"Exit code {SKIP} skips one.")
 
 
-def _good_end(judge: Judge, states: list[Revision], vouched: Revision | None) -> int:
-    if vouched in states and judge.verdict(vouched) == "passed":
-        return states.index(vouched)
+def _good_end(judge: Judge, states: list[Revision], approved: Revision | None) -> int:
+    if approved in states and judge.verdict(approved) == "passed":
+        return states.index(approved)
     for index, state in enumerate(states):
         verdict = judge.verdict(state)
         if verdict == "passed":

@@ -33,7 +33,7 @@ class Refusal:
 
 
 def check_gate(config: Config, job: str, risk: Risk, sources: tuple[str, ...] = ()) -> Refusal | None:
-    """Records the live state first. A refusal is sent to the notify targets."""
+    """Records the live state, and returns why the job may not start, if so. A refusal is also notified."""
     with writing(config) as store:
         run = run_snapshot(config, store, Cause("gate", "before a task"), recheck_mirrors=False)
         found = OpenChanges(Reader.of_store(store))

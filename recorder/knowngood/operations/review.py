@@ -165,7 +165,10 @@ def _request(found: OpenChanges, chosen: Sequence[Change], problems: list[Proble
 
 
 def _credentials_with(changes: Sequence[Change], found: OpenChanges, old: State, new: State) -> list[Change]:
-    """Those of the endpoints among the changes. The restore decides whether each goes back."""
+    """The open changes to the credentials of the endpoints among `changes`.
+
+    The restore decides whether each goes back.
+    """
     addresses = {change.address for change in changes}
     moves = find_moves(old, new, {change.path for change in found.changes})
     wanted = {

@@ -69,7 +69,7 @@ def plan_uninstall(config: Config, *, with_record: bool) -> Uninstall:
 
 
 def apply_uninstall(plan: Uninstall) -> None:
-    """Timers and hooks go first, so that nothing makes the rest again."""
+    """Removes the plan's items. Timers and hooks go first, so that nothing makes the rest again."""
     for item in plan.items:
         with refusing(item.place, plan.problems):
             if item.remove:

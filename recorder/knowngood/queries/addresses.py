@@ -29,13 +29,13 @@ def covers(address: Address, record: Change | Receipt) -> bool:
 
 
 def lasting_part(key: Key, *, database: bool) -> Key:
-    """Up to the first list index, which shifts with each insertion. A row's number does not."""
+    """The key up to its first list index, which shifts with each insertion. A row's number does not shift."""
     fixed = 2 if database else 0
     return (*key[:fixed], *takewhile(lambda segment: not segment.isdecimal(), key[fixed:]))
 
 
 def by_identity(key: Key, value: Value) -> Key:
-    """A key that `value` has, with each list item that has an identity named by that, as changes name it."""
+    """The key, with each list index replaced by the item's identity where it has one, as changes name it."""
 
     def segment(depth: int) -> str:
         parent, name = embedded(descend(value, key[:depth])), key[depth]
@@ -45,7 +45,7 @@ def by_identity(key: Key, value: Value) -> Key:
 
 
 def find_address(reader: Reader, text: str) -> Address:
-    """Anything that is or ever was recorded. The live sources are read only if the record lacks it."""
+    """Resolves a typed address to anything that is or was recorded, and failing that to a live path."""
     recorded = reader.state(Revision(reader.last.snapshot))
     try:
         return parse_address(text, recorded, also=reader.history.index.paths())
@@ -58,7 +58,10 @@ def find_addresses(reader: Reader, texts: Iterable[str]) -> tuple[Address, ...]:
 
 
 def parse_address(text: str, *states: State, also: Iterable[str] = ()) -> Address:
-    """It must exist in one of the states, or among the paths `also`. Of names with `#`, the longest wins."""
+    """Resolves a typed address to a path in one of the states, or among the paths `also`.
+
+    If a name has `#` in it, the longest one that exists wins.
+    """
     sources = {name: source for state in states for name, source in state.sources.items()}
     paths = {*sources, *also, *(path for state in states for path in state.entries)}
     cuts = [len(text), *(index for index in reversed(range(len(text))) if text[index] == "#")]
@@ -95,7 +98,7 @@ def recorded_paths(file: str, sources: Mapping[str, Json]) -> list[str]:
 
 
 def with_item_index(key: Key, value: Value) -> Key:
-    """A last segment of `=TEXT` names the list item with that text."""
+    """The key, with a last segment of `=TEXT` replaced by the index of the list item with that text."""
     items = embedded(descend(value, key[:-1]))
     texts = [f"={item}" for item in items] if isinstance(items, list) else []
     return (*key[:-1], str(texts.index(key[-1]))) if key[-1] in texts else key

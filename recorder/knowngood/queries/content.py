@@ -29,7 +29,7 @@ class AddressContent(Record):
 
 
 def read_content(state: State, address: Address, when: str) -> AddressContent:
-    """`when` names the state in errors."""
+    """What the state holds at the address. `when` names the state in errors."""
     path, key = address.path, address.pointer
     entry = state.entries.get(path)
     if entry is None:
@@ -52,7 +52,7 @@ def read_content(state: State, address: Address, when: str) -> AddressContent:
 
 
 def value_at(state: State, address: Address) -> Value:
-    """ABSENT where there is none. A file that does not parse answers from its last version that did."""
+    """The value at an address, or ABSENT. A broken file answers from its last version that parsed."""
     entry = state.entries.get(address.path)
     if entry is None:
         return ABSENT
@@ -68,7 +68,7 @@ def value_at(state: State, address: Address) -> Value:
 
 
 def _tables(state: State, address: Address, entry: Entry) -> dict[str, Value]:
-    """Only the table that is asked for is parsed."""
+    """A database's tables by name. Only the table that the address asks for is parsed."""
     tables: dict[str, Value] = {SCHEMA_TABLE: parse_schema(state.read(address.path, SCHEMA) or b"")}
     for name, table in tables_of(entry).items():
         if address.key[:1] in ((), (name,)):

@@ -41,7 +41,7 @@ class LoadedSource:
 
 
 def loaded_by_source(name: str, state: State, look: Observation) -> LoadedSource:
-    """Its own files that are neither work nor runtime, and all that they lead to, in whichever source."""
+    """The files that one source's agent loads, in whichever source they lie, and those not recorded."""
     survey, hidden = look.loaded, look.redactors[name].redact_text
     graph = survey.graphs.get(name)
     reasons = dict.fromkeys(path for path in state.entries if split_path(path)[0] == name)

@@ -34,7 +34,7 @@ class LogEntry:
 
 
 def read_log(reader: Reader, after: int, until: int, selection: Selection) -> Iterator[LogEntry]:
-    """Newest first. It reads page by page, so the first few cost the same however long the history is."""
+    """The period's snapshots, newest first. It reads in pages, so the first few are cheap in any history."""
     index = reader.history.index
     marks = {mark.snapshot: mark for mark in reader.marks if not mark.revoked}
     narrows = selection.narrows
@@ -60,7 +60,7 @@ def read_entry(reader: Reader, number: int) -> LogEntry:
 
 
 def read_receipts(reader: Reader, since: str | None, until: str = "live") -> list[Receipt]:
-    """Repeats are merged between two snapshots. Where a time cuts through some, all of them count."""
+    """The receipts of a period. Repeats between two snapshots are merged, and count in full."""
     require_in_order(reader, since, until)
     earliest, latest = since and time_named(since), time_named(until)
     end = resolve(reader, until)

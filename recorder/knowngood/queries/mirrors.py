@@ -28,7 +28,7 @@ class MirrorAddress:
 
     @classmethod
     def parse(cls, text: str) -> "MirrorAddress":
-        """MIRROR or MIRROR#BRANCH. A folder that exists may have `#` in its name."""
+        """Parses MIRROR or MIRROR#BRANCH. A folder that exists may have `#` in its name."""
         url, mark, branch = text.rpartition("#")
         if not mark or "@" in branch or os.path.exists(os.path.expanduser(text)):
             return cls(text)
@@ -40,7 +40,7 @@ class MirrorAddress:
 
 @contextmanager
 def mirror_history(text: str, keeping: Keeping | None = None) -> Iterator[MirrorHistory]:
-    """`text` is MIRROR or MIRROR#BRANCH."""
+    """Fetches MIRROR or MIRROR#BRANCH, and opens it as a history."""
     with (
         fetch_branch(MirrorAddress.parse(text), keeping=keeping) as (fetched, branch),
         CheckedRepository(fetched) as repository,
@@ -59,7 +59,7 @@ def read_mirror(text: str) -> Iterator[Reader]:
 
 
 def recorded_branches(repository: Repository) -> list[str]:
-    """Those that hold a record: a mirror may share its repository with other things."""
+    """The branches that hold a record. A mirror may share its repository with other things."""
     return sorted(name for name, tip in repository.branches().items() if repository.read(tip, tree.IDENTITY))
 
 
@@ -73,7 +73,7 @@ def no_record(address: MirrorAddress) -> KnowngoodError:
 def fetch_branch(
     address: MirrorAddress, *, with_tags: bool = False, keeping: Keeping | None = None
 ) -> Iterator[tuple[Repository, str]]:
-    """Tags are left behind unless asked for: they would bring every other host's history along."""
+    """Fetches one branch of a mirror. Tags are left out unless asked for, as they bring other hosts along."""
     branch = address.branch or DEFAULT_BRANCH
     with open_mirror(address.url, branch=branch, with_tags=with_tags, keeping=keeping) as fetched:
         if branch in recorded_branches(fetched):

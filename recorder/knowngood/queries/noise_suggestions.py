@@ -43,7 +43,7 @@ _PIECE = re.compile("|".join(f"(?P<_{index}>{found})" for index, (found, _) in e
 
 @dataclass(frozen=True)
 class Condition:
-    """Its fields are named as in the config and on the command line."""
+    """When a noise rule applies. Its fields are named as in the config and on the command line."""
 
     min: float | None = None
     max: float | None = None
@@ -55,7 +55,10 @@ class Condition:
 
 
 def narrowest(changes: Sequence[Change]) -> tuple[Condition, str]:
-    """With a few words for it. The config reaches the mirror, so no pattern quotes a `local` value."""
+    """The narrowest condition that all the changes meet, and a few words for it.
+
+    The config reaches the mirror, so no pattern quotes a `local` value.
+    """
     values = [value for change in changes for value in _values(change)]
     if any(isinstance(value, dict | list) for value in values):
         return Condition(), "entries that come and go"
@@ -89,7 +92,9 @@ def shape(text: str) -> str:
 
 
 def _pattern(texts: set[str], changes: Sequence[Change]) -> str | None:
-    """Words are listed only if one of them came back."""
+    """A regular expression for all the texts, if there is a short one. Words are listed only if
+    one recurs.
+    """
     shapes, may_quote = {shape(text) for text in texts}, not any(change.local for change in changes)
     is_few = len(texts) <= min(_FEW_VALUES, len(changes)) and not any(
         re.search("[0-9]", text) for text in texts
@@ -151,12 +156,12 @@ class ProposedRule:
         return str(Address.of(self.path, self.key))
 
     def to_json(self) -> Json:
-        """As the config holds it."""
+        """The rule as the config holds it."""
         match = Target(self.path, None, exists=True).match
         return {"match": match, "key": self.key, **self.condition.to_json(), "why": self.why}
 
     def arguments(self) -> list[str]:
-        """Of the command that adds it."""
+        """The arguments of the command that adds the rule."""
         flags = [
             f"--{name}" if value is True else f"--{name}={value}"
             for name, value in self.condition.to_json().items()
@@ -164,7 +169,7 @@ class ProposedRule:
         return ["noise", "add", self.address, *flags, "--why", self.why]
 
     def hidden(self, changes: Iterable[Numbered], policies: Policies) -> list[Numbered]:
-        """Of its file's changes, those that the classifier leaves to it. Only the user's `signal` wins."""
+        """The changes that the rule would have hidden. Only the user's `signal` rules come before it."""
         [added] = FileKeyRule.from_table(self.to_json(), "noise").rules
         in_force = policies.key_rules(split_path(self.path)[1])
         rules = [*(rule for rule in in_force if (rule.origin, rule.verdict) == ("user", "signal")), added]
@@ -176,13 +181,13 @@ class ProposedRule:
 
 
 def is_classified(change: Change) -> bool:
-    """Whether rules have a say in it. They have none when a whole file comes, goes or breaks."""
+    """Whether noise rules apply to the change. They don't when a whole file comes, goes or breaks."""
     is_hunk = change.line is not None and change.category != "health"
     return change.aspect == "content" and (bool(change.key) or is_hunk)
 
 
-def ruling(change: Change, policies: Policies) -> KeyRule | None:
-    """The rule that would decide it today."""
+def deciding_key_rule(change: Change, policies: Policies) -> KeyRule | None:
+    """The key rule that would decide the change today."""
     return deciding_rule(_difference(change), policies.key_rules(split_path(change.path)[1]))
 
 
@@ -214,7 +219,7 @@ def rules_for(path: str, changes: Sequence[Numbered], *, is_database: bool) -> I
 
 
 def _line_rules(path: str, hunks: list[Numbered]) -> Iterator[ProposedRule]:
-    """A file has one rule for its text, so the shapes of its lines share a pattern."""
+    """The rule for a file's text. A file has only one, so the shapes of its lines share a pattern."""
     seen = {(number, shape) for number, change in hunks if not change.local for shape in line_shapes(change)}
     shapes = sorted(shape for shape, count in Counter(shape for _, shape in seen).items() if count >= OFTEN)
     if shapes:
@@ -242,7 +247,7 @@ def _wildcard(segment: str) -> str:
 
 
 def _are_ids(patterns: list[Key], depth: int) -> bool:
-    """A last segment is mostly a field's name, and `p50` is no id. A first one is mostly a section's."""
+    """Whether the segments at this depth look like ids. A first or last segment needs stronger signs."""
     names = [pattern[depth] for pattern in patterns]
     if depth in (0, len(patterns[0]) - 1):
         return all("=" in name or name.isdigit() or sum(map(str.isdigit, name)) > 3 for name in names)
@@ -273,7 +278,7 @@ class Suggestions:
 
 
 def suggest_rules(reader: Reader, after: int) -> Suggestions:
-    """For the snapshots after that one. The rule that would have done most comes first."""
+    """The rules to propose for the snapshots after `after`. The one that would have done most comes first."""
     index, state = reader.history.index, reader.history.state(reader.last.snapshot)
     policies, changes = reader.policies(reader.live), index.changes(after)
     times = {snapshot.snapshot: epoch(snapshot.time) for snapshot in index.snapshots(after)}
@@ -312,7 +317,9 @@ def is_guarded(change: Change) -> bool:
 def _safe_rules(
     path: str, changes: list[Numbered], policies: Policies, times: Mapping[int, float], *, is_database: bool
 ) -> Iterator[tuple[ProposedRule, list[Numbered]]]:
-    verdicts = {id(change): word.verdict for _, change in changes if (word := ruling(change, policies))}
+    verdicts = {
+        id(change): own.verdict for _, change in changes if (own := deciding_key_rule(change, policies))
+    }
     unruled = [each for each in changes if verdicts.get(id(each[1])) not in ("noise", "activity")]
     for rule in rules_for(path, unruled, is_database=is_database):
         hidden = rule.hidden(changes, policies)

@@ -25,9 +25,9 @@ def diff_between(reader: Reader, start: Revision, end: Revision) -> Findings:
 
 
 def changes_between(reader: Reader, start: Revision, end: Revision, only: str | None = None) -> list[Change]:
-    """The one answer to "what changed?", riskiest first, for all paths or `only` one.
+    """The changes between two revisions, riskiest first, for all paths or `only` one.
 
-    It compares the two states, and sums no steps.
+    Every view asks this function. It compares the two states, and does not add up the steps between them.
     """
     earlier, later = sorted((start, end))
     keys = _with_their_holders(reader.touched(earlier, later))
@@ -61,7 +61,10 @@ def changes_between(reader: Reader, start: Revision, end: Revision, only: str | 
 def _worth_comparing(
     reader: Reader, start: Revision, end: Revision, touched: dict[str, set[str]]
 ) -> set[str]:
-    """Any other path has receipts for all its differences, unless its source left or they were purged."""
+    """The paths that may hold a change. Any other has a receipt for each of its differences.
+
+    All of a source's paths count if the source came or went, or if snapshots in between were purged.
+    """
     sides = (reader.state(start), reader.state(end))
     is_purged = reader.history.index.count(start.number, end.number) != end.number - start.number
     whole = {name for side in sides for name in side.sources if is_purged or "" in touched.get(name, ())}
@@ -70,7 +73,7 @@ def _worth_comparing(
 
 
 def _drift_of_new_sources(reader: Reader, start: Revision, end: Revision) -> list[Change]:
-    """A source that joined on the way is measured from its own first snapshot, lest its drift hide."""
+    """The changes of each source that joined on the way, measured from its own first snapshot."""
     changes = []
     for source in sorted(reader.state(end).sources.keys() - reader.state(start).sources.keys()):
         joined = reader.history.index.first_within(source, start.number)
@@ -81,7 +84,7 @@ def _drift_of_new_sources(reader: Reader, start: Revision, end: Revision) -> lis
 
 
 def _newly_covered(reader: Reader, start: Revision, end: Revision) -> list[Change]:
-    """A file that was only "now recorded" on the way is measured from then."""
+    """The changes of each file that came into view on the way, measured from its first record."""
     old, new = reader.state(start), reader.state(end)
     if all(
         was.get("discover") == new.sources.get(name, was).get("discover") for name, was in old.sources.items()
@@ -101,7 +104,7 @@ def _newly_covered(reader: Reader, start: Revision, end: Revision) -> list[Chang
 def _withheld(
     reader: Reader, start: Revision, end: Revision, paths: Iterable[str], found: list[Change]
 ) -> list[Change]:
-    """`local` content that a mirror lacks can't be compared, so its changes count as recorded."""
+    """The recorded changes of `local` content, which a mirror lacks and so cannot compare."""
     sides = (reader.state(start).entries, reader.state(end).entries)
     lacking = {
         path
@@ -134,9 +137,10 @@ def _with_their_holders(touched: Iterable[tuple[str, str]]) -> dict[str, set[str
 
 
 def backward_changes(forwards: Findings, backwards: Findings) -> list[Change]:
-    """Noise rules hold only while time runs forwards, so that direction says what is meaningful.
+    """The changes from a later state to an earlier one.
 
-    The other direction says what it would risk: taking back a grant is not as risky as the grant.
+    Noise rules hold only while time runs forwards, so that direction says what is meaningful. The other
+    direction gives the risk: taking back a grant is not as risky as the grant.
     """
     noise, overlooked = _Skipped(forwards.receipts), _Skipped(backwards.receipts)
     return [
@@ -146,7 +150,7 @@ def backward_changes(forwards: Findings, backwards: Findings) -> list[Change]:
 
 
 class _Skipped:
-    """Known by key and by value, since a line has no key and a list item's index may shift."""
+    """Receipts, looked up by key and by value, since a line has no key and a list index may shift."""
 
     def __init__(self, receipts: list[Receipt]) -> None:
         self._keys = {(each.path, each.key) for each in receipts if each.key}

@@ -43,7 +43,7 @@ class PolicyListing:
         return [decision for path in sorted(by_path) for decision in by_path[path]]
 
     def under(self, text: str) -> list[PathPolicy]:
-        """Those at or below an ADDRESS, or the one for the ignored folder that holds it."""
+        """The policies at or below an ADDRESS, or that of the ignored folder that holds it."""
         typed = [text, *recorded_paths(text, self.state.sources)]
         if holding := [each for each in self.ignored if any(is_within(path, each.path) for path in typed)]:
             return holding
@@ -57,7 +57,7 @@ class PolicyListing:
 
 
 def read_policies(reader: Reader) -> PolicyListing:
-    """Of the live sources or, for a mirror, of its last snapshot."""
+    """The policies of the live sources or, for a mirror, of its last snapshot."""
     if reader.machine:
         return _observed(reader.machine.pending.live, reader.machine.pending.observation)
     lines = jsontext.load_lines(reader.history.read(tree.POLICIES) or b"")
@@ -66,7 +66,7 @@ def read_policies(reader: Reader) -> PolicyListing:
 
 
 def preview_policies(config: Config) -> PolicyListing:
-    """Those that a first snapshot would make. It needs no store, and makes none."""
+    """The policies that a first snapshot would give. It needs no store, and makes none."""
     return _observed(*first_look(config))
 
 

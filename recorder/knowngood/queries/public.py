@@ -10,7 +10,10 @@ from knowngood.store.public import public_changes, public_receipts
 
 
 def public_findings(reader: Reader, findings: Findings, *ends: Revision) -> Findings:
-    """Narrow the result, never the argument: or whether an address matches would tell of a local key."""
+    """The findings as a mirror would show them.
+
+    Narrow the result, never the argument, or a matching address would give a local key away.
+    """
     states = [reader.state(end) for end in ends]
     return Findings(
         riskiest_first(public_changes(findings.changes, *states)), public_receipts(findings.receipts, *states)
@@ -18,7 +21,7 @@ def public_findings(reader: Reader, findings: Findings, *ends: Revision) -> Find
 
 
 def public_status(reader: Reader) -> Status:
-    """Built field by field, so that what a status gains later stays out until it is known to be public."""
+    """The status as a mirror would show it. Fields are listed one by one, so that a new one stays out."""
     status = read_status(reader)
     ends = Revision(status.since.snapshot), reader.live
     changes, receipts = public_findings(reader, Findings(status.changes, status.receipts), *ends)

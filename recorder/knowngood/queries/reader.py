@@ -46,7 +46,10 @@ class Machine:
 
 
 class Reader:
-    """With no machine, as for a mirror, the live state is that of the last snapshot."""
+    """What every query is given: a history and, on the machine that records it, the live state.
+
+    With no machine, as for a mirror, the live state is that of the last snapshot.
+    """
 
     def __init__(self, history: History, machine: Machine | None = None, store: Store | None = None) -> None:
         """`store` is the one that the history is of, if it is of one."""
@@ -103,7 +106,7 @@ class Reader:
         return self.history.state(revision.number)
 
     def state_before(self, revision: Revision) -> State:
-        """Empty for the first snapshot."""
+        """The state just before the revision. Empty for the first snapshot."""
         until = revision.number if revision.live else revision.number - 1
         earlier = self.history.index.snapshots(until=until, limit=1)
         return self.state(Revision(earlier[0].snapshot)) if earlier else State()
@@ -129,7 +132,7 @@ class Reader:
         return merge_receipts(receipts)
 
     def policies(self, revision: Revision) -> dict[str, Policies]:
-        """The rules that were in force then."""
+        """The rules that were in force at the revision, by source."""
         if revision.live and self.machine:
             return self.machine.pending.observation.policies
         sources = self.state(revision).sources

@@ -16,7 +16,10 @@ _SNAPSHOTS_READ = 100
 
 
 def find_reverted(reader: Reader, start: Revision, standing: list[Change]) -> dict[Address, Change | None]:
-    """Each place, with the riskiest change made there if that is recent. `standing` is what still differs."""
+    """Each place that was changed and put back, with its riskiest recent change.
+
+    `standing` are the changes that are still open.
+    """
     keys: dict[str, set[Key | None]] = {}
     accepted = (
         each for each in reader.decisions if each.verdict == "accepted" and each.snapshot > start.number
@@ -47,7 +50,7 @@ def find_reverted(reader: Reader, start: Revision, standing: list[Change]) -> di
 
 
 def _before_the_last(steps: list[list[Change]]) -> list[Change]:
-    """The last change at a key is the one that put it back."""
+    """The changes without the last at each key, which is the one that put it back."""
     changes = [change for step in steps for change in step]
     last = {change.address: change for change in changes}
     return [change for change in changes if last[change.address] is not change]
@@ -74,7 +77,7 @@ def _recent(reader: Reader, start: Revision, paths: set[str]) -> Iterator[list[C
 
 
 def _undone(steps: Iterable[list[Change]]) -> dict[Address, Change | None]:
-    """Where a line or list item came and went again, or the reverse. The latest comes first."""
+    """The lines and list items that came and went again, or the reverse. The latest comes first."""
     made: dict[tuple[Address, str, str], Change] = {}
     undone: dict[tuple[Address, str, str], Change] = {}
     for changes in steps:

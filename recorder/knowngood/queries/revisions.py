@@ -28,7 +28,7 @@ def resolve(reader: Reader, text: str) -> Revision:
 
 
 def resolve_start(reader: Reader, text: str) -> Revision:
-    """The start of a period. `good` is all that a person has vouched for, or else the first snapshot."""
+    """The start of a period. `good` is all that a person has approved, or else the first snapshot."""
     if text == "good":
         return review_baseline(reader)
     return _resolve(reader, text) or Revision(reader.first.snapshot)
@@ -41,7 +41,7 @@ def resolve_after(reader: Reader, text: str | None) -> int:
 
 
 def require_in_order(reader: Reader, since: str | None, until: str) -> None:
-    """A period that runs backwards holds nothing, which would read as good news."""
+    """Raises if the period runs backwards. It would hold nothing, which reads as good news."""
     start, end = since and time_named(since), time_named(until)
     is_backwards = since and resolve_start(reader, since) > resolve(reader, until)
     if is_backwards or (start and end and start > end):

@@ -22,7 +22,7 @@ Sides = Callable[[], tuple[State, State]]
 
 @dataclass(frozen=True)
 class Selection:
-    """Any of the addresses, any of the categories, and at least that risk. Empty means all."""
+    """A filter: any of the addresses, any of the categories, and at least that risk. Empty means all."""
 
     addresses: tuple[Address, ...] = ()
     categories: tuple[str, ...] = ()
@@ -35,7 +35,10 @@ class Selection:
         return self != Selection()
 
     def changes(self, changes: Iterable[Change], sides: Sides | None = None) -> list[Change]:
-        """With `sides`, a file or subtree that came or went counts only for the keys that it held."""
+        """The changes that pass.
+
+        With `sides`, a file or subtree that came or went counts only for the keys that it held.
+        """
         return [
             change
             for change in changes
@@ -52,7 +55,7 @@ class Selection:
         )
 
     def receipts(self, receipts: Iterable[Receipt]) -> list[Receipt]:
-        """They have no category or risk, so only the addresses narrow them."""
+        """The receipts that pass. They have no category or risk, so only the addresses count."""
         return [receipt for receipt in receipts if self._is_addressed(receipt)]
 
     def _is_addressed(self, record: Change | Receipt, sides: Sides | None = None) -> bool:
@@ -86,7 +89,7 @@ def _moved_text(change: Change, text: str, sides: Sides | None) -> bool:
 
 
 def _texts(value: Value, key: Key) -> Iterator[str]:
-    """Its keys and its scalars, each as it reads, with no escapes."""
+    """Every key and scalar in a value, as plain text with no escapes."""
     yield from key
     if isinstance(value, dict):
         yield from (text for name, item in value.items() for text in _texts(item, (name,)))
@@ -117,7 +120,7 @@ def select(
 
 
 def _lasting_address(reader: Reader, text: str) -> Address:
-    """An index stands for the item that is there now, wherever in its list that was before."""
+    """Resolves an address, naming a list item by its identity so that it is found at any earlier index."""
     address = find_address(reader, text)
     if not any(segment.isdecimal() for segment in address.key):
         return address

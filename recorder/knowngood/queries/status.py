@@ -42,9 +42,9 @@ HAND_OFF = NextStep("Hand off", [("handoff",)])
 def next_steps(
     changes: list[Change], before: State, live: State, lost: Sequence[str], since: str | None
 ) -> Iterator[NextStep]:
-    """The changes come riskiest first, and what is `lost` before them.
+    """The commands to suggest, for changes that come riskiest first and for paths that are `lost`.
 
-    `since` is the REV that they are measured from. None where no one REV names that state.
+    `since` is the REV that the changes are measured from, or None if no one REV names that state.
     """
     if lost:
         yield NextStep("Revert", [("restore", "last", lost[0])])
@@ -64,7 +64,7 @@ def next_steps(
 
 
 def can_be_restored(change: Change, *states: State) -> bool:
-    """Only what was copied can be, and a rotated secret stays rotated."""
+    """Whether the record can take the change back. It needs the content, and a rotated secret stays."""
     if change.aspect not in ("content", "name", "mode", "link", "owner") or is_rotation(
         change.old, change.new
     ):
@@ -85,7 +85,7 @@ def _came_into_view_after(state: State, change: Change) -> bool:
 
 
 def _may_be_excluded(change: Change) -> bool:
-    """Never what could steer the agent: a pasted command must not blind the recorder."""
+    """Whether to suggest ignoring the change. Never if it could steer the agent."""
     is_unclassified = change.kind == "added" and not change.key and change.new is None
     is_value = change.kind == "changed" and bool(change.key)
     is_harmless = change.aspect == "content" and change.category == "other" and change.risk != "high"
@@ -103,7 +103,7 @@ class Status:
     name: str
     last: Snapshot
     known_good: Mark | None
-    # What the changes are measured from: the last point that a person vouched for, or the first snapshot.
+    # What the changes are measured from: the last point that a person approved, or the first snapshot.
     since: Snapshot
     changes: list[Change]
     receipts: list[Receipt]

@@ -16,7 +16,7 @@ BODY_LINES = 20
 
 
 def subject(changes: list[Change]) -> str:
-    """As many changes as fit, riskiest first: `bot: approvals.mode manual → off; 3 more`."""
+    """The commit subject, with as many changes as fit: `bot: approvals.mode manual → off; 3 more`."""
     phrases = _phrases(changes)
     shown = len(phrases[:6])
     while shown > 1 and len(_join(phrases[:shown], len(phrases) - shown)) > SUBJECT_WIDTH:
@@ -43,7 +43,7 @@ def message(snapshot: Snapshot, changes: list[Change]) -> str:
 
 
 def _phrases(changes: list[Change]) -> list[tuple[str, str]]:
-    """Each with its source."""
+    """A phrase for each change, riskiest first, each with its source."""
     first = Counter(
         (split_path(change.path)[0], NOW_RECORDED if change.why == NOW_RECORDED else "first snapshot")
         for change in changes

@@ -57,7 +57,10 @@ class KeyLocation(NamedTuple):
 
 
 def find_key(config: Config, text: str) -> KeyLocation:
-    """Of names with `#`, the longest that exists wins. Where none does, a key begins at `#/`."""
+    """Resolves an address that need not exist yet.
+
+    If a name has `#` in it, the longest that exists wins. Where none does, the key begins at `#/`.
+    """
     sources = State(sources={source.name: _described(source) for source in config.sources})
     cuts = [len(text), *(index for index in reversed(range(len(text))) if text[index] == "#")]
     readings = [(path, cut) for cut in cuts for path in _paths(text[:cut], sources)]
@@ -104,7 +107,7 @@ def _file(path: str, sources: State) -> str:
 
 
 def _can_hold_tables(file: str) -> bool:
-    """A new database is empty until its first write."""
+    """Whether the file is a database, or empty, as a new one is until its first write."""
     if not os.path.isfile(file):
         return False
     with open(file, "rb") as opened:

@@ -28,7 +28,7 @@ class Cached(NamedTuple):
 
 
 def load_cache(path: Path, basis: str) -> dict[str, Cached] | None:
-    """None unless the cache is whole, and was written for this history, journal, config and key."""
+    """The cached files, or None unless the cache is whole and fits this history, journal, config and key."""
     written_for, files = _load(path)
     return files if written_for == f"{_RULES} {basis}" else None
 

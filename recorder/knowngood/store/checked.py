@@ -51,7 +51,7 @@ class CheckedRepository(Repository):
         return data
 
     def files(self, commit: str, under: str = "") -> dict[str, str]:
-        """A whole tree is listed in order to read its state, so that is checked now."""
+        """The files of a commit. Listing a whole tree checks its manifest, since its state is read next."""
         files = super().files(commit, under)
         if not under:
             self.required_file(commit, tree.SNAPSHOT)
@@ -106,7 +106,7 @@ def record_errors(path: str, text: bytes) -> list[str]:
 
 
 def _check_type(kind: type[Record], data: Json) -> None:
-    """With the members whose type depends on another's value, or is left open so that nothing is dropped."""
+    """Raises unless the data fits the type, including the fields whose type depends on another field."""
     kind.from_json(data)
     if kind is BaseChange:
         change_from_json(data)
@@ -131,6 +131,7 @@ _MANIFEST_JSON = json.JSONDecoder(parse_constant=_refuse_constant, object_pairs_
 
 
 def misplaced(entry: Json, sources: Json, files: Mapping[str, str]) -> str | None:
+    """What is wrong with where a manifest line puts its path or content, if anything is."""
     if split_path(entry["path"])[0] not in sources:
         return "a path belongs to no source"
     own = {CONTENT, INTACT, SCHEMA, *map(table_part, entry.get("tables", ()))}

@@ -1,6 +1,6 @@
-"""The changes that comparing two versions of a path gave, so that an open change is judged only once.
+"""A cache of the changes between two versions of a path, so that an open change is judged only once.
 
-Only a run that holds the store's lock writes the file, so a purge cannot be outrun by a reader.
+Only a run that holds the store's lock writes the file, so a reader cannot write back what a purge removed.
 """
 
 import marshal
@@ -23,7 +23,9 @@ class Comparisons:
         return read_checked(self._file) or {}
 
     def changes(self, key: bytes, compare: Callable[[], list[Change]]) -> list[Change]:
-        """`key` stands for all that `compare` depends on."""
+        """The cached result for `key`, or else that of `compare`. The key must cover all that it
+        depends on.
+        """
         if (known := self._used.get(key) or self._saved.get(key)) is not None:
             self._used[key] = known
             return [change_from_json(each) for each in marshal.loads(known)]
@@ -33,7 +35,7 @@ class Comparisons:
         return changes
 
     def save(self) -> None:
-        """Keeps only those that were asked for, so the file is no larger than what is open."""
+        """Writes the results that were asked for, and drops the rest, so the file stays small."""
         if self._used.keys() != self._saved.keys():
             with suppress(OSError):
                 write_checked(self._file, self._used, durable=False)

@@ -20,7 +20,7 @@ from knowngood_mirror.repository import PRIVATE, NewCommit, Repository
 
 
 class History(Protocol):
-    """What every question is put to. A store and a mirror lay their commits out alike, so most is shared."""
+    """What queries read: snapshots, states and marks. A store and a mirror share most of the code."""
 
     repository: Repository
     index: Index
@@ -68,7 +68,7 @@ class History(Protocol):
         return map(json.loads, self._lines(commit, path))
 
     def _lines(self, commit: str | None, path: str) -> Iterator[bytes]:
-        """One at a time, since a first snapshot has a line for every file."""
+        """The lines of a file in a commit, one at a time, since a first snapshot has one for every file."""
         return io.BytesIO((commit and self.repository.read(commit, path)) or b"")
 
 
@@ -141,5 +141,5 @@ class StoreHistory(History):
 
 
 def known_good(marks: list[Mark]) -> Mark | None:
-    """The newest snapshot that is vouched for."""
+    """The mark of the newest known-good point that is not revoked."""
     return max((mark for mark in marks if not mark.revoked), key=lambda mark: mark.snapshot, default=None)

@@ -18,7 +18,9 @@ _Record = TypeVar("_Record", bound=Record)
 
 
 class Index(IndexFile):
-    """Periods run from just after snapshot `after` up to and with snapshot `until`."""
+    """The queries of the index. A period runs from just after snapshot `after` up to and
+    including `until`.
+    """
 
     @rebuilt_if_corrupt
     def first(self) -> Snapshot | None:
@@ -54,7 +56,7 @@ class Index(IndexFile):
 
     @rebuilt_if_corrupt
     def snapshots(self, after: int = 0, until: int = NEWEST, limit: int = -1) -> list[Snapshot]:
-        """Newest first."""
+        """The snapshots of the period, newest first."""
         query = "SELECT body FROM snapshots WHERE number > ? AND number <= ? ORDER BY number DESC LIMIT ?"
         return _parsed(
             Snapshot.from_json, [body for (body,) in self._db.execute(query, (after, until, limit))]
@@ -64,7 +66,7 @@ class Index(IndexFile):
     def changes(
         self, after: int = 0, until: int = NEWEST, path: str | None = None
     ) -> list[tuple[int, Change]]:
-        """Each with its snapshot's number, oldest first. With `path`, those of that one file."""
+        """The period's changes with their snapshot numbers, oldest first. `path` narrows them to one file."""
         query = "SELECT snapshot, body FROM changes WHERE snapshot > ? AND snapshot <= ?"
         values: tuple[object, ...] = (after, until)
         if path is not None:
@@ -73,7 +75,7 @@ class Index(IndexFile):
 
     @rebuilt_if_corrupt
     def repeated_changes(self, after: int, also: Iterable[str]) -> list[tuple[int, Change]]:
-        """As `changes`, of the paths that changed in several snapshots and of those named `also`."""
+        """Like `changes`, for the paths that changed in several snapshots and for those in `also`."""
         # The + keeps SQLite from walking the whole index of paths.
         query = """SELECT path FROM changes WHERE snapshot > ?
             GROUP BY +path HAVING min(snapshot) < max(snapshot)"""
@@ -103,7 +105,7 @@ class Index(IndexFile):
     def changes_of(
         self, path: str, until: int, wanted: Callable[[str], bool]
     ) -> Iterator[tuple[Snapshot, Change]]:
-        """Those of one file whose keys are wanted, newest first. They are parsed as they are asked for."""
+        """One file's changes at the wanted keys, newest first. They are parsed as they are asked for."""
         query = """SELECT key, snapshots.body, changes.body FROM changes JOIN snapshots ON number = snapshot
             WHERE path = ? AND snapshot <= ? ORDER BY snapshot DESC, changes.rowid DESC"""
         is_wanted = cache(lambda key: wanted(json.loads(key)))
@@ -157,7 +159,7 @@ class Index(IndexFile):
 
     @rebuilt_if_corrupt
     def _rows(self, query: str, *values: object, period: tuple[int, int] = (0, NEWEST)) -> list[Any]:
-        """`period` is as much of the history as the query looks at."""
+        """The rows of a query. `period` is as much of the history as it looks at."""
         self._load(*period)
         return self._db.execute(query, values).fetchall()
 
@@ -166,7 +168,9 @@ class Index(IndexFile):
 
 
 def _parsed(parse: Callable[[Json], _Record], bodies: list[str]) -> list[_Record]:
-    """A page at a time, which takes half the time of one call a row, and far less memory than one for all."""
+    """Parses JSON rows in pages, which is twice as fast as row by row and needs less memory than
+    all at once.
+    """
     pages = (",".join(bodies[start : start + _PAGE]) for start in range(0, len(bodies), _PAGE))
     return [parse(data) for page in pages for data in json.loads(f"[{page}]")]
 

@@ -1,4 +1,4 @@
-"""The index's SQLite file: its tables, how they are filled, and how it outlives damage.
+"""The index's SQLite file: its tables, how they are filled, and how it recovers from damage.
 
 It is a cache: all of it is read again from the history when it is missing, damaged or out of step.
 """
@@ -94,7 +94,7 @@ class IndexFile:
         return cls.in_memory()
 
     def start_again(self) -> bool:
-        """Gives up its file, which the next process makes anew. False if it has none."""
+        """Deletes the file and carries on in memory. Returns False if there is no file."""
         file, self._file = self._file, None
         if file is None:
             return False
@@ -116,7 +116,10 @@ class IndexFile:
         return row[0] if row else None
 
     def extend(self, tip: str, records: Iterable[Indexed], *, afresh: bool = False) -> None:
-        """A snapshot that is there already stays as it is, so two readers may race to do this."""
+        """Adds snapshots to the index.
+
+        A snapshot that is there already stays as it is, so two readers may race to do this.
+        """
         self._db.execute("PRAGMA secure_delete = ON")  # a purge may be why the old rows go
         with self._db:
             for table in ("tip", "snapshots", "changes", "receipts") if afresh else ("tip",):
@@ -147,7 +150,7 @@ class IndexFile:
 
 
 def as_cell(value: object) -> str:
-    """As JSON, because SQLite refuses a name that is not valid Unicode."""
+    """A value as JSON for a cell, because SQLite refuses a name that is not valid Unicode."""
     return jsontext.dumps(value)
 
 

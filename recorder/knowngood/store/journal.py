@@ -57,7 +57,7 @@ class Journal:
 
     @classmethod
     def open(cls, path: Path, writable: bool) -> "Journal":
-        """A missing or damaged journal opens empty: the history is the truth."""
+        """Opens the journal. A missing or damaged journal opens empty: the history is the truth."""
         if path.exists():
             connection = sqlite3.connect(path, timeout=30)
             if _is_sound(connection, path):
@@ -81,7 +81,7 @@ class Journal:
 
     @contextmanager
     def transaction(self) -> Iterator[None]:
-        """Every write belongs inside one."""
+        """A transaction. Every write belongs inside one."""
         with self._db:
             yield
 
@@ -94,7 +94,7 @@ class Journal:
         self._db.execute("VACUUM")
 
     def reword(self, edit: Callable[[Any], Any]) -> None:
-        """Puts each note, waiting message and trigger through `edit`."""
+        """Puts each stored value, waiting message and trigger through `edit`."""
         for table, column in (("notes", "value"), ("outbox", "body")):
             for row, text in self._db.execute(f"SELECT rowid, {column} FROM {table}").fetchall():
                 edited = jsontext.dumps(edit(json.loads(text)))
@@ -118,12 +118,12 @@ class Journal:
         )
 
     def runs(self, limit: int = -1) -> list[Run]:
-        """Newest first."""
+        """The logged runs, newest first."""
         rows = self._db.execute("SELECT * FROM runs ORDER BY rowid DESC LIMIT ?", (limit,))
         return [Run(when, trigger, outcome, bool(complete)) for when, trigger, outcome, complete in rows]
 
     def run_times(self, after: float) -> list[float]:
-        """Oldest first. It reads back no further than it must."""
+        """The times of the runs since `after`, oldest first."""
         with closing(self._db.execute("SELECT time FROM runs ORDER BY rowid DESC")) as rows:
             return list(takewhile(lambda when: when > after, (when for (when,) in rows)))[::-1]
 
@@ -165,7 +165,7 @@ class Journal:
                 self._db.execute("INSERT INTO seen_parts VALUES (?, ?, ?)", (name, blob, data))
 
     def clear_skipped(self) -> None:
-        """Forgets what a snapshot now holds."""
+        """Deletes the receipts and last seen values, once a snapshot holds them."""
         for table in ("receipts", "seen", "seen_parts"):
             self._db.execute(f"DELETE FROM {table}")
 
@@ -186,7 +186,7 @@ class Journal:
         self.drop_rhythms(clock for clock, body in clocks if goes(clock, body))
 
     def trim_rhythms(self, keep: int, not_before: float) -> None:
-        """A regular clock never expires, and is the last to give way."""
+        """Drops old and surplus clocks. A regular clock never expires, and is the last to go."""
         self._db.execute("DELETE FROM rhythms WHERE NOT regular AND seen < ?", (not_before,))
         surplus = "SELECT clock FROM rhythms ORDER BY regular DESC, seen DESC LIMIT -1 OFFSET ?"
         self._db.execute(f"DELETE FROM rhythms WHERE clock IN ({surplus})", (keep,))

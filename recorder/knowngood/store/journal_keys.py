@@ -1,4 +1,4 @@
-"""The small values that one run leaves in the journal for the next, each with its name, type and default."""
+"""The keys of the small values that one run leaves in the journal for the next, with types and defaults."""
 
 from dataclasses import dataclass
 from typing import Generic, TypedDict, TypeVar

@@ -36,7 +36,7 @@ def listing(path: str, entry: Entry) -> Listing:
 
 
 class Manifest(Mapping[str, Entry]):
-    """`files` are the blob ids of the same commit, by their path in its tree."""
+    """A commit's entries by path, parsed on demand. `files` are the commit's blob ids, by their tree path."""
 
     def __init__(self, data: bytes, files: Mapping[str, str]) -> None:
         self.files = files
@@ -66,7 +66,7 @@ class Manifest(Mapping[str, Entry]):
         return self.files[stored]
 
     def stored_paths(self, path: str) -> list[str]:
-        """As written then, since a later release may escape more names."""
+        """The tree paths of an entry's parts, as they were written: a later release may escape more names."""
         return list(json.loads(self._lines[path]).get("parts", {}).values()) if path in self._lines else []
 
     def line(self, path: str) -> str | None:

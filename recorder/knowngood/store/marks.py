@@ -45,7 +45,7 @@ def _tag_refs(store: Store) -> dict[str, str]:
 
 
 def tagged_marks(marks: list[Mark]) -> dict[int, Mark]:
-    """Each snapshot's first standing mark, since a tag that has been delivered must not move."""
+    """Each snapshot's first mark that is not revoked. That one has the tag, since a tag must not move."""
     return {mark.snapshot: mark for mark in reversed(marks) if not mark.revoked}
 
 

@@ -42,7 +42,7 @@ class MirrorHistory(History):
         self.index.close()
 
     def receipts_since_last(self) -> list[Receipt]:
-        """Those of the newest daily report, unless a snapshot has taken them in since."""
+        """The receipts of the newest daily report, unless a snapshot has taken them in since."""
         last = self.last()
         if not (last and self._report and self._report.snapshot == last.snapshot):
             return []
@@ -63,7 +63,7 @@ _SAVED_BY = (__version__, INDEX_VERSION)
 
 
 class MirrorIndex(Index):
-    """Numbers rise along the branch, so a snapshot's position among the commits is found by halving."""
+    """An index that reads only the commits that a query needs. It finds snapshots by binary search."""
 
     def __init__(self, repository: CheckedRepository, ref: str) -> None:
         super().__init__(sqlite3.connect(":memory:"))
@@ -83,7 +83,7 @@ class MirrorIndex(Index):
         self._read_before = (self._filled, self._merged[0])
 
     def _resume(self, ref: str) -> bool:
-        """From what an earlier reader saved, if the branch has only grown since."""
+        """Loads the index that an earlier reader saved, if the branch has only grown since."""
         saved = read_checked(self._saved_in)
         if not saved or saved[0] != _SAVED_BY:
             return False
@@ -157,7 +157,7 @@ class MirrorIndex(Index):
         }
 
     def _load(self, after: int, until: float) -> None:
-        """Rows must go in oldest first, so a period that begins before those that are in takes them all."""
+        """Fills the tables for a period. Rows go in oldest first, so an earlier period reloads them all."""
         wanted, filled = self._period(after, until), self._filled
         if not wanted or (wanted[0] in filled and wanted[-1] in filled):
             return
@@ -181,7 +181,7 @@ class MirrorIndex(Index):
         return map(self._heading, filter(self._is_snapshot, reversed(positions)))
 
     def _is_snapshot(self, position: int) -> bool:
-        """A commit that is no snapshot leaves the heading as it was."""
+        """Whether the commit is a snapshot. Any other commit keeps the number of the one before."""
         return position == 0 or self._number(position) != self._number(position - 1)
 
     def _number(self, position: int) -> int:

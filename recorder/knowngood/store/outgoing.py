@@ -17,7 +17,7 @@ from knowngood_mirror.repository import Commit
 
 @dataclass(frozen=True)
 class Outgoing:
-    """For a mirror that is offline or blocked, it is what has been recorded since its last delivery."""
+    """What one mirror lacks. If it is offline or blocked, that is all recorded since its last delivery."""
 
     mirror: MirrorState
     branch: str
@@ -36,7 +36,7 @@ class Outgoing:
 
 
 def find_outgoing(config: Config, store: Store) -> list[Outgoing]:
-    """It asks each mirror what it holds."""
+    """What a delivery would send to each mirror. It asks each what it holds."""
     withdrawn = tuple(sync_mark_tags(store))
     return [_outgoing(store, mirror, withdrawn) for mirror in config.mirrors]
 
@@ -68,7 +68,7 @@ def _outgoing(store: Store, mirror: Mirror, withdrawn: tuple[str, ...]) -> Outgo
 
 
 def _delivered_commit(store: Store, mirror: Mirror) -> str | None:
-    """A purge gives each commit another id, and only the snapshot's number is left to go by."""
+    """The public commit last delivered. After a purge it is found by its snapshot's number."""
     last = last_delivery(store, mirror)
     if last and store.repository.is_ancestor(last.commit, PUBLIC):
         return last.commit
@@ -77,6 +77,6 @@ def _delivered_commit(store: Store, mirror: Mirror) -> str | None:
 
 
 def _tags_at(store: Store, commit: str | None) -> set[tuple[str, str]]:
-    """Each with the time of its first standing mark, since a point that is marked again gets a new tag."""
+    """The tags at a commit, each with its mark's time, since a point that is marked again gets a new tag."""
     marks = reversed(store.history.marks_at(commit))
     return set({mark.tag: mark.time for mark in marks if not mark.revoked}.items())

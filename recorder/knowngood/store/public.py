@@ -21,7 +21,11 @@ def public_entry(entry: Entry) -> Entry:
 
 
 def public_changes(changes: Iterable[Change], *states: State) -> list[Change]:
-    """Local changes keep their path, table, kind, category and risk. Those that then read alike are one."""
+    """The changes as a mirror gets them.
+
+    A local one keeps only its path, table, kind, category and risk, and those that then read alike are
+    merged.
+    """
     shown: list[Change] = []
     withheld: dict[Change, None] = {}
     for change in changes:
@@ -34,7 +38,7 @@ def public_changes(changes: Iterable[Change], *states: State) -> list[Change]:
 
 
 def public_decisions(decisions: Iterable[Decision], state: State) -> list[Decision]:
-    """One on what is local keeps no values, and no reason, which may quote them."""
+    """The decisions as a mirror gets them. One on a local change has no values and no reason."""
 
     def public(decision: Decision) -> Decision:
         entry = state.entries.get(decision.change.path)

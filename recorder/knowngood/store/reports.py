@@ -1,4 +1,4 @@
-"""The receipts branch: a daily word while nothing meaningful happens, so that quiet is not taken for dead."""
+"""The receipts branch: a daily commit while nothing meaningful happens, to show that the recorder lives."""
 
 import time
 
@@ -14,7 +14,7 @@ REPORT_SECONDS = 24 * 3600
 
 
 def receipts_due(store: Store) -> float:
-    """A day after the last report and, while there are no receipts, a day after the last snapshot too."""
+    """When the next report is due: a day after the last or, with no receipts, after the last snapshot."""
     last = store.history.last()
     if last is None:
         return float("inf")
@@ -42,7 +42,7 @@ def report_if_due(store: Store) -> None:
 
 
 def _last_reported(store: Store) -> float:
-    """The journal's note only saves starting git."""
+    """When the receipts branch last got a commit. The journal caches that, to save starting git."""
     head = store.repository.head(RECEIPTS)
     if head is None:
         return 0

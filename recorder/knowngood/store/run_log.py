@@ -12,7 +12,10 @@ def insert_run(journal: sqlite3.Connection, at: float, trigger: str, outcome: st
 
 
 def log_idle_run(store: str, trigger: str) -> None:
-    """Raises OSError or sqlite3.Error unless the journal is there, and in this release's format."""
+    """Logs a run that found nothing.
+
+    Raises OSError or sqlite3.Error unless the journal is there, and in this release's format.
+    """
     path = os.path.join(store, layout.JOURNAL)
     os.stat(path)  # connecting would make it anew
     journal = sqlite3.connect(path)

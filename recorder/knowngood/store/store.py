@@ -100,12 +100,12 @@ class Store:
         return Comparisons(self.folder / layout.COMPARISONS)
 
     def vital_files(self) -> list[str]:
-        """Those whose stat moves when the history grows, or when the store loses something."""
+        """The files whose stat moves when the history grows, or when the store loses something."""
         refs = [self.git_folder / name for name in (PRIVATE, "packed-refs")]
         return [*map(str, [*refs, self.identity_file, self.key_file, self.folder / layout.FILE_CACHE])]
 
     def refuse_newer(self) -> None:
-        """Comes before anything is written, a cache included."""
+        """Raises if a newer release wrote the store. Call it before anything is written, even a cache."""
         if self.identity_file.exists():
             require_known_format(self.identity, with_tilde(self.folder))
         elif head := self.repository.head(PRIVATE):
@@ -160,7 +160,7 @@ def has_history(config: Config) -> bool:
 
 
 def has_lost_history(folder: Path) -> bool:
-    """It looks like a store with no snapshot yet, but for what is only ever written after the history."""
+    """Whether the history is gone while files remain that are only ever written after it."""
     repository = Repository(folder / layout.HISTORY)
     is_gone = (folder / layout.IDENTITY).exists() and not repository.path.exists()
     return is_gone or bool(repository.head(PUBLIC) and not repository.head(PRIVATE))
@@ -168,7 +168,9 @@ def has_lost_history(folder: Path) -> bool:
 
 @contextmanager
 def alone(lock: Path) -> Iterator[bool]:
-    """For slow work outside the store's lock. Gives False at once if another process is at it."""
+    """Tries a lock without waiting, and yields whether it was got. It is for slow work outside the store's
+    lock.
+    """
     with open(os.open(lock, os.O_RDWR | os.O_CREAT, 0o600), "rb") as file:
         yield take_lock(file.fileno(), 0)
 
@@ -193,7 +195,7 @@ def _refuse_read_only(folder: Path) -> None:
 
 @contextmanager
 def _locked(path: Path, patience: float) -> Iterator[None]:
-    """An OS lock, which dies with its holder."""
+    """Holds an OS lock on the file, which is released when its holder dies."""
     descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)
     try:
         if not take_lock(descriptor, patience):

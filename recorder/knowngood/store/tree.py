@@ -64,14 +64,14 @@ class StateEditor:
         self._large: list[str] = []
 
     def keep(self, path: str) -> None:
-        """Paths are kept and replaced in the order of the manifest."""
+        """Keeps a path's entry. Paths are kept and replaced in the order of the manifest."""
         if line := self._before.line(path):
             self._manifest.write(f"{line}\n".encode())
             if ATTRIBUTES in self._before.files:
                 self._note_large(path, self._before[path])
 
     def replace(self, path: str, new: Listing | None, content: Mapping[str, Unread]) -> None:
-        """None removes it. `content` is by part."""
+        """Replaces a path's entry or, with None, removes it. `content` is by part."""
         for old in self._before.stored_paths(path):
             self._edits.setdefault(old, None)
         if new is None:

@@ -24,7 +24,10 @@ def require_known_format(identity: dict[str, Any], where: str) -> None:
 
 
 def require_known_store(store: Path) -> None:
-    """Not while the journal is in use: closing its file drops this process's SQLite locks on it."""
+    """Raises if a newer release wrote the store.
+
+    Don't call it while the journal is open: closing its file drops this process's SQLite locks on it.
+    """
     with suppress(OSError, ValueError, LookupError, TypeError):
         require_known_format(json.loads((store / layout.IDENTITY).read_bytes()), with_tilde(store))
     with suppress(OSError), open(store / layout.JOURNAL, "rb") as journal:

@@ -52,7 +52,7 @@ def blame(app: App, text: str, limit: int | None, everything: bool) -> Exit:
 
 
 def _find(reader: Reader, text: str, limit: int | None, everything: bool) -> tuple[str, list[Blamed], bool]:
-    """Its name, its changes from the newest, and whether there are more."""
+    """The target's name, its changes from the newest, and whether there are more."""
     if place := file_and_lines(reader, text):
         return text, [blame_line(reader, place[0], number) for number in place[1]], False
     address = find_address(reader, text)
@@ -81,7 +81,7 @@ def blame_view(name: str, history: Sequence[Blamed], by: Sequence[Writer | None]
 
 
 def _change(change: Change, asked: str, indent: str) -> Lines:
-    """The key that was asked about, and a file's lines, are shown whole. The rest is a line each."""
+    """The lines for one change: in full for the key that was asked about and for a hunk, else one line."""
     start, width = [indent, risk_label(change.risk)], screen_width()
     is_the_key = bool(change.key) and change.address == asked
     has_values = change.old is not None or change.new is not None

@@ -102,13 +102,13 @@ _DEEDS: dict[int, tuple[str, Callable[[_Agent], None]]] = {
 
 
 def set_stage(folder: Path) -> Config:
-    """The config for an agent, a store and a mirror that all lie in `folder`."""
+    """Writes and loads the config for an agent, a store and a mirror that all lie in `folder`."""
     write_atomically(folder / "config.toml", _CONFIG.encode())
     return load_config(folder / "config.toml")
 
 
 def play_day(config: Config) -> Iterator[Moment]:
-    """The agent's day ends now. The recorder runs every quarter of an hour of it."""
+    """Plays a day that ends now, with a run of the recorder every quarter of an hour."""
     agent = _Agent(config.sources[0].path)
     midnight = time.time() - TICKS * TICK_SECONDS
     for tick in range(TICKS + 1):

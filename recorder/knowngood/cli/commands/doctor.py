@@ -13,7 +13,7 @@ from knowngood.operations.doctor.checkup import Checkup
 
 @command("knowngood doctor")
 def doctor(app: App) -> Exit:
-    """Check the installation, and say how to mend each error.
+    """Check the installation, and say how to fix each error.
 
     It changes nothing, and works with a broken config. An error makes it exit 1; a warning does not.
     """

@@ -23,7 +23,7 @@ from knowngood.store.store import writing
 
 @command('knowngood good --why "smoke test passed"')
 @click.argument("rev", required=False, shell_complete=complete_rev)
-@click.option("--why", metavar="TEXT", default="", help="What vouches for it. Kept in the tag.")
+@click.option("--why", metavar="TEXT", default="", help="Why it is good. Kept in the tag.")
 @click.option("--revoke", is_flag=True, help="Withdraw a known-good point, from the mirrors too.")
 def good(app: App, rev: str | None, why: str, revoke: bool) -> Exit:
     """Mark a snapshot as known good.
@@ -45,9 +45,9 @@ def good(app: App, rev: str | None, why: str, revoke: bool) -> Exit:
         notices = [*(run.notices if run else []), *queue_notifications(config, store, mirrors)]
     notices += send_notifications(config, complete=False)
     result = SnapshotResult("unchanged", number, [], [], run.problems if run else [], mirrors, notices)
-    if app.quiet:  # the run cannot have told of a mirror that refuses only the tag
-        untold = [text for name, text in result.troubles.items() if not run or name not in run.troubles]
-        result = replace(result, notices=[*notices, *untold])
+    if app.quiet:  # the run cannot have reported a mirror that refuses only the tag
+        unreported = [text for name, text in result.troubles.items() if not run or name not in run.troubles]
+        result = replace(result, notices=[*notices, *unreported])
     data = mark.to_json() | {name: result.to_lazy_json()[name] for name in ("problems", "mirrors")}
     app.show(data, lambda: mark_view(mark, result.mirrors))
     return finish_run(app, result)

@@ -20,10 +20,10 @@ from knowngood.queries.handoff.page import write_page
 def handoff(app: App, budget: int) -> Exit:
     """Print where things stand, for the next agent."""
     with app.reader() as reader:
-        standing = read_handoff_facts(reader)
-    page, good = write_page(standing, budget), standing.known_good
-    facts = {"snapshot": standing.last.snapshot, "known_good": good and good.snapshot}
-    app.show(facts | page.to_json(), lambda: map(line, page.text.splitlines()))
+        facts = read_handoff_facts(reader)
+    page, good = write_page(facts, budget), facts.known_good
+    head = {"snapshot": facts.last.snapshot, "known_good": good and good.snapshot}
+    app.show(head | page.to_json(), lambda: map(line, page.text.splitlines()))
     if page.tokens > budget and not app.quiet:
         print_notice(f"The shortest handoff takes about {page.tokens} tokens, which is over the budget.")
     return Exit.DONE

@@ -90,7 +90,7 @@ def init(
 
 @contextmanager
 def _config_errors_as_usage_error(file: Path) -> Iterator[None]:
-    """The errors of a config that was never written are those of the command line."""
+    """Reports the errors of a config that was never written as errors of the command line."""
     try:
         yield
     except ConfigError as error:

@@ -77,7 +77,9 @@ def reseed(app: App, names: tuple[str, ...], consent: Consent) -> Exit:
 
 @contextmanager
 def _store(app: App) -> Iterator[Store]:
-    """It is opened to read first, which refuses an empty store where writing would make one."""
+    """Opens the store to write. It is read first, which refuses an empty store where writing
+    would make one.
+    """
     with reading(app.config), writing(app.config) as store:
         yield store
 

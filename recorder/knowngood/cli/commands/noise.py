@@ -126,9 +126,9 @@ def add(
         add_noise_rule(config.path, source.name, rule.to_json())
         hidden = rule.hidden(store.history.index.changes(path=path), Policies(source))
         result = run_snapshot(load_config(config.path), store, Cause("manual", "noise add"))
-    told = added_view(rule, with_tilde(config.path), [each for each in hidden if is_guarded(each[1])])
+    lines = added_view(rule, with_tilde(config.path), [each for each in hidden if is_guarded(each[1])])
     data = result.to_lazy_json() | {"rule": rule.to_json(), "hidden": _numbered_json(hidden)}
-    app.show(data, lambda: chain(told, run_view(result)))
+    app.show(data, lambda: chain(lines, run_view(result)))
     return finish_run(app, result)
 
 
@@ -189,7 +189,10 @@ def _suggestion_lines(suggestion: Suggestion, replayed: str, *, every_change: bo
 
 
 def added_view(rule: ProposedRule, config_file: str, guarded: Sequence[Numbered]) -> Lines:
-    """`guarded` are the recorded changes that it would have hidden, and that no proposed rule may."""
+    """The lines for a new rule.
+
+    `guarded` are the recorded changes that it would have hidden, and that no proposed rule may.
+    """
     yield line("Changes to ", (rule.address, "bold"), f" now get a receipt. The rule is in {config_file}.")
     if guarded:
         yield line((f"It would have hidden {words.plural(len(guarded), 'change')} worth seeing:", "yellow"))

@@ -84,8 +84,8 @@ def set_(app: App, address: str, name: str, why: str) -> Exit:
         set_policy(config.path, target.source, target.match, name, why, target.table_match)
         result = run_snapshot(load_config(config.path), store, Cause("manual", "policy set"))
     rule = {"path": target.path, "table": target.table, "policy": name, "why": why}
-    told = policy_set_view(target, name, with_tilde(config.path), was_recorded=was_recorded)
-    app.show(result.to_lazy_json() | {"rule": rule}, lambda: chain(told, run_view(result)))
+    lines = policy_set_view(target, name, with_tilde(config.path), was_recorded=was_recorded)
+    app.show(result.to_lazy_json() | {"rule": rule}, lambda: chain(lines, run_view(result)))
     return finish_run(app, result)
 
 
@@ -116,11 +116,11 @@ def guard(app: App, address: str, why: str) -> Exit:
         why = general_redactor(config, store.key).redact_text(why)
         add_guard(config.path, target.source, target.match, why)
         result = run_snapshot(load_config(config.path), store, Cause("manual", "policy guard"))
-    told = [line((target.path, "bold"), f" is now guarded, by a rule in {with_tilde(config.path)}.")]
+    lines = [line((target.path, "bold"), f" is now guarded, by a rule in {with_tilde(config.path)}.")]
     if not target.exists:
-        told.append(line(("Nothing is there yet. The rule will hold when it appears.", "yellow")))
+        lines.append(line(("Nothing is there yet. The rule will hold when it appears.", "yellow")))
     data = result.to_lazy_json() | {"rule": {"path": target.path, "why": why}}
-    app.show(data, lambda: chain(told, run_view(result)))
+    app.show(data, lambda: chain(lines, run_view(result)))
     return finish_run(app, result)
 
 

@@ -80,7 +80,7 @@ def _read_value() -> str:
 
 
 def _as_json(plan: PurgePlan, mirrors: list[MirrorState] | None) -> Json:
-    """`mirrors` is None until the plan is applied."""
+    """The plan as JSON. `mirrors` is None until the plan is applied."""
     outcome = {"applied": mirrors is not None, "mirrors": [mirror.to_json() for mirror in mirrors or ()]}
     return plan.to_json() | outcome
 
@@ -89,7 +89,7 @@ _LISTED_PATHS = 20
 
 
 def purge_view(plan: PurgePlan, mirrors: list[MirrorState] | None) -> Lines:
-    """`mirrors` is None until the plan is applied."""
+    """The lines for a purge. `mirrors` is None until the plan is applied."""
     is_done = mirrors is not None
     if not plan.rewrites:
         yield line("The history holds nothing of that.")
@@ -111,7 +111,7 @@ def purge_view(plan: PurgePlan, mirrors: list[MirrorState] | None) -> Lines:
 
 
 def _snapshots(numbers: list[int]) -> str:
-    """`4 snapshots: 1-3, 7`"""
+    """Snapshot numbers as text: `4 snapshots: 1-3, 7`."""
     runs = ([each for _, each in run] for _, run in groupby(enumerate(numbers), lambda at: at[1] - at[0]))
     listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs)
     return f"{words.plural(len(numbers), 'snapshot')}: {words.shorten(listed, 200)}"

@@ -120,7 +120,7 @@ def plan_view(plan: Plan) -> Lines:
 
 
 def outcome_view(result: Plan, agreed: Plan | None) -> Lines:
-    """What an agreed plan has said already is not said again."""
+    """The lines for a finished restore, without what an agreed plan has said already."""
     if agreed is None:
         yield from plan_view(result)
     else:

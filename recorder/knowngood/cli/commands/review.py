@@ -110,7 +110,7 @@ class _Walk:
 
 @contextmanager
 def _single_keys() -> Iterator[None]:
-    """For the whole walk, and not key by key as click does it, so that one typed ahead is not lost."""
+    """Reads keys without Enter for the whole review, so that one typed ahead is not lost."""
     before = termios.tcgetattr(sys.stdin)
     tty.setcbreak(sys.stdin, termios.TCSANOW)
     try:

@@ -54,7 +54,7 @@ def run(
 
 
 def exit_code(ending: Ending, cmd: Sequence[str]) -> int:
-    """Says what the command could not say itself."""
+    """The command's exit code. It prints a notice first if the command could not run or timed out."""
     if ending.status == "could_not_run":
         print_notice(f"knowngood: {program(shlex.join(cmd))} could not run: {ending.tail}")
     elif ending.status == "timed_out":

@@ -29,6 +29,6 @@ def status(app: App, addresses: tuple[str, ...], check: bool, risk: Risk) -> Exi
 
 
 def _options(app: App) -> list[str]:
-    """Those that a next command needs to reach the same record."""
+    """The global options that a suggested command needs to reach the same record."""
     given = {"--config": app.config_file, "--from": app.from_mirror and public_url(app.from_mirror)}
     return [word for flag, value in given.items() if value for word in (flag, value)]

@@ -49,7 +49,10 @@ def watch(app: App) -> Exit:
 
 
 def _stop_on_signals(stop: Callable[[], None]) -> None:
-    """A run that outlasts the grace, say on a remote that hangs, is cut short. The record stays whole."""
+    """Stops cleanly on SIGTERM or Ctrl-C.
+
+    A run that outlasts the grace, say on a remote that hangs, is cut short. The record stays whole.
+    """
 
     def begin_to_stop(*_: object) -> None:
         signal.signal(signal.SIGINT, signal.default_int_handler)

@@ -47,7 +47,9 @@ class Timeline:
 def draw_timeline(
     snapshots: Sequence[Snapshot], known_good: Collection[int], skipped: Mapping[int, int], end: float
 ) -> Timeline:
-    """`skipped` counts by the snapshot that they led up to, and under 0 those since the last.
+    """Spreads snapshots and skips over equal slots of time.
+
+    `skipped` counts by the snapshot that they led up to, and under 0 those since the last.
 
     The record does not keep the time of each, so a count is spread evenly back to the snapshot before.
     """
@@ -111,7 +113,7 @@ class Report:
         return Counter(change.risk for change in self.changes)
 
     def groups(self, most: int) -> Iterator[tuple[Group, list[Change]]]:
-        """Each with those of its changes that there is room for. Every group has at least one."""
+        """The groups, each with as many of its changes as there is room for, and at least one."""
         groups = grouped(self.changes)[:most]
         room = most - len(groups)
         for group in groups:
@@ -124,7 +126,10 @@ class Report:
 
 
 def read_report(reader: Reader, since: Revision | None, end: Revision) -> Report:
-    """With no `since`, the changes start at the known-good point, and the timeline shows the whole record."""
+    """The facts for a report.
+
+    With no `since`, the changes start at the known-good point, and the timeline shows the whole record.
+    """
     status, index = read_status(reader), reader.history.index
     marks = {mark.snapshot for mark in reader.marks if not mark.revoked and mark.snapshot <= end.number}
     start = since or Revision(

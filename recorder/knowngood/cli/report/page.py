@@ -44,12 +44,12 @@ def render(report: Report) -> str:
 
 
 def _shown(value: object) -> object:
-    """Jinja escapes the result."""
+    """A value with secrets masked and invisible characters spelt out. Jinja escapes the result."""
     return words.visible(masked(value)) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 
 def _lines(text: str) -> Markup:
-    """The same, with its line breaks kept."""
+    """Like `_shown`, with line breaks kept."""
     return Markup("\n").join(escape(_shown(line)) for line in text.split("\n"))
 
 
@@ -67,7 +67,9 @@ class TextRun(NamedTuple):
 
 
 def hunk(change: Change) -> list[TextRun]:
-    """Empty where the record has no values. A long one is cut, and says so."""
+    """What differs in a change, as runs of text. Empty if it has no values. A long one is cut,
+    and says so.
+    """
     is_blank = change.old is None and change.new is None
     if change.aspect == "first" or (is_blank and (change.local or not change.key)):
         return []

@@ -49,18 +49,18 @@ def risk_label(risk: Risk) -> Piece:
 
 
 def loaded_by(address: str, path: str) -> Piece:
-    """Without the source's name, where that is the path's own."""
+    """`loaded by ADDRESS`, without the source's name where that is the path's own."""
     file, mark, key = address.removeprefix(f"{split_path(path)[0]}/").partition("#/")
     return f"loaded by {masked(file + spelt_key(mark[1:] + key))}", "dim"
 
 
 def spelt_key(pointer: str) -> str:
-    """`#/projects/~/shop`: a path in a key is not escaped."""
+    """A pointer for display, with a path in it unescaped: `#/projects/~/shop`."""
     return pointer and "#/" + "/".join(map(with_tilde, parse_key(pointer)))
 
 
 def tally(changes: Sequence[Change]) -> str:
-    """`3 changes: 1 high, 2 low`."""
+    """A count of the changes by risk: `3 changes: 1 high, 2 low`."""
     counts = Counter(change.risk for change in changes)
     risks = ", ".join(f"{counts[risk]:,} {risk}" for risk in reversed(RISKS) if counts[risk])
     return f"{words.plural(len(changes), 'change')}: {risks}" if changes else "no changes"
@@ -74,7 +74,7 @@ def change_line(change: Change, width: int = 80, *, indent: str = "", path_width
 
 
 def change_table(changes: Sequence[Change], width: int = 80, *, indent: str = "") -> Lines:
-    """One aligned line for each."""
+    """One aligned line for each change."""
     path_width = max((cells(short_path(change.path, width // 3)) for change in changes), default=0)
     return (change_line(change, width, indent=indent, path_width=path_width) for change in changes)
 
@@ -120,7 +120,7 @@ def key_name(change: Change, width: int) -> str:
 
 
 def _dotted(key: Key, width: int) -> str:
-    """Its last segments, as many as fit. A last index says little, since it shifts."""
+    """A key's last segments, as many as fit, joined by dots. A last index is left out, since it shifts."""
     names = [masked(segment.partition("=")[2] or segment) for segment in key if segment != "*"]
     if len(names) > 1 and key[-1].isdigit():
         names.pop()
@@ -141,7 +141,7 @@ def _came_or_went(change: Change, width: int) -> list[Piece]:
 
 
 def changes_in_full(changes: Iterable[Change]) -> Lines:
-    """Each in full, after a blank line. The files that a new source began with are one line."""
+    """Each change in full, after a blank line. The files that a new source began with share one line."""
     baseline: Counter[tuple[str, str]] = Counter()
     for change in changes:
         if is_baseline(change):
@@ -160,7 +160,7 @@ def is_baseline(change: Change) -> bool:
 
 
 def change_in_full(change: Change) -> Lines:
-    """Its address, why it matters, and all that differs."""
+    """A change's address, why it matters, and all that differs."""
     place = f"  line {change.line}" if change.line else f"  {masked(change.item)}" if change.item else ""
     yield line(risk_label(change.risk), (change.address, "bold"), (f"{place}  {change.id}", "dim"))
     yield line(MARGIN, (f"{change.category}: {masked(change.why)}", "dim"))
@@ -239,7 +239,7 @@ def word_runs(before: str, after: str) -> Iterator[tuple[str, str]]:
 
 
 def group_table(groups: Sequence[Group], width: int, *, indent: str = "", ids: bool = True) -> Lines:
-    """One aligned line for each: its risk, its place, what happened, and its id."""
+    """One aligned line for each group: its risk, its place, what happened, and its id."""
     room = width - (ID_LENGTH + 2) * ids
     places = [_place(group, width // 3) for group in groups]
     place_width = max(map(cells, places), default=0)
@@ -250,7 +250,7 @@ def group_table(groups: Sequence[Group], width: int, *, indent: str = "", ids: b
 
 
 def _place(group: Group, width: int) -> str:
-    """A skill or a plugin goes by its folder, which says more than the name of its file."""
+    """The path to show for a group. A skill or plugin goes by its folder if the file's path is too long."""
     paths = {change.path for change in group.changes}
     if group.kind in ("skill", "plugin") and len(paths) == 1:
         whole = group.changes[0].path

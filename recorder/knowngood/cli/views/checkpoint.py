@@ -49,7 +49,7 @@ def checkpoint_view(task: Checkpoint) -> Iterator[Text]:
 
 
 def _whole(task: Checkpoint, rows: int) -> Iterator[Text]:
-    """With at most `rows` rows in a section. With 0, each has one line."""
+    """All lines of a task, with at most `rows` rows in a section. With 0, each section has one line."""
     agreed = [*(["scope: ", each] for each in task.scope), *(["evidence: ", each] for each in task.evidence)]
     commits = [[f"{each.id[:8]} ", each.subject] for each in task.commits]
     ran = [_command(each) for each in _most_relevant(task.commands, max(rows, 1))]
@@ -156,7 +156,7 @@ def _heading(task: Checkpoint) -> Text:
 def _section(
     label: str, all_rows: Sequence[SectionRow], *, rows: int = _ROWS, more: int = 0
 ) -> Iterator[Text]:
-    """`more` is how many there are in all, where `all_rows` is a choice already."""
+    """A labelled section. `more` is how many there are in all, where `all_rows` is a choice already."""
     shown = list(all_rows if len(all_rows) <= rows + 1 else all_rows[:rows])
     if (left_out := max(more, len(all_rows)) - len(shown)) > 0:
         count = f"and {left_out} more" if shown else left_out
@@ -166,7 +166,7 @@ def _section(
 
 
 def _most_relevant(commands: list[Command], rows: int) -> list[Command]:
-    """Checks first, then the latest that did not pass. They are shown in the order they ran."""
+    """The commands to show, in the order they ran: checks first, then the latest that did not pass."""
     ranked = sorted(
         enumerate(commands), key=lambda each: (each[1].check, each[1].status != "passed", each[0])
     )

@@ -53,7 +53,7 @@ def only_the_newest(count: int) -> Lines:
 
 
 def heading(snapshot: Snapshot, digits: int, mark: Piece = "") -> list[Piece]:
-    """Its number, when it was taken, and what triggered it."""
+    """A snapshot's number, when it was taken, and what triggered it."""
     task = f"task {snapshot.task}" if snapshot.task else None
     cause = ", ".join(filter(None, [snapshot.trigger, snapshot.reason, task]))
     number = f"{snapshot.snapshot:>{digits}}"

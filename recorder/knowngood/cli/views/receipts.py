@@ -15,7 +15,10 @@ _RULE_WIDTH = 14
 
 
 def skipped(receipts: Sequence[Receipt], skip_class: SkipClass, width: int = 68) -> str:
-    """`96 skipped in 2 files: clock 90, counter 6`. Activity names its files, as its rules say little."""
+    """One class of receipts in a line: `96 skipped in 2 files: clock 90, counter 6`.
+
+    Activity is counted by file, as its rules say little.
+    """
     own = [receipt for receipt in receipts if receipt.skip_class == skip_class]
     if not own:
         return "none"
@@ -33,7 +36,7 @@ def skipped(receipts: Sequence[Receipt], skip_class: SkipClass, width: int = 68)
 
 
 def receipts_view(receipts: Sequence[Receipt], period: str, *, by_key: bool) -> Lines:
-    """The busiest first. With `by_key`, each row is followed by its keys and their values."""
+    """A table of receipts, the busiest first. With `by_key`, each row is followed by its keys and values."""
     if not receipts:
         yield line(f"Nothing was skipped {period}.")
         return

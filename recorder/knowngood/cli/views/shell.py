@@ -11,7 +11,7 @@ def command_line(*arguments: str) -> str:
 
 
 def _quoted(argument: str) -> str:
-    """What cannot be printed is written as `$'…'` escapes, which bash and zsh turn back into its bytes."""
+    """An argument quoted for a shell. What cannot be printed becomes `$'…'` escapes, for bash and zsh."""
     if words.visible(argument) == argument:
         return shlex.quote(argument)
     return "$'" + "".join(map(_escaped, argument)) + "'"

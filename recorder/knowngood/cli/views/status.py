@@ -23,7 +23,7 @@ _INDENT = "  "
 
 
 def status_view(status: Status, options: Sequence[str] = ()) -> Lines:
-    """`options` go into each command that it suggests: `("--config", FILE)`."""
+    """The status on one screen. `options` go into each command that it suggests: `("--config", FILE)`."""
     width = screen_width()
     above = [_heading(status), line(), _known_good(status), _changed(status)]
     below = [*_reverted(status), *_skipped(status), *_troubles(status), *_mirrors(status)]
@@ -38,7 +38,7 @@ def status_view(status: Status, options: Sequence[str] = ()) -> Lines:
 
 
 def _height(steps: list[Line], width: int) -> int:
-    """A command is never cut, so the terminal wraps a long one, a column early at a wide character."""
+    """The rows that the commands take. They are never cut, so the terminal wraps a long one."""
     return sum(math.ceil(step.cell_len / (width if step.plain.isascii() else width - 1)) for step in steps)
 
 
@@ -84,7 +84,7 @@ def _loader(group: Group) -> str | None:
 
 
 def _changes(groups: list[Group], room: int, width: int, options: Sequence[str]) -> Lines:
-    """Rows that are to spare say why the riskiest matter, and then set the list apart."""
+    """The groups in `room` rows. Spare rows say why the riskiest matter, and then set the list apart."""
     if not groups:
         return
     shown = groups if len(groups) <= room else groups[: max(room - 1, 1)]
@@ -127,7 +127,7 @@ def _troubles(status: Status) -> Lines:
 
 
 def _few(label: str, troubles: list[tuple[str, str]]) -> Lines:
-    """Two rows at most: one trouble and its hint, or two troubles, or the first and a count."""
+    """Troubles in two rows at most: one and its hint, or two, or the first and a count."""
     if not troubles:
         return
     (first, hint), others = troubles[0], troubles[1:]
@@ -166,7 +166,7 @@ def _mirror(mirror: MirrorState) -> list[Piece]:
 
 
 def _by_state(mirrors: list[MirrorState]) -> str:
-    """By name while they are few, and else by number."""
+    """The mirrors' states in one line: by name while they are few, and else by number."""
     names: dict[str, list[str]] = {}
     for mirror in mirrors:
         names.setdefault(mirror.state, []).append(mirror.name)

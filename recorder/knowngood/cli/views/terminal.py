@@ -52,7 +52,7 @@ def fitted(text: Line, width: int) -> Line:
 
 
 def cells(text: str) -> int:
-    """The columns that it takes on a terminal."""
+    """The columns that the text takes on a terminal."""
     if text.isascii() and text.isprintable():
         return len(text)
     from rich.cells import cell_len
@@ -69,7 +69,7 @@ def padded(text: str, width: int) -> str:
 
 
 def ending(text: str, width: int) -> str:
-    """As much of its end as fits, since the end of a path or key says most."""
+    """As much of the text's end as fits, since the end of a path or key says most."""
     text = words.visible(text)
     if cells(text) <= width:
         return text
@@ -80,7 +80,7 @@ def ending(text: str, width: int) -> str:
 
 
 def short_path(path: str, width: int) -> str:
-    """Folders go first, and then the source."""
+    """The path cut to `width`, by dropping its folders first and then its source."""
     if cells(path) <= width:
         return path
     source, *rest = path.split("/")
@@ -90,7 +90,7 @@ def short_path(path: str, width: int) -> str:
 
 
 def prepare_streams(*, json: bool) -> None:
-    """No locale makes printing fail, and JSON is UTF-8 in all of them."""
+    """Sets up stdout and stderr so that no locale makes printing fail, and JSON is always UTF-8."""
     codecs.register_error("knowngood-plain", _plainly)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
@@ -106,7 +106,7 @@ def _plainly(error: UnicodeError) -> tuple[str, int]:
 
 
 def print_lines(lines: Iterable[Line], *, page: bool = False) -> None:
-    """With `page`, what is longer than the terminal goes through the user's pager."""
+    """Prints the lines. With `page`, what is longer than the terminal goes through the user's pager."""
     on_terminal = sys.stdout.isatty()
     coloured = on_terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
     texts: Iterator[str] = ((_painted(each) if coloured else each.plain) + "\n" for each in lines)
@@ -123,7 +123,7 @@ def print_lines(lines: Iterable[Line], *, page: bool = False) -> None:
 
 
 def write_out(texts: Iterable[str]) -> None:
-    """A reader that has seen enough and closed the pipe is no error, so the exit code stands."""
+    """Writes to stdout. A reader that closes the pipe early is no error, so the exit code stands."""
     try:
         sys.stdout.writelines(texts)
         sys.stdout.flush()
@@ -132,7 +132,7 @@ def write_out(texts: Iterable[str]) -> None:
 
 
 def _painted(text: Line) -> str:
-    """rich's Console would do this too, at many times the cost a line. Pieces never overlap."""
+    """A line with ANSI colours. rich's Console would cost many times as much. Pieces never overlap."""
     from rich.style import Style
 
     plain, done, parts = text.plain, 0, []

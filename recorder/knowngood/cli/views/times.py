@@ -11,5 +11,5 @@ def ago(moment: str) -> str:
 
 
 def local_time(moment: str) -> str:
-    """In the reader's zone, and in a form that a REV accepts."""
+    """A recorded time in the local zone, and in a form that a REV accepts."""
     return time.strftime("%Y-%m-%d %H:%M", time.localtime(epoch(moment)))

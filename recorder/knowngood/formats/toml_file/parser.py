@@ -63,7 +63,7 @@ def _load(text: str) -> Value:
 
 
 def _load_newer(text: str) -> Value:
-    """TOML 1.1 lets an inline table run over several lines and end in a comma."""
+    """Parses TOML 1.1, in which an inline table may run over several lines and end in a comma."""
     if len(text) > _SLOW_PARSER_LIMIT or not re.search(r",\s*+}|{[^{}\n]*+\n|,[^,\n]*+\n\s*+}", text):
         return None
     import tomlkit

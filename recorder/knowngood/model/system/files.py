@@ -11,12 +11,12 @@ __all__ = ["is_within", "replacing", "sync_path", "take_lock", "way_to", "with_t
 
 
 def is_within(path: str, folder: str) -> bool:
-    """Whether `path` is `folder` or lies below it. Serves for addresses too."""
+    """Whether `path` is `folder` or lies below it. It works for addresses too."""
     return path == folder or path.startswith(folder.rstrip("/") + "/")
 
 
 def way_to(path: str) -> Iterator[str]:
-    """Each folder that the path lies in, outermost first, and then the path. Serves for keys too."""
+    """Each folder above the path, outermost first, and then the path. It works for JSON Pointers too."""
     return accumulate(path.split("/"), "{}/{}".format)
 
 

@@ -24,6 +24,8 @@ _FORWARDED = (*_FROM_KEYBOARD, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, si
 
 @dataclass(frozen=True)
 class Ending:
+    """How a command ended."""
+
     status: Literal["passed", "failed", "timed_out", "could_not_run"]
     # As a shell gives it: 124 after a time-out, 126 or 127 if it could not run, 128 + N after signal N.
     exit_code: int
@@ -43,7 +45,10 @@ def run_process(
     variables: Mapping[str, str] | None = None,
     feed: IO[bytes] | None = None,
 ) -> Ending:
-    """Never raises for the command's own faults. A time-out ends its whole process group."""
+    """Runs the command, and returns how it ended.
+
+    It never raises for the command's own failures. A time-out ends its whole process group.
+    """
     started = time.monotonic()
     captured = streams == "capture"
     # Without a time limit it stays in our group, where the shell's job control reaches it.
@@ -84,7 +89,7 @@ def run_process(
 
 
 def _start(command: Sequence[str], **options: Any) -> subprocess.Popen[bytes]:
-    """A script with no #! line goes to the shell, as it would from cron."""
+    """Starts the command. A script with no #! line goes to the shell, as it would from cron."""
     try:
         return subprocess.Popen(command, **options)
     except OSError as error:
@@ -101,7 +106,7 @@ def _could_not_run(error: OSError | ValueError) -> Ending:
 
 
 def _wait(child: subprocess.Popen[bytes], deadline: float | None, terminal: int | None) -> bool:
-    """Whether it ended before the deadline."""
+    """Waits for the child, and returns whether it ended before the deadline."""
     if deadline is None:
         child.wait()
         return True
@@ -118,7 +123,7 @@ def _wait(child: subprocess.Popen[bytes], deadline: float | None, terminal: int 
 
 
 def _stop_with(child: subprocess.Popen[bytes], terminal: int, cause: int) -> None:
-    """Ctrl-Z reached only the child's group, and the shell is waiting on ours."""
+    """Stops our group along with the child's, which is all that Ctrl-Z reached, and resumes both together."""
     if cause == signal.SIGTSTP or _foreground(terminal) not in (child.pid, os.getpgrp()):
         os.killpg(0, signal.SIGTSTP)
     if _foreground(terminal) == os.getpgrp():
@@ -197,7 +202,7 @@ def _terminal() -> Iterator[int | None]:
 
 @contextmanager
 def _lent_terminal(child: subprocess.Popen[bytes]) -> Iterator[int | None]:
-    """Only the foreground group may read the terminal."""
+    """Puts the child's group in the foreground, since only that may read the terminal."""
     with _terminal() as terminal:
         if terminal is not None and _foreground(terminal) == os.getpgrp():
             _bring_forward(terminal, child.pid)

@@ -47,7 +47,7 @@ class Output:
 
     @property
     def tail(self) -> str:
-        """In whole lines, since a secret that is cut in two cannot be found."""
+        """The end of the output, in whole lines, since a secret that is cut in two cannot be found."""
         kept = self._kept.partition(b"\n")[2] if len(self._kept) == _TAIL_BYTES else self._kept
         return kept.decode(errors="replace")
 

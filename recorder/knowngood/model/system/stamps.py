@@ -16,7 +16,9 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 
 def wal_stamp_of(status: os.stat_result) -> Stamp:
-    """Without its ctime, which SQLite moves whenever root opens the database, even to read."""
+    """The stamp of a WAL file. It leaves out the ctime, which SQLite moves whenever root opens
+    the database.
+    """
     return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_mtime_ns)
 
 
@@ -26,13 +28,13 @@ def last_written(stamp: Stamp) -> float:
 
 
 def is_settled(stamp: Stamp, scanned_ns: int) -> bool:
-    """False if a second write could have come within the same tick of the file system's clock."""
+    """Whether the file was last changed safely before the scan, so that any later write moves its stamp."""
     ctime = max(stamp[3::4], default=0)
     return ctime < scanned_ns - (_SECOND // 50 if ctime % _SECOND else 2 * _SECOND)
 
 
 def stamp_at(path: str) -> Stamp:
-    """Of what the path leads to, and empty if that is nothing."""
+    """The stamp of what the path leads to. Empty if that is nothing."""
     try:
         return (wal_stamp_of if path.endswith("-wal") else stamp_of)(os.stat(path))
     except OSError:
@@ -40,7 +42,7 @@ def stamp_at(path: str) -> Stamp:
 
 
 def packed(stamps: dict[str, Stamp]) -> Packed:
-    """An idle run reads these back and checks them, and does little else."""
+    """The stamps in a form that an idle run can load and check quickly."""
     single: dict[str, Stamp] = {}
     folders: dict[str, dict[str, Stamp]] = {}
     for path, stamp in stamps.items():
@@ -56,7 +58,7 @@ def packed(stamps: dict[str, Stamp]) -> Packed:
 
 
 def load_stamps(path: str) -> Packed:
-    """Raises OSError, or what `marshal` raises for a damaged file."""
+    """Reads packed stamps. Raises OSError, or what `marshal` raises for a damaged file."""
     with open(path, "rb") as file:
         single, folders = marshal.loads(file.read())
     if not single:
@@ -75,7 +77,7 @@ def all_unmoved(stamps: Packed) -> bool:
 
 
 def _hash_of_stamps(folder: str, names: list[str]) -> int:
-    """From inside the folder, which spares the kernel the way there for each name."""
+    """One hash of the files' stamps. They are taken from inside the folder, which saves path lookups."""
     descriptor = os.open(folder, os.O_RDONLY | os.O_DIRECTORY)
     try:
         return hash(tuple([stamp_of(os.stat(name, dir_fd=descriptor)) for name in names]))

@@ -24,7 +24,7 @@ _DOCTOR = "Check the store's disk space and permissions: knowngood doctor"
 
 
 def in_worker(function: Callable[P, T], *arguments: P.args, **options: P.kwargs) -> T:
-    """The function, what it takes and what it gives must be such as pickle can carry."""
+    """Calls the function in a child process. It, its arguments and its result must be picklable."""
     command = [sys.executable, "-c", _PROGRAM, *map(str, sys.path)]
     request = pickle.dumps((function, arguments, options))
     try:

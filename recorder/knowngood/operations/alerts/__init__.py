@@ -1,1 +1,1 @@
-"""Notifications: what is news, and how it is sent."""
+"""Notifications: what to send, and how it is sent."""

@@ -31,12 +31,14 @@ _LOOKED_BACK = 100
 
 
 class Flaps:
+    """Mutes a setting that goes back and forth: it is announced once, and again only when it has settled."""
+
     def __init__(self, store: Store) -> None:
         self._store = store
         self.known = dict(store.journal.get(journal_keys.FLAPS))
 
     def news(self, number: int, changes: list[Change]) -> list[Change]:
-        """Those of a snapshot's changes that were not announced lately."""
+        """The changes of a snapshot that were not announced lately."""
         now = time.time()
         # What comes back after a person restored it is news again.
         lately = self._store.history.index.snapshots(until=number, limit=_LOOKED_BACK)
@@ -51,7 +53,7 @@ class Flaps:
         return [change for change in changes if change not in settings or self._name(change) not in recent]
 
     def settled(self) -> Iterator[tuple[int, list[Change]]]:
-        """The unannounced changes that have stood since, and are still open. All that rests is forgotten."""
+        """The muted changes that have since come to rest and are still open. All that rests is forgotten."""
         resting = [name for name, flap in self.known.items() if time.time() - flap["time"] >= _REST_SECONDS]
         muted = {name: number for name in resting if (number := self.known.pop(name)["muted"])}
         for change in OpenChanges(Reader.of_store(self._store)).changes if muted else ():
@@ -59,7 +61,7 @@ class Flaps:
                 yield number, [change]
 
     def _name(self, change: Change) -> str:
-        """The same for a change and its reverse."""
+        """A keyed hash that is the same for a change and its reverse."""
         sides = sorted(jsontext.dumps(side) for side in (change.old, change.new))
         return fingerprint(
             self._store.key, jsontext.dumps([change.path, change.key.rstrip("0123456789"), *sides])
@@ -90,14 +92,18 @@ class Message(Record):
 
 
 def queue_notifications(config: Config, store: Store, mirrors: list[MirrorState]) -> list[str]:
-    """One transaction notes what was told and queues it. Gives a notice for each alert among it."""
+    """Queues a message for each alert or risky change that started or cleared.
+
+    Returns a notice for each alert among them. The messages and the record of what was announced are one
+    transaction.
+    """
     journal, last = store.journal, store.history.last()
     if last is None:
         return []
-    told = journal.get(journal_keys.ANNOUNCED)
+    announced = journal.get(journal_keys.ANNOUNCED)
     troubles = _troubles(config, store, mirrors)
-    messages = [message for name, message in troubles.items() if name not in told]
-    messages += [_cleared(*about) for name, about in told.items() if name not in troubles]
+    messages = [message for name, message in troubles.items() if name not in announced]
+    messages += [_cleared(*about) for name, about in announced.items() if name not in troubles]
     drift_before = journal.get(journal_keys.DRIFT)
     flaps = Flaps(store)
     drift, about_changes = _follow_drift(config, store, drift_before or {"upto": last.snapshot}, flaps)
@@ -118,7 +124,7 @@ def queue_notifications(config: Config, store: Store, mirrors: list[MirrorState]
 def queue_refusal(
     config: Config, store: Store, job: str, changes: list[Change], problems: list[Problem]
 ) -> None:
-    """That a job was not started."""
+    """Queues the message that a job was not started."""
     job, last = words.brief(general_redactor(config, store.key).redact_text(job), 80), store.history.last()
     unread = (f"unread: {words.brief(each.path, 120)}" for each in problems[:_CHANGES_SHOWN])
     text = "\n".join([*_lines(public_changes(changes)), *unread, "Settle it: knowngood review"])
@@ -134,7 +140,7 @@ def _queue(config: Config, store: Store, message: Message) -> None:
 
 
 def start_following(store: Store) -> None:
-    """Before a run commits: with a new journal, all that is recorded already is no news."""
+    """Makes a new journal treat what is recorded already as announced. Call it before a run commits."""
     if store.journal.get(journal_keys.DRIFT) is None:
         last = store.history.last()
         with store.journal.transaction():
@@ -142,7 +148,7 @@ def start_following(store: Store) -> None:
 
 
 def _troubles(config: Config, store: Store, mirrors: list[MirrorState]) -> dict[str, Message]:
-    """The clocks of one file stop together, so they are one trouble."""
+    """A message for each alert and mirror in trouble, by name. The stalled clocks of one file share one."""
     troubles: dict[str, Message] = {}
     for alert in agent_alerts(config, store, RunCoverage(config, store)):
         if alert.kind == "check":
@@ -170,7 +176,10 @@ def _cleared(event: str, about: str) -> Message:
 def _follow_drift(
     config: Config, store: Store, drift: journal_keys.Drift, flaps: Flaps
 ) -> tuple[journal_keys.Drift, list[Message]]:
-    """`drift` has the last snapshot looked at and, until they clear, where the changes told of began."""
+    """The messages about risky changes, and the new `drift`.
+
+    That has the last snapshot looked at and, until they clear, where the announced changes began.
+    """
     points = Points.read(config, store)
     looked: journal_keys.Drift = {"upto": points.last.snapshot}
     if not config.notify.command and not config.notify.urls:

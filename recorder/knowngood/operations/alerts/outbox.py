@@ -55,7 +55,7 @@ def has_unsent(config: Config) -> bool:
 
 
 def _targets_in_use(config: Config, store: Store) -> list[Recipient]:
-    """Messages for any other are dropped."""
+    """The configured targets. Waiting messages for any other are dropped."""
     in_use = targets(config.notify, store.key)
     with store.journal.transaction():
         for number, name, _ in store.journal.outbox():
@@ -65,7 +65,9 @@ def _targets_in_use(config: Config, store: Store) -> list[Recipient]:
 
 
 def _send_all(store: Store, target: Recipient) -> str | None:
-    """In order, up to the first failure. A message leaves the outbox only once it has arrived."""
+    """Sends a target's messages in order, and returns the first error. Each leaves the outbox once it
+    arrives.
+    """
     deadline = time.monotonic() + 2 * TIME_LIMIT
     for number, name, message in store.journal.outbox():
         if name == target.id and time.monotonic() < deadline:

@@ -23,7 +23,10 @@ class Recipient(NamedTuple):
 
 
 def targets(notify: Notify, key: bytes) -> list[Recipient]:
-    """A command keeps its id when it is edited, so that mending it sends what it missed."""
+    """The configured recipients.
+
+    A command keeps its id when it is edited, so that mending it sends what it missed.
+    """
     found = [Recipient("command", "notify.command", partial(_run, notify.command))] if notify.command else []
     for number, url in enumerate(dict.fromkeys(notify.urls)):
         name = hmac.digest(key, url.encode(), "sha256").hex()[:12]
@@ -95,7 +98,9 @@ def _get(url: str) -> str | None:
 
 
 def _in_time(attempt: Callable[..., str | None], *arguments: object) -> str | None:
-    """A socket's own time limit bounds neither a name lookup nor an answer that trickles."""
+    """Runs an attempt within TIME_LIMIT. A socket's own limit bounds neither a name lookup nor a
+    slow answer.
+    """
     errors: list[str | None] = []
 
     def run() -> None:

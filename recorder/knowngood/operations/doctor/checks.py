@@ -72,7 +72,7 @@ def check_lfs(config: Config, store: Store | None) -> Iterator[Diagnosis]:
 
 
 def check_commands(config: Config, store: Store | None) -> Iterator[Diagnosis]:
-    """The programs that the config names are looked for, and not run."""
+    """Checks that the programs which the config names exist, without running them."""
     commands = {f"the check {check.name}": check.run for check in config.known_good.checks}
     for owner, command in (commands | {"notify.command": config.notify.command}).items():
         if command and shutil.which(command[0]):
@@ -228,7 +228,7 @@ def check_mirrors(config: Config, store: Store | None) -> Iterator[Diagnosis]:
 
 
 def _check_mirror(store: Store, mirror: Mirror) -> Diagnosis:
-    """Asks the mirror itself, and writes nothing to it."""
+    """Checks one mirror by asking it what it holds. Nothing is written to it."""
     delivery = inspect(store.repository, target_for(store, mirror))
     state = mirror_state(store, mirror, delivery)
     if state.state == "delivered":

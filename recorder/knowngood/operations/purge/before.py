@@ -36,7 +36,7 @@ class HistoryRemoval(Removal):
         # Tasks and daily reports are dropped by time: up to the last snapshot that goes.
         self._until = max((each.time for each in snapshots if each.snapshot in self._gone), default="")
 
-        stories: dict[int, SnapshotRecord] = {}
+        records: dict[int, SnapshotRecord] = {}
         kept = 0
         for is_gone, group in groupby(snapshots, key=lambda each: each.snapshot in self._gone):
             run = list(group)
@@ -44,9 +44,9 @@ class HistoryRemoval(Removal):
                 self.dropped.append([run[0].snapshot, run[-1].snapshot])
                 continue
             if self.dropped:
-                stories[run[0].snapshot] = self._since(kept, run[0])
+                records[run[0].snapshot] = self._since(kept, run[0])
             kept = run[-1].snapshot
-        self.rewritten = stories
+        self.rewritten = records
 
     def keeps(self, commit: Original, snapshot: int) -> bool:
         if commit.chain == "receipts":
@@ -62,7 +62,7 @@ class HistoryRemoval(Removal):
         return message.get("snapshot") in self._gone
 
     def _since(self, kept: int, snapshot: Snapshot) -> SnapshotRecord:
-        """The snapshot as one step from the last that is kept before it or, with none, as the first."""
+        """The snapshot's record as one step from the last kept one or, with none, as the first."""
         reader, revision = self._reader, Revision(snapshot.snapshot)
         if kept:
             return rewritten_record(reader.history, snapshot, *diff_between(reader, Revision(kept), revision))
@@ -72,7 +72,9 @@ class HistoryRemoval(Removal):
 
 
 def first_kept(reader: Reader, text: str) -> int:
-    """A REV is kept itself. A date or an age keeps the first snapshot that was taken at or after it."""
+    """The oldest snapshot to keep: the REV itself or, for a date or an age, the first taken at or
+    after it.
+    """
     if (when := time_named(text)) is None:
         return resolve(reader, text).number
     since = [each.snapshot for each in reader.history.index.snapshots() if each.time >= when]

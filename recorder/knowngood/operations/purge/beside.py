@@ -26,7 +26,7 @@ from knowngood_filters.model import Value
 
 
 def clear_caches(store: Store) -> None:
-    """With this user's fetched copies, since any of them may be of this store's mirrors."""
+    """Deletes the store's caches, and this user's fetched copies, any of which may be of its mirrors."""
     shutil.rmtree(fetched_copies(), ignore_errors=True)
     for path in store.cache.glob("*"):
         if path.is_dir():
@@ -90,7 +90,7 @@ def purge_tasks(store: Store, removal: Removal) -> None:
 
 
 def _purge_file(removal: Removal, path: Path) -> None:
-    """It may vanish meanwhile, since a task's lock cannot be taken after the store's."""
+    """Applies the removal to one file of a task. It may vanish meanwhile, as the task is not locked."""
     with suppress(FileNotFoundError):
         old = read_lines(path)
         new = [_left_of(removal, each) for each in old]
@@ -105,7 +105,9 @@ def _left_of(removal: Removal, value: Value) -> Value:
 
 
 def _without_patches(removal: Removal, value: Value) -> Value:
-    """A patch with a placeholder in it must never be applied, so it goes whole."""
+    """The value without the patches that the removal touches. One with a placeholder must never
+    be applied.
+    """
     if isinstance(value, list):
         return [_without_patches(removal, item) for item in value]
     if not isinstance(value, dict):
@@ -127,7 +129,7 @@ def _without_lines(removal: Removal, name: str, version: Json) -> Json:
 
 
 def _replace(path: Path, lines: list[Value]) -> None:
-    """Its time stays, since it expires by that."""
+    """Rewrites a file and keeps its mtime, by which it expires."""
     status = path.stat()
     write_atomically(path, jsontext.dump_lines(lines))
     os.utime(path, ns=(status.st_atime_ns, status.st_mtime_ns))

@@ -47,7 +47,10 @@ def plan_purge(config: Config, make_removal: RemovalMaker) -> PurgePlan:
 
 
 def apply_purge(config: Config, make_removal: RemovalMaker) -> tuple[PurgePlan, list[MirrorState]]:
-    """The rewrite takes effect in one step, and by then nothing beside the history holds what goes."""
+    """Purges the store.
+
+    The rewrite takes effect in one step, and by then nothing beside the history holds what goes.
+    """
     with writing(config) as store:
         reader = Reader.on_machine(config, store)
         removal = make_removal(reader, store)
@@ -67,7 +70,7 @@ def apply_purge(config: Config, make_removal: RemovalMaker) -> tuple[PurgePlan, 
 
 
 def _plan(store: Store, removal: Removal) -> PurgePlan:
-    """The whole rewrite as a rehearsal, so that whatever it would refuse is refused now."""
+    """Rehearses the whole rewrite, so that whatever it would refuse is refused now."""
     repository = store.repository
     editor = PurgeEditor(repository, removal)
     for chain, ref in _CHAINS.items():

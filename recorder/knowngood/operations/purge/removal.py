@@ -16,7 +16,10 @@ from knowngood_mirror.browse import Original
 
 
 class Removal:
-    """This one takes nothing out. Each method gives what is left of its argument, or None if nothing is."""
+    """The base of the three kinds of purge. It takes nothing out.
+
+    Each method returns what is left of its argument, or None if nothing is.
+    """
 
     kind: ClassVar[Literal["path", "value", "before"]]
     # Whether an old HANDOFF.md can be mended as text. If not, it is emptied.
@@ -61,7 +64,7 @@ class Removal:
         return False
 
     def may_be_in(self, message: Json) -> bool:
-        """Whether a notification that waits could tell of what goes, in words that `value` cannot mend."""
+        """Whether a waiting notification could reveal what is purged, in words that `value` cannot fix."""
         return False
 
     def covers_file(self, name: str) -> bool:

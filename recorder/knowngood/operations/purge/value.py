@@ -41,6 +41,8 @@ _OTHER_SPELLINGS = {"'": ["''"], '"': ['""'], "/": ["~1"], "~": ["~0"], " ": ["+
 
 
 class Needle:
+    """Finds and replaces one value, in every spelling."""
+
     def __init__(self, value: str, key: bytes) -> None:
         value = searchable(value)
         self._finder = _Finder(key, self)
@@ -65,11 +67,11 @@ class Needle:
         return self._replaced(text, self.spans(text))
 
     def in_wording(self, text: str) -> str:
-        """Text of our own making, in which the value may have been cut short."""
+        """Replaces the value in text that we wrote, where it may have been cut short."""
         return self._replaced(text, merged([*self.spans(text), *self._pieces(text)]))
 
     def in_file(self, text: str, file_format: Format) -> str:
-        """As a snapshot would hide it, so that the file still parses."""
+        """Replaces the value in a file as a snapshot would hide it, so that the file still parses."""
         with suppress(ReadError):
             # Redaction escapes the placeholders that were there already. Filling takes that back.
             text = fill(redact(text, file_format, self._finder).text, str)

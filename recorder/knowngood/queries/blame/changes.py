@@ -45,7 +45,7 @@ def unrecorded(reader: Reader, address: Address) -> list[Blamed]:
 
 
 def history(reader: Reader, address: Address) -> Iterator[Blamed]:
-    """Newest first, under every name that the file has had."""
+    """The recorded changes at an address, newest first, under every name that the file has had."""
     index = reader.history.index
     path: str | None = _newest_name(reader, address.path)
     until = reader.last.snapshot
@@ -61,7 +61,7 @@ def history(reader: Reader, address: Address) -> Iterator[Blamed]:
 
 
 def require_blamable(reader: Reader, address: Address) -> None:
-    """For an address with no history: it is a folder, a mistyped key, or else it has only seen noise."""
+    """Raises if an address with no history is a folder or a mistyped key."""
     state = reader.state(reader.live)
     if address.path not in state.entries and not address.key:
         raise UsageError(
@@ -83,7 +83,7 @@ def _newest_name(reader: Reader, path: str) -> str:
 
 
 class _Trail:
-    """One address, and what the changes to its file meant for it."""
+    """Narrows the changes of a file to those that bear on one address in it."""
 
     def __init__(self, reader: Reader, address: Address) -> None:
         self._reader = reader
@@ -116,7 +116,9 @@ class _Trail:
         return _own_change(cause, key, *self._values(cause, revision))
 
     def _values(self, cause: Change, revision: Revision) -> tuple[Value, Value]:
-        """From the change itself where it holds the key, which is far quicker than from the two states."""
+        """The key's old and new value, from the change if it holds them, which is far quicker than the
+        states.
+        """
         key = self._address.key
         depth = len(parse_key(cause.key))
         # A change of a whole table holds none of its rows.
@@ -126,7 +128,7 @@ class _Trail:
         return value_at(before, self._address), value_at(after, self._address)
 
     def _with_content(self, change: Change, revision: Revision) -> Change:
-        """The record of a first snapshot does not repeat what its state holds."""
+        """The change, with the file's text filled in if it is a first record, which stores none."""
         if change.aspect != "first":
             return change
         return replace(change, new=recorded_text(self._reader.state(revision), change.path) or None)
@@ -146,7 +148,7 @@ def _own_change(cause: Change, key: Key, old: Value, new: Value) -> list[Change]
 
 
 def blame_line(reader: Reader, path: str, number: int) -> Blamed:
-    """It follows the line back through each version, under every name that the file has had."""
+    """The change that wrote one line of a live file. It follows the line back through edits and renames."""
     lines = _lines(reader.state(reader.live), path)
     if number > len(lines):
         raise UsageError(f"{path} has no line {number}", f"See it: knowngood show live {path}")

@@ -28,11 +28,15 @@ class Writer(Record):
 
 
 class Writers:
+    """Finds who made a change."""
+
     def __init__(self, reader: Reader) -> None:
         self._reader = reader
 
     def of(self, snapshot: Snapshot | None, change: Change) -> Writer | None:
-        """None unless exactly one can have made it. With no snapshot, it is not recorded yet."""
+        """Who made the change, or None unless exactly one writer can have. No snapshot means not recorded
+        yet.
+        """
         if change.aspect == "first":
             return None
         if snapshot and (person := self._rejected_by(snapshot, change)):
@@ -64,7 +68,7 @@ class Writers:
         return list(Catalog(self._reader.history, machine.config if machine else None))
 
     def _sessions(self, snapshot: Snapshot | None, change: Change) -> list[Writer]:
-        """Transcripts are not in the record, so only their own machine can read them."""
+        """The sessions whose transcripts show the write. Only their own machine can read those."""
         reader = self._reader
         if reader.machine is None:
             return []

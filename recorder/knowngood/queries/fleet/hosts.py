@@ -67,7 +67,7 @@ class Fleet:
 
 
 def read_fleet(url: str, names: Sequence[str] = ()) -> Fleet:
-    """With `names`, of hosts or of branches, only those are read."""
+    """Reads every host of a remote or, with `names`, those hosts or branches."""
     hosts, settings, problems = [], [], []
     with (
         open_mirror(url, with_tags=False, keeping=Keeping(fetched_copies())) as fetched,

@@ -14,7 +14,7 @@ from knowngood.model.state import INTACT, State, split_path
 from knowngood_filters.model import RISKS, Category, Risk, Value
 
 # Each host has its own, as a matter of course.
-_OWN_AFFAIRS: tuple[Category, ...] = ("memory", "health", "schema")
+_PER_HOST: tuple[Category, ...] = ("memory", "health", "schema")
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,7 @@ class Variation(Record):
 
 
 @dataclass
-class _Camp:
+class _Agreement:
     """The hosts that agree on one key or hunk, and how that differs from the version compared with."""
 
     value: Value
@@ -52,7 +52,7 @@ class _Camp:
 
 
 def find_variations(settings: Sequence[HostState]) -> tuple[list[Variation], list[Problem]]:
-    """A host is compared with those that have a source of the same name."""
+    """Where hosts differ from most others. Each is compared with those that have a source of that name."""
     paths = {path for each in settings for path in each.state.entries if _is_shared(each.state, path)}
     variations: list[Variation] = []
     problems: list[Problem] = []
@@ -63,7 +63,7 @@ def find_variations(settings: Sequence[HostState]) -> tuple[list[Variation], lis
 
 
 def _importance(variation: Variation) -> tuple[bool, int, int]:
-    """Settings come before the lines and files of instructions."""
+    """The sort key of a variation. Settings come before the lines and files of instructions."""
     return not variation.key, -RISKS.index(variation.risk), len(variation.branches)
 
 
@@ -92,7 +92,7 @@ def _by_version(path: str, peers: list[HostState]) -> list[list[HostState]]:
 
 
 def _comparable(path: str, before: State, after: State) -> tuple[State, State]:
-    """No two hosts share a fingerprint key, and where and when they wrote a file does not count."""
+    """Two hosts' states, prepared so that fingerprint keys, locations and mtimes make no difference."""
     entries = {path: replace(before.entries[path], mtime=0)} if path in before.entries else {}
     return (
         replace(before, entries=entries, key_id="ours"),
@@ -101,10 +101,13 @@ def _comparable(path: str, before: State, after: State) -> tuple[State, State]:
 
 
 def _variations(path: str, groups: list[list[HostState]], problems: list[Problem]) -> Iterator[Variation]:
-    """Hosts that lack the file are counted apart, so that the others are still compared key by key."""
+    """The variations in one file.
+
+    Hosts that lack the file are counted apart, so that the others are still compared key by key.
+    """
     holders = [group for group in groups if path in group[0].state.entries]
     held = [peer.branch for group in holders for peer in group]
-    camps: dict[str, dict[str, _Camp]] = {}
+    agreements: dict[str, dict[str, _Agreement]] = {}
     for group in groups:
         if group is holders[0]:
             continue
@@ -117,19 +120,24 @@ def _variations(path: str, groups: list[list[HostState]], problems: list[Problem
         for change, reverse in changes:
             # A hunk has no key, so it is known by its lines.
             place = change.key or jsontext.dumps([change.old, change.new])
-            camp = _Camp(change.new, [], change, reverse)
-            camps.setdefault(place, {}).setdefault(jsontext.dumps(change.new), camp).branches += branches
-    for others in camps.values():
+            agreement = _Agreement(change.new, [], change, reverse)
+            agreements.setdefault(place, {}).setdefault(
+                jsontext.dumps(change.new), agreement
+            ).branches += branches
+    for others in agreements.values():
         yield from _against_the_usual(list(others.values()), held)
 
 
 def _differences(path: str, usual: HostState, other: HostState) -> list[tuple[Change, Change]]:
-    """Each with its reverse. Either host may have the later clock, so noise in one direction is noise."""
+    """The changes between two hosts' files, each with its reverse.
+
+    Either host may have the later clock, so what is noise in one direction is left out.
+    """
     forward = compare_states(*_comparable(path, usual.state, other.state), [path], usual.policies).changes
     changes = [
         change
         for change in forward
-        if change.aspect == "content" and not change.local and change.category not in _OWN_AFFAIRS
+        if change.aspect == "content" and not change.local and change.category not in _PER_HOST
     ]
     if not changes:
         return []
@@ -139,20 +147,20 @@ def _differences(path: str, usual: HostState, other: HostState) -> list[tuple[Ch
     return [(change, reverse) for change, reverse in pairs if reverse]
 
 
-def _against_the_usual(others: list[_Camp], holders: list[str]) -> Iterator[Variation]:
+def _against_the_usual(others: list[_Agreement], holders: list[str]) -> Iterator[Variation]:
     first = others[0].change
-    differing = {branch for camp in others for branch in camp.branches}
-    rest = _Camp(first.old, [branch for branch in holders if branch not in differing], first, first)
-    usual, *unusual = sorted([rest, *others], key=lambda camp: -len(camp.branches))
+    differing = {branch for agreement in others for branch in agreement.branches}
+    rest = _Agreement(first.old, [branch for branch in holders if branch not in differing], first, first)
+    usual, *unusual = sorted([rest, *others], key=lambda agreement: -len(agreement.branches))
     if first.category == "other" and len(unusual) > 1 and len(usual.branches) == 1:
         return  # no two hosts agree, as with an id
-    for camp in unusual:
-        change = usual.reverse if camp is rest else camp.change
+    for agreement in unusual:
+        change = usual.reverse if agreement is rest else agreement.change
         yield Variation(
             change.path,
             change.key,
-            camp.value,
-            sorted(camp.branches),
+            agreement.value,
+            sorted(agreement.branches),
             usual.value,
             len(usual.branches),
             sorted(usual.branches),

@@ -48,13 +48,16 @@ class FittedPage:
 
 
 def count_tokens(text: str) -> int:
-    """An estimate, never less than one for four bytes."""
+    """An estimate of the text's tokens, never less than one for four bytes."""
     data = text.encode()
     return max(len(_TOKEN.findall(data)), -(-len(data) // 4))
 
 
 def fit(head: str, sections: Sequence[Section], budget: int) -> FittedPage:
-    """The head, the note of what was dropped and each line ranked ALWAYS are there, even past the budget."""
+    """The page, with as many lines as the budget allows.
+
+    The head, the list of what was dropped and each line ranked ALWAYS are there, even past the budget.
+    """
     ranked = sorted((line for section in sections for line in section.lines), key=lambda line: line.rank)
     room, count = budget - count_tokens(head), 0
     while count < len(ranked) and (room := room - count_tokens(ranked[count].text)) >= 0:
@@ -86,7 +89,7 @@ def _page(head: str, sections: Sequence[Section], kept: Sequence[Line], budget: 
 
 
 def _note(dropped: dict[str, int], room: int) -> str:
-    """Names as many sections as there is room for, and the first in any case."""
+    """The line that says what was dropped. It names as many sections as fit, and at least one."""
     parts = [f"{title.lower()} ({count:,})" for title, count in dropped.items()]
     named = len(parts)
     while named > 1 and count_tokens(", ".join(parts[:named])) > room:

@@ -18,7 +18,7 @@ from knowngood.store.public import public_changes, public_decisions
 from knowngood.store.store import Store
 from knowngood_filters.model import RISKS
 
-# A task that is still open can lose its claim to a place, so each place has understudies.
+# A task that is still open can lose its claim to a place, so a few more are kept for each.
 _KEPT_PER_PLACE = 3
 
 
@@ -32,13 +32,13 @@ class ChosenTasks:
 
 
 def choose_tasks(checkpoints: Iterable[Checkpoint]) -> ChosenTasks:
-    """Of two records with one id, the later in `checkpoints` counts."""
+    """The tasks that the handoff speaks of. Of two records with one id, the later counts."""
     ordered = _newest_first(checkpoints)
     return ChosenTasks(*(next(filter(fits, ordered), None) for fits in _PLACES))
 
 
 def candidates(history: History, store: Store | None) -> list[Checkpoint]:
-    """The few that the journal notes or, if it cannot be trusted, all that are recorded. Oldest first."""
+    """The tasks that a handoff may speak of, oldest first: those cached in the journal, or else all."""
     noted = store.journal.get(journal_keys.HANDOFF_TASKS) if store else None
     if noted is not None:
         found = [each for name in noted if (each := read_recorded(history, name))]
@@ -48,7 +48,7 @@ def candidates(history: History, store: Store | None) -> list[Checkpoint]:
 
 
 def cache_candidates(store: Store, checkpoints: Sequence[Checkpoint]) -> None:
-    """So that the next commit need not read every record."""
+    """Saves the candidates' ids in the journal, so that the next commit need not read every record."""
     ordered = _newest_first(checkpoints)
     kept = {each.id for fits in _PLACES for each in list(filter(fits, ordered))[:_KEPT_PER_PLACE]}
     ids = [each.id for each in reversed(ordered) if each.id in kept]
@@ -58,7 +58,7 @@ def cache_candidates(store: Store, checkpoints: Sequence[Checkpoint]) -> None:
 
 
 def _newest_first(checkpoints: Iterable[Checkpoint]) -> list[Checkpoint]:
-    """Times are to the second, so the order given breaks a tie."""
+    """The checkpoints, newest first. Times are to the second, so the order given breaks a tie."""
     latest = {each.id: each for each in checkpoints}
     return sorted(latest.values(), key=lambda each: each.updated)[::-1]
 

@@ -24,7 +24,7 @@ from knowngood.store import tree
 
 
 def read_handoff_facts(reader: Reader) -> HandoffFacts:
-    """For this moment: with alerts, mirrors and tasks that have not ended."""
+    """The facts for this moment, with alerts, mirrors and tasks that have not ended."""
     status, store = public_status(reader), reader.machine.store if reader.machine else None
     return HandoffFacts(
         name=status.name,

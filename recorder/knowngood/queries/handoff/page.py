@@ -27,38 +27,38 @@ _MOST_DECISIONS = 20
 _CLAIM_WIDTH = 300
 
 
-def write_page(standing: HandoffFacts, budget: int) -> FittedPage:
+def write_page(facts: HandoffFacts, budget: int) -> FittedPage:
     sections = [
-        Section("State", list(_ranked(_FIRST, _state(standing)))),
-        Section("Decisions", list(_decisions(standing))),
-        _changes(standing, budget // _SHORTEST_CHANGE_TOKENS),
-        Section("Checks", list(_checks(standing))),
-        Section("Last task", list(_last_task(standing))),
-        Section("Open issues", list(_open_issues(standing))),
-        Section("Next action", list(_next_action(standing))),
-        Section("Ignored on purpose", list(_ignored(standing))),
-        Section("Mirrors", [_mirror(each) for each in standing.mirrors]),
-        Section("Is this still current?", list(_confirmation(standing))),
+        Section("State", list(_ranked(_FIRST, _state(facts)))),
+        Section("Decisions", list(_decisions(facts))),
+        _changes(facts, budget // _SHORTEST_CHANGE_TOKENS),
+        Section("Checks", list(_checks(facts))),
+        Section("Last task", list(_last_task(facts))),
+        Section("Open issues", list(_open_issues(facts))),
+        Section("Next action", list(_next_action(facts))),
+        Section("Ignored on purpose", list(_ignored(facts))),
+        Section("Mirrors", [_mirror(each) for each in facts.mirrors]),
+        Section("Is this still current?", list(_confirmation(facts))),
     ]
-    return fit(_head(standing), sections, budget)
+    return fit(_head(facts), sections, budget)
 
 
 def _ranked(rank: int, texts: Iterable[str]) -> Iterator[Line]:
     return (Line(text, rank + position) for position, text in enumerate(texts))
 
 
-def _head(standing: HandoffFacts) -> str:
-    last, good = standing.last, standing.known_good
-    live = f" Live state read {word(standing.read_at)}." if standing.read_at else ""
+def _head(facts: HandoffFacts) -> str:
+    last, good = facts.last, facts.known_good
+    live = f" Live state read {word(facts.read_at)}." if facts.read_at else ""
     return (
-        f"# Handoff: {quote(standing.name, 40)}\n\n"
+        f"# Handoff: {quote(facts.name, 40)}\n\n"
         f"Snapshot {word(last.snapshot)}, {word(last.time)}.{live}"
         f" Last known-good point: {f'snapshot {word(good.snapshot)}' if good else 'none yet'}.\n{WARNING}"
     )
 
 
-def _changes(standing: HandoffFacts, most: int) -> Section:
-    steps, title = standing.changes, f"Changes since snapshot {word(standing.since)}"
+def _changes(facts: HandoffFacts, most: int) -> Section:
+    steps, title = facts.changes, f"Changes since snapshot {word(facts.since)}"
     most = max(most, sum(map(_is_alarming, steps)))
     lines = [
         Line(
@@ -72,9 +72,9 @@ def _changes(standing: HandoffFacts, most: int) -> Section:
     return Section(title, lines or [Line("None.", _FIRST, is_filler=True)], unwritten=len(steps[most:]))
 
 
-def _state(standing: HandoffFacts) -> Iterator[str]:
-    for source, facts in standing.summary.items():
-        said = (f"{label.lower()} {_few(texts, 8)}" for label, texts in facts.items())
+def _state(facts: HandoffFacts) -> Iterator[str]:
+    for source, settings in facts.summary.items():
+        said = (f"{label.lower()} {_few(texts, 8)}" for label, texts in settings.items())
         yield f"{quote(source, 40)}: {'; '.join(said)}"
 
 
@@ -82,10 +82,10 @@ def _is_alarming(step: ListedChange) -> bool:
     return step.change.risk == "high" and not step.undone
 
 
-def _decisions(standing: HandoffFacts) -> Iterator[Line]:
-    """Newest first, and those that were made together as one."""
+def _decisions(facts: HandoffFacts) -> Iterator[Line]:
+    """A line for each decision, newest first. Those that were made together share one."""
     together = groupby(
-        reversed(standing.decisions), key=lambda each: (each.verdict, each.time, each.by, each.why)
+        reversed(facts.decisions), key=lambda each: (each.verdict, each.time, each.by, each.why)
     )
     for position, ((verdict, time, by, why), alike) in enumerate(islice(together, _MOST_DECISIONS)):
         [first, *others] = changes = [each.change for each in alike]
@@ -110,18 +110,18 @@ def _change(step: ListedChange) -> str:
     return f"{rating}, {where}: {what}"
 
 
-def _checks(standing: HandoffFacts) -> Iterator[Line]:
-    if good := standing.known_good:
+def _checks(facts: HandoffFacts) -> Iterator[Line]:
+    if good := facts.known_good:
         why = f": {quote(good.why)}" if good.why else ""
-        vouched = (
-            f"Snapshot {word(good.snapshot)} was vouched for on {word(good.time)} by {quote(good.by, 60)}"
+        marked = (
+            f"Snapshot {word(good.snapshot)} was marked good on {word(good.time)} by {quote(good.by, 60)}"
         )
-        yield Line(vouched + why, _USEFUL)
-    failing = (each for each in standing.alerts if each.kind == "check")
+        yield Line(marked + why, _USEFUL)
+    failing = (each for each in facts.alerts if each.kind == "check")
     yield from _ranked(
         _URGENT, (f"{quote(each.subject)} last did not pass: {quote(each.why)}" for each in failing)
     )
-    task = standing.tasks.real
+    task = facts.tasks.real
     checks = task.checks if task else []
     doubtful = [each for each in checks if each.status != "passed" or each.stale]
     yield from _ranked(_URGENT, map(_check, doubtful))
@@ -140,8 +140,8 @@ def _outcome(command: Command) -> str:
     return f"{quote(command.command)} {' '.join(map(word, str(command.status).split('_')[:3]))}{code}"
 
 
-def _last_task(standing: HandoffFacts) -> Iterator[Line]:
-    task, newest = standing.tasks.real or standing.tasks.newest, standing.tasks.newest
+def _last_task(facts: HandoffFacts) -> Iterator[Line]:
+    task, newest = facts.tasks.real or facts.tasks.newest, facts.tasks.newest
     if task is None or newest is None:
         return
     yield Line(f"{_title(task)}, in {quote(task.folder, 80)}", _URGENT)
@@ -172,40 +172,40 @@ def _title(task: Checkpoint) -> str:
     is_named_after_it = task.task in (task.agent, session_title(task.agent, task.session))
     agent = f" by {quote(task.agent, 30)}" if task.agent and not is_named_after_it else ""
     when = re.sub(r"\.\d+Z$", "Z", task.undone or task.updated)
-    standing = task.standing if task.undone else word(task.state)
-    return f"{quote(task.task, 150)}{agent}, {standing} {word(when)}, id {quote(task.short_id)}"
+    state = task.standing if task.undone else word(task.state)
+    return f"{quote(task.task, 150)}{agent}, {state} {word(when)}, id {quote(task.short_id)}"
 
 
 def _claims(rank: int, label: str, texts: list[str]) -> Iterator[Line]:
     return _ranked(rank, (f"{label}: {quote(text, _CLAIM_WIDTH)}" for text in texts))
 
 
-def _claimant(standing: HandoffFacts, task: Checkpoint) -> str:
-    name = "the last task" if task is standing.tasks.real else f"the earlier task {quote(task.short_id)}"
+def _claimant(facts: HandoffFacts, task: Checkpoint) -> str:
+    name = "the last task" if task is facts.tasks.real else f"the earlier task {quote(task.short_id)}"
     return f"{name} (since undone)" if task.undone else name
 
 
-def _open_issues(standing: HandoffFacts) -> Iterator[Line]:
+def _open_issues(facts: HandoffFacts) -> Iterator[Line]:
     alerts = [
         f"Alert, {word(each.kind)}: {quote(each.subject)}: {quote(each.why)}"
-        for each in standing.alerts
+        for each in facts.alerts
         if each.kind != "check"
     ]
-    problems = [f"Could not be read: {quote(each.path)}: {quote(each.error)}" for each in standing.problems]
+    problems = [f"Could not be read: {quote(each.path)}: {quote(each.error)}" for each in facts.problems]
     yield from _ranked(_URGENT, alerts)
     yield from _ranked(_URGENT + 1, problems)
-    task = standing.tasks.claimed
+    task = facts.tasks.claimed
     if task:
-        yield from _claims(_URGENT + 1, f"Open, says {_claimant(standing, task)}", task.claims.open)
-        yield from _claims(_URGENT + 2, f"Needed, says {_claimant(standing, task)}", task.claims.needs)
+        yield from _claims(_URGENT + 1, f"Open, says {_claimant(facts, task)}", task.claims.open)
+        yield from _claims(_URGENT + 2, f"Needed, says {_claimant(facts, task)}", task.claims.needs)
     if not (alerts or problems or (task and (task.claims.open or task.claims.needs))):
         yield Line("None recorded.", _DETAIL, is_filler=True)
 
 
-def _next_action(standing: HandoffFacts) -> Iterator[Line]:
-    task, real = standing.tasks.claimed, standing.tasks.real
-    lines = list(_claims(_FIRST, f"Next, says {_claimant(standing, task)}", task.claims.next)) if task else []
-    if any(map(_is_alarming, standing.changes)):
+def _next_action(facts: HandoffFacts) -> Iterator[Line]:
+    task, real = facts.tasks.claimed, facts.tasks.real
+    lines = list(_claims(_FIRST, f"Next, says {_claimant(facts, task)}", task.claims.next)) if task else []
+    if any(map(_is_alarming, facts.changes)):
         lines.append(Line("Have an operator review the high-risk changes: `knowngood review`.", _URGENT + 1))
     if real and real.standing == "interrupted":
         lines.append(
@@ -214,18 +214,18 @@ def _next_action(standing: HandoffFacts) -> Iterator[Line]:
     yield from lines or [Line("None recorded.", _DETAIL, is_filler=True)]
 
 
-def _ignored(standing: HandoffFacts) -> Iterator[Line]:
+def _ignored(facts: HandoffFacts) -> Iterator[Line]:
     chosen = [
         f"{quote(rule.get('match'), 60)} in {quote(rule['source'], 30)} is"
         f" {quote(rule.get('policy'))} by the config: {quote(rule.get('why'), 70)}"
-        for rule in standing.policies
+        for rule in facts.policies
         if "source" in rule and rule.get("origin") == "config" and rule.get("policy") not in ("track", "lfs")
     ]
     unread, skipped = defaultdict[str, list[str]](list), defaultdict[tuple[str, str], list[str]](list)
-    for decision in standing.policies:
+    for decision in facts.policies:
         if "path" in decision:
             unread[decision["why"]].append(decision["path"])
-    for receipt in standing.receipts:
+    for receipt in facts.receipts:
         skipped[receipt.skip_class, receipt.rule].append(receipt.path)
     yield from _ranked(_DETAIL, chosen)
     yield from _ranked(
@@ -254,16 +254,16 @@ def _mirror(mirror: MirrorState) -> Line:
     )
 
 
-def _confirmation(standing: HandoffFacts) -> Iterator[Line]:
-    number = word(standing.last.snapshot)
+def _confirmation(facts: HandoffFacts) -> Iterator[Line]:
+    number = word(facts.last.snapshot)
     command = f"`knowngood diff {number if number.isdigit() else 'last'} live --check`"
     yield Line(f"On its machine, {command} exits 0 if nothing has changed since that snapshot.", _URGENT)
-    if not standing.read_at:
+    if not facts.read_at:
         pull = "In a clone, `git pull` first. A recorder that has nothing to record still commits"
         yield Line(f"{pull} its receipts to the `-receipts` branch, once a day.", _USEFUL)
         yield Line("Hosts that share a remote have a branch each: `git branch -r`.", _BACKGROUND)
-    if standing.tasks.real:
-        resume = quote(f"knowngood checkpoint resume {standing.tasks.real.short_id}")
+    if facts.tasks.real:
+        resume = quote(f"knowngood checkpoint resume {facts.tasks.real.short_id}")
         yield Line(f"{resume} names the files that moved since the last task, and its stale checks.", _USEFUL)
 
 
@@ -271,18 +271,20 @@ _ONE_WORD = re.compile(r"[A-Za-z]{1,16}|\d[\dT:Z-]{0,20}", re.ASCII)
 
 
 def quote(value: Value, width: int = 100) -> str:
-    """A code span on one line. It holds no backtick, so no reader can mistake where it ends."""
+    """A value as a one-line Markdown code span. It holds no backtick, so its end cannot be mistaken."""
     return "`" + words.brief(value, width).replace("`", "<U+0060>") + "`"
 
 
 def word(value: object) -> str:
-    """A number, a time or a fixed term, bare. Anyone may have written a mirror, so all else is quoted."""
+    """A number, a time or a fixed term without quotes. Anything else is quoted, as a mirror is
+    not trusted.
+    """
     text = str(value)
     return text if _ONE_WORD.fullmatch(text) else quote(text, 30)
 
 
 def values(change: Change, width: int = 70) -> str:
-    """What it was and what it is. Long texts are shown from where they part."""
+    """A change's old and new value. Long texts are shown from where they begin to differ."""
     old, new = sides(change)
     if change.local or (old is None and new is None):
         return word(change.kind)

@@ -54,7 +54,10 @@ def handoff_file(
     problems: list[Problem],
     new_tasks: Sequence[Checkpoint] = (),
 ) -> bytes:
-    """`reader` sees the record as it will be after the commit. The first snapshot has none."""
+    """The content of HANDOFF.md.
+
+    `reader` sees the record as it will be after the commit. The first snapshot has none.
+    """
     since, steps = newest.snapshot.snapshot, []
     if reader:
         start = resolve_start(reader, "good")
@@ -63,7 +66,7 @@ def handoff_file(
         since, steps = start.number, listed_changes(reader, start, shown, newest.snapshot.snapshot)
     tasks = [*candidates(store.history, store), *new_tasks]
     cache_candidates(store, tasks)
-    standing = HandoffFacts(
+    facts = HandoffFacts(
         name=store.name,
         last=newest.snapshot,
         known_good=reader.known_good if reader else None,
@@ -77,11 +80,11 @@ def handoff_file(
         tasks=choose_tasks(tasks),
         alerts=_failed_checks(store.history.index, newest.changes),
     )
-    return write_page(standing, DEFAULT_BUDGET).text.encode()
+    return write_page(facts, DEFAULT_BUDGET).text.encode()
 
 
 def _failed_checks(index: Index, unrecorded: Sequence[Change]) -> list[Alert]:
-    """Those whose last flip was not to `passed`."""
+    """An alert for each check whose last outcome was not `passed`."""
     changes = [*(change for _, change in index.changes(path=CHECKS)), *unrecorded]
     flips = {change.key: change for change in changes if change.aspect == "check"}
     return [Alert("check", key[1:], flip.why, "") for key, flip in flips.items() if flip.new != "passed"]

@@ -23,7 +23,7 @@ _DEEPEST = 2
 
 
 def summarize(state: State, policies: Mapping[str, Policies]) -> Summary:
-    """From tracked files alone, so it tells nothing that a mirror does not."""
+    """How each agent is set up. It reads only tracked files, so it shows nothing that a mirror does not."""
     summary: Summary = {}
     for path in sorted(
         each for each in state.entries if each.endswith(_SETTINGS) and each.count("/") <= _DEEPEST

@@ -30,13 +30,13 @@ def current_alerts(config: Config, store: Store, pending: Pending | None = None)
 def agent_alerts(
     config: Config, store: Store, coverage: RunCoverage, pending: Pending | None = None
 ) -> list[Alert]:
-    """Those that are about the agents, not the recorder."""
+    """The alerts about the agents, as opposed to the recorder: failing checks and stalled clocks."""
     stalled = [each.alert() for each in silences(store, coverage, pending) if each.time_left < 0]
     return [*failing_checks(config, store), *{alert.subject: alert for alert in stalled}.values()]
 
 
 def mirror_alerts(reader: Reader) -> list[Alert]:
-    """Those that a mirror can show. A check counts if it has failed since the known-good point."""
+    """The alerts that a mirror can show. A check counts if it has failed since the known-good point."""
     flips = flips_between(reader.history, (reader.known_good or reader.first).snapshot, reader.last.snapshot)
     failing = [Alert("check", each.key[1:], each.why, "") for each in flips if each.new != "passed"]
     return [*failing, *silence(reader.history.last_success() or reader.last.time)]

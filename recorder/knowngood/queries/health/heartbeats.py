@@ -29,6 +29,8 @@ _JITTER = 2.0
 
 @dataclass(frozen=True)
 class Rhythm(Record):
+    """What has been learned of how one clock beats."""
+
     path: str
     key: str
     local: bool
@@ -46,7 +48,7 @@ class Rhythm(Record):
 
     @property
     def address(self) -> str:
-        """As it may be shown anywhere: the keys of a `local` file stay on the machine."""
+        """The clock's address. That of a `local` file has no key, so it may be shown anywhere."""
         return str(Address.of(self.path, "" if self.local else self.key))
 
     @property
@@ -60,13 +62,13 @@ class Rhythm(Record):
 
     @property
     def period(self) -> float:
-        """A clock that every run finds fresh beats faster than the runs come."""
+        """The seconds between beats. A clock that every run finds fresh beats faster than the runs come."""
         oldest, usual = max(age for _, age in self.samples), median_low(self._gaps)
         return max(oldest, 1.0) if oldest < usual / 2 else usual
 
     @property
     def limit(self) -> float:
-        """The longest silence that means nothing. One pause was an outage, but two are a habit."""
+        """The longest silence that raises no alert. One long pause was an outage, but two are a habit."""
         habit = sorted(length for _, length in self.pauses)[-2:-1]
         return max(3 * self.period, 1.5 * max(self._gaps + habit)) + _JITTER
 
@@ -96,7 +98,7 @@ class Rhythm(Record):
 
     @property
     def _is_even(self) -> bool:
-        """Runs that come a little slower than the beat see one beat or two between them."""
+        """Whether the gaps are even, allowing for runs that see now one beat and now two between them."""
         gaps = self._gaps
         return self._is_punctual or (len(gaps) == _SAMPLES_KEPT and max(gaps) <= 2.2 * min(gaps))
 
@@ -131,7 +133,10 @@ class Silence(NamedTuple):
 
 
 def silences(store: Store, coverage: RunCoverage, pending: Pending | None = None) -> list[Silence]:
-    """With `pending`, a clock that has moved or gone since the last run is left out."""
+    """How long each regular clock has stood still.
+
+    With `pending`, a clock that has moved or gone since the last run is left out.
+    """
     unread = pending.observation.unread if pending else store.journal.get(journal_keys.UNREAD) or []
     rhythms = [each for each in _rhythms(store, regular=True) if not _is_among(each, unread)]
     if pending:
@@ -143,7 +148,7 @@ def silences(store: Store, coverage: RunCoverage, pending: Pending | None = None
 
 
 def learn_rhythms(config: Config, store: Store, pending: Pending, trigger: str) -> None:
-    """Takes in what one run found."""
+    """Updates the clocks' rhythms with what one run found."""
     unread, journal, now = pending.observation.unread, store.journal, time.time()
     if not pending.moved and not unread:
         return
@@ -168,7 +173,9 @@ def learn_rhythms(config: Config, store: Store, pending: Pending, trigger: str) 
 
 
 def forget_rhythms(store: Store, path: str, key: tuple[str, ...]) -> list[str]:
-    """Those at or below an address, which are then learned afresh. Gives their addresses."""
+    """Forgets the rhythms at or below an address, so that they are learned afresh. Returns their
+    addresses.
+    """
     found = [
         each for each in _rhythms(store) if is_within(each.path, path) and overlap(key, parse_key(each.key))
     ]

@@ -1,4 +1,4 @@
-"""Where the newest snapshot stands among the known-good points. Reading this starts no git."""
+"""Where the newest snapshot stands among the known-good points, and what keeps it from earning one."""
 
 from collections.abc import Iterator
 from typing import NamedTuple, Self
@@ -22,7 +22,7 @@ class Points(NamedTuple):
     last: Snapshot
     # Whether it has a mark, or had one that was revoked.
     is_marked: bool
-    # The newest snapshot that an operator vouches for.
+    # The newest snapshot that an operator approved.
     accepted: int | None
     # When `min_gap` next allows a tag to be earned.
     opening: float
@@ -45,7 +45,7 @@ class Points(NamedTuple):
 
 
 def first_obstacle(reader: Reader, accepted: int | None, *, accept_high_risk: bool) -> str | None:
-    """About the newest snapshot, in words. What stood in the `accepted` one raises none."""
+    """Why the newest snapshot may not earn a tag, if anything. What the `accepted` one had doesn't count."""
     if damage := next(_damage(reader, accepted), None):
         return damage
     for change in unresolved_changes(reader, accepted or 0):
@@ -55,7 +55,10 @@ def first_obstacle(reader: Reader, accepted: int | None, *, accept_high_risk: bo
 
 
 def unresolved_changes(reader: Reader, since: int) -> list[Change]:
-    """Those after a snapshot that are neither undone nor accepted. For a purged one, an earlier serves."""
+    """The changes since a snapshot that are neither undone nor accepted.
+
+    If that snapshot was purged, they are measured from the one before it.
+    """
     start = reader.history.index.snapshots(until=since, limit=1) or [reader.first]
     return changes_between(
         reader, with_accepted(reader, Revision(start[0].snapshot)), Revision(reader.last.snapshot)

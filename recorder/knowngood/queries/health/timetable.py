@@ -17,7 +17,7 @@ _RECENT_RUNS = 30
 
 
 def overdue_run(config: Config, store: Store) -> Alert | None:
-    """A run may be late by one period of the schedule, and by an hour at most."""
+    """An alert if the next run is late by more than one period of the schedule, or by more than an hour."""
     runs, snapshot = store.journal.runs(1), store.history.last()
     if snapshot is None:
         return None
@@ -32,7 +32,7 @@ def overdue_run(config: Config, store: Store) -> Alert | None:
 
 
 def _next_run(schedule: Schedule, after: float) -> tuple[float, float]:
-    """When it is due, and how long after it the next one is."""
+    """When the next run is due, and the seconds from it to the one after."""
     if schedule.every is not None:
         return after + schedule.every, schedule.every
     cron = parse_cron(schedule.cron or "")
@@ -51,11 +51,11 @@ class RunCoverage:
 
     @cached_property
     def last_run(self) -> float:
-        """The last that is in the journal."""
+        """The time of the last run in the journal."""
         return max((run.time for run in self._journal.runs(1)), default=0.0)
 
     def watched(self, since: float, at_most: float = float("inf")) -> float:
-        """The seconds since then, without breaks. No stretch between two runs counts for over `at_most`."""
+        """The seconds since then during which runs were happening. No gap counts for more than `at_most`."""
         if since not in self._stretches:
             times = [since, *self._journal.run_times(since), *self._current]
             stretches = (later - earlier for earlier, later in pairwise(times))
@@ -64,6 +64,6 @@ class RunCoverage:
 
     @cached_property
     def _longest_stretch(self) -> float:
-        """A longer one is a break. The timer may be the user's own, and slower than the config says."""
+        """The longest gap between runs that is no break. The user's timer may be slower than the config."""
         recent = [newer.time - older.time for newer, older in pairwise(self._journal.runs(_RECENT_RUNS))]
         return 2.5 * max(_next_run(self._schedule, time.time())[1], median(recent or [0.0]))

@@ -22,7 +22,10 @@ from knowngood_filters.pointer import parse_key
 
 
 def review_baseline(reader: Reader) -> Revision:
-    """What a person has vouched for. A tag that checks or time earned settles only what needs no review."""
+    """The state that a person last approved.
+
+    A tag that checks or time earned settles only the changes that need no review.
+    """
     start, good = Revision(last_approved(reader.marks) or reader.first.snapshot), reader.known_good
     if good and good.snapshot > start.number:
         changes = changes_between(reader, start, Revision(good.snapshot))
@@ -33,6 +36,7 @@ def review_baseline(reader: Reader) -> Revision:
 
 
 def with_accepted(reader: Reader, start: Revision) -> Revision:
+    """`start`, with every change that was accepted since laid over it."""
     since = (each for each in reader.decisions if each.verdict == "accepted" and each.snapshot > start.number)
     for number, alike in groupby(since, key=lambda each: each.snapshot):
         decisions = [each for each in alike if number >= start.accepted.get(each.change.path, 0)]
@@ -50,7 +54,7 @@ def with_accepted(reader: Reader, start: Revision) -> Revision:
 
 
 def with_late_arrivals(reader: Reader, start: Revision, paths: Iterable[str], until: int) -> Revision:
-    """With those paths that came into view after `start` as they were first recorded."""
+    """`start`, with the paths that came into view after it as they were first recorded."""
     for path in paths:
         start = _with_source(reader, start, split_path(path)[0], until)
         if path not in start.accepted:
@@ -61,7 +65,7 @@ def with_late_arrivals(reader: Reader, start: Revision, paths: Iterable[str], un
 
 
 def _with_source(reader: Reader, start: Revision, source: str, until: int) -> Revision:
-    """A source that joined since begins as it was first recorded."""
+    """`start`, with a source that joined since as it was first recorded."""
     state = reader.state(start)
     joined = None if source in state.sources else reader.history.index.first_within(source, start.number)
     if joined is None or joined > until or source not in (first := reader.history.state(joined)).sources:
@@ -72,7 +76,7 @@ def _with_source(reader: Reader, start: Revision, source: str, until: int) -> Re
 
 
 def _with_paths(reader: Reader, start: Revision, changes: Sequence[Change], number: int) -> Revision:
-    """With the paths of these changes as that snapshot has them."""
+    """`start`, with the paths of these changes as snapshot `number` has them."""
     state, then = reader.state(start), reader.history.state(number)
     paths = {path for change in changes for path in change.paths}
     state = state.updated({path: then.entries.get(path) for path in paths}, {})
@@ -84,7 +88,7 @@ def _with_paths(reader: Reader, start: Revision, changes: Sequence[Change], numb
 
 
 def _with_parts(reader: Reader, start: Revision, decisions: Sequence[Decision]) -> State:
-    """The path as their snapshot has it, without the changes that they did not accept."""
+    """`start`'s state, with one path as the decisions' snapshot has it, less the changes not accepted."""
     accepted, then = [each.change for each in decisions], Revision(decisions[0].snapshot)
     path, old, new = accepted[0].path, reader.state(start), reader.state(then)
     if any(each.withheld for state in (old, new) if (each := state.entries.get(path))):
@@ -105,7 +109,7 @@ def _with_parts(reader: Reader, start: Revision, decisions: Sequence[Decision]) 
 
 
 def _with_inner_value(state: State, change: Change) -> State:
-    """For a key that was accepted inside a map or list which came or went as a whole."""
+    """The state, with a key that was accepted inside a map or list which came or went as a whole."""
     entry = state.entries.get(change.path)
     document = entry and entry.kind == "file" and parsed(recorded_text(state, change.path), format_of(entry))
     if not (entry and document) or change.kind == "removed":

@@ -41,7 +41,7 @@ class Chosen:
 
 
 class OpenChanges:
-    """All that differs from what a person has vouched for."""
+    """All that differs from what a person has approved."""
 
     def __init__(self, reader: Reader) -> None:
         self.reader = reader
@@ -155,7 +155,7 @@ def is_id(reader: Reader, text: str) -> bool:
 
 
 def with_id(changes: list[Change], text: str) -> list[Change]:
-    """Those of the change, group or part of a hunk that has this id."""
+    """The changes of the change, group or part of a hunk that has this id. Raises if none has."""
     wanted = text.lower()
     if found := [change for change in changes if change.id == wanted]:
         return found
@@ -170,7 +170,7 @@ def with_id(changes: list[Change], text: str) -> list[Change]:
 
 
 def file_and_lines(reader: Reader, text: str) -> tuple[str, range] | None:
-    """For FILE:LINE or FILE:FIRST-LAST, unless that is a file's whole name or holds a key."""
+    """Parses FILE:LINE or FILE:FIRST-LAST. None if the text is a file's whole name or holds a key."""
     found = _LINES.fullmatch(text)
     if not found or "#" in text or text in reader.state(reader.live).entries:
         return None
@@ -193,7 +193,7 @@ def keys_at_lines(state: State, path: str, numbers: range) -> list[tuple[str, ..
 
 
 def _hunks(changes: Sequence[Change]) -> Iterator[Change]:
-    """A new text file counts as one."""
+    """The changes that are hunks. A new text file counts as one."""
     for change in changes:
         if change.line is not None:
             yield change
@@ -221,7 +221,7 @@ def _every_group(groups: list[Group]) -> Iterator[Group]:
 
 
 def _without_inner(changes: list[Change]) -> list[Change]:
-    """Of two that were named, one may be a part of the other."""
+    """The changes, without repeats and without any that is part of another."""
     by_path: dict[str, list[Change]] = {}
     for change in dict(zip(map(repr, changes), changes, strict=True)).values():
         by_path.setdefault(change.path, []).append(change)

@@ -41,7 +41,7 @@ def pieces(hunk: Change) -> Iterator[Change]:
 
 
 def without_accepted_lines(hunks: Sequence[Change], accepted: Sequence[Change]) -> Iterator[Change]:
-    """Each hunk, its old side amended by the parts of it that were accepted. None where that is all."""
+    """The hunks, each with its accepted parts moved into its old side. One with nothing left is dropped."""
     parts = [each for each in accepted if each.line is not None]
     for hunk in hunks:
         old, new, own = lines_of(hunk.old), lines_of(hunk.new), span_of(hunk)

@@ -75,7 +75,7 @@ def _text_taken_back(
 
 
 def _hunks_taken_back(old_text: str, new_text: str, hunks: list[Change]) -> str:
-    """By position, so that a line's twin elsewhere in the file stays."""
+    """The new text without the hunks. It goes by position, so an equal line elsewhere stays."""
     old, new = TextLines(old_text), TextLines(new_text)
     pairs = matches(old.bare, new.bare)
     splices = []

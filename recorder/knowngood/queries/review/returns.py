@@ -14,7 +14,7 @@ _Trace = tuple[bool, tuple[str, ...], str]
 
 
 def with_returns_marked(changes: list[Change], decisions: Sequence[Decision]) -> list[Change]:
-    """Each change that repeats a rejected one is high, and says when and why that was rejected."""
+    """The changes, with each that repeats a rejected one made high and given the date and reason."""
     rejected: dict[str, list[Decision]] = {}
     for decision in decisions:
         if decision.verdict == "rejected":
@@ -36,7 +36,10 @@ def _marked(change: Change, decisions: Iterable[Decision]) -> Change:
 
 
 def _shares_a_line(own: set[_Trace], theirs: set[_Trace]) -> bool:
-    """Also as part of a longer line. A heading or a word alone proves nothing, unless it was all."""
+    """Whether a rejected line is back, even inside a longer one.
+
+    A heading or a single word counts only if it was all that was rejected.
+    """
     telling = [
         each for each in theirs if len(theirs) == 1 or (" " in each[2] and not each[2].startswith("#"))
     ]

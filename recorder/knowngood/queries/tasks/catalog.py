@@ -25,6 +25,8 @@ _SHORTEST_NAME = 4
 
 
 class Catalog:
+    """Lists and finds checkpoints."""
+
     def __init__(self, history: History, config: Config | None) -> None:
         self.history = history
         self.tasks = Tasks(config.store) if config else None
@@ -37,12 +39,12 @@ class Catalog:
 
     @cached_property
     def ids(self) -> list[str]:
-        """Newest first."""
+        """The id of every checkpoint, newest first."""
         local = detailed_ids(self.tasks) if self.tasks else []
         return sorted({*self._open, *local, *recorded_ids(self.history)}, reverse=True)
 
     def details(self, checkpoint_id: str) -> Details | None:
-        """None in a mirror, and once they have expired."""
+        """What the store keeps of a task beside its record. None in a mirror, and once that has expired."""
         return self._open.get(checkpoint_id) or (
             load_details(self.tasks, checkpoint_id) if self.tasks else None
         )
@@ -55,7 +57,7 @@ class Catalog:
         return filter(None, map(self.get, self.ids))
 
     def notable(self) -> Iterator[Checkpoint]:
-        """Without mere activity, unless that used tokens."""
+        """The checkpoints without those that were mere activity, unless they used tokens."""
         return (each for each in self if not each.activity or each.usage)
 
     def begun_during(self, task: Checkpoint) -> Iterator[Checkpoint]:
@@ -63,7 +65,7 @@ class Catalog:
         return takewhile(lambda each: each.started <= task.updated, later)
 
     def latest(self, *, real: bool = False) -> Checkpoint:
-        """With `real`, one in which something happened, if there is any."""
+        """The newest checkpoint or, with `real`, the newest in which something happened."""
         wanted = (each for each in self if not real or not (each.activity or is_empty(each)))
         newest = [
             *islice(wanted, OVERLAPPING),
@@ -76,7 +78,7 @@ class Catalog:
         raise KnowngoodError("no task is recorded yet", "Wrap one: knowngood run -- CMD")
 
     def find(self, name: str, folder: Path) -> Checkpoint:
-        """By its id or the end of that, by a commit of the repository at `folder`, or by its session."""
+        """The checkpoint with this id, end of an id, session, or commit of the repository at `folder`."""
         named = [each for each in self.ids if name in (each, each.rpartition("-")[2])]
         found = self.get(named[0]) if named else self._by_commit(name, folder) or self._by_part(name)
         if found is None:
@@ -86,7 +88,7 @@ class Catalog:
         return found
 
     def _by_part(self, name: str) -> Checkpoint | None:
-        """A session is printed by its end, and a commit by its beginning."""
+        """The checkpoint named by the start of an id or a commit, or by either end of a session."""
         is_long = len(name) >= _SHORTEST_NAME
         for each in self:
             names = (each.id, each.short_id, each.session or "", *(commit.id for commit in each.commits))
@@ -128,7 +130,9 @@ def _likeness(top: Path, facts: worktree.CommitFacts, made: CodeCommit, checkpoi
 
 
 def _open_parts(tasks: Tasks, keep_seconds: float) -> Iterator[Details]:
-    """A killed task's files are taken as they are when it is first noticed. Later edits are not its own."""
+    """The checkpoints of open tasks. A killed task is settled when first noticed, with its files
+    as they are.
+    """
     for task in open_tasks(tasks):
         with suppress(OSError), task.spool.locked(wait=False) as ours:
             if ours and task.spool.is_open and not settle(task, keep_seconds):

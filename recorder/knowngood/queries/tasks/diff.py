@@ -31,7 +31,7 @@ class FileDiff(Record):
 
 
 class _NotShown(Exception):
-    """Its argument says why."""
+    """A file's patch cannot be shown. The argument says why."""
 
 
 def file_diffs(catalog: Catalog, task: Checkpoint) -> list[FileDiff]:
@@ -62,7 +62,7 @@ def _diff(file: File, chain: list[FileEdit], tasks: Tasks, redactor: Redactor) -
 
 
 def _stretches(chain: list[FileEdit]) -> Iterator[tuple[str | None, str | None]]:
-    """Edits that follow each other are one. What someone else did between two is left out."""
+    """The versions before and after each run of the task's edits. Others' edits in between are left out."""
     before = chain[0].before
     for edit, following in zip(chain, [*chain[1:], None], strict=True):
         if following is None or following.before != edit.after:

@@ -50,7 +50,7 @@ def resume(catalog: Catalog, tasks: Tasks, checkpoint: Checkpoint) -> Resumption
 
 
 def _moved_in_tree(top: Path, tasks: Tasks, left: Baseline) -> list[File] | None:
-    """None if the listing of what the task left is gone."""
+    """The files that differ from how the task left them. None if that listing is gone."""
     look = Look(top, tasks, left, copying=False)
     if look.before is None:
         return None
@@ -58,7 +58,7 @@ def _moved_in_tree(top: Path, tasks: Tasks, left: Baseline) -> list[File] | None
 
 
 def _moved_in_record(folder: Path, tasks: Tasks, checkpoint: Checkpoint) -> list[File]:
-    """Without the details, only the task's own files can be compared."""
+    """The task's own files that differ from how it left them, for when its details are gone."""
     own = (file for file in checkpoint.files if file.kind != "touched" and not file.path.endswith("/"))
     return net_files(
         [FileEdit(each.path, each.digest, digest_on_disk(tasks.key(), folder / each.path)) for each in own]
