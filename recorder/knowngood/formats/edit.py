@@ -101,7 +101,7 @@ def _list_steps(old: list[Value], new: list[Value], path: KeyPath) -> Iterator[t
 
 
 def edit_once(text: str, format: Format, action: Action, path: KeyPath, value: Value) -> str:
-    """Make one edit in the first way that parses to the intended value."""
+    """Makes one edit, in the first way that parses to the intended value."""
     plain = with_line_feeds(text)
     root = locate(plain, format).root
     if root and (shared := _shared_part(root, action, path)) is not None:

@@ -56,7 +56,7 @@ def decode_lossy(data: bytes) -> str:
 
 
 def text_in(data: bytes) -> str:
-    """Something to search for secrets in any file: its text, or else its bytes without marks and NULs."""
+    """Text to search for secrets in any file: its text, or else its bytes without marks and NULs."""
     if decoded := decode(data):
         return decoded.text
     return _with_strays(data.replace(b"\0", b"").lstrip(b"\xfe\xff").decode(errors="surrogateescape"))

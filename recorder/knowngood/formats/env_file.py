@@ -30,7 +30,7 @@ def _escape(text: str) -> str:
 
 
 def quote(text: str) -> str:
-    """Single quotes where they will do, since no program expands what is inside them."""
+    """A value in quotes: single ones where they will do, since no program expands what is inside them."""
     return f'"{_DOUBLE.escape(text)}"' if re.search(r"['\n\r]", text) else f"'{text}'"
 
 

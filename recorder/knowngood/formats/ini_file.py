@@ -50,7 +50,10 @@ _JAVA_URL = Quoting(
 
 
 def locate(text: str) -> Layout:
-    """Keys before the first section stand at the top. A line that assigns nothing is prose."""
+    """The layout of an INI text.
+
+    Keys before the first section stand at the top. A line that assigns nothing is prose.
+    """
     check_line_count(text)
     root = section = Node(0, len(text), entries={})
     layout, offset = Layout(), 0

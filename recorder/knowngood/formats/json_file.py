@@ -54,7 +54,7 @@ def _without_duplicates(pairs: list[tuple[str, Value]]) -> dict[str, Value]:
 
 
 def _float(word: str) -> float | str:
-    """A number too large for a float stays text, so that two such numbers still differ."""
+    """Parses a float. One that is too large stays text, so that two such numbers still differ."""
     number = float(word)
     return word if math.isinf(number) and word[-1].isdigit() else number
 

@@ -26,7 +26,7 @@ def locate(text: str) -> Layout:
 
 
 def edit(request: EditRequest) -> Iterator[list[Splice]]:
-    """The outermost list has no brackets."""
+    """Edits as in JSON, except that the outermost list has lines in place of brackets."""
     text, node = request.text, request.node
     if not request.path:
         yield [Splice(0, len(text), "".join(brackets.inline(item, text) + "\n" for item in request.value))]

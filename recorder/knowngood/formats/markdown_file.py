@@ -15,7 +15,7 @@ _FORMATS: dict[str, Format] = {"---": "yaml", "+++": "toml"}
 
 
 def locate(text: str) -> Layout:
-    """Front matter that doesn't parse is common, and agents forgive it: then all of the file is prose."""
+    """The layout of a Markdown text. If its front matter doesn't parse, all of it is prose, as for agents."""
     if match := _FRONT_MATTER.match(text):
         try:
             # Blanks in place of the first fence keep every offset.

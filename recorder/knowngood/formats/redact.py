@@ -129,7 +129,7 @@ def _spliced(text: str, splices: Sequence[Splice]) -> str:
 
 
 def _tidy(text: str, spans: Sequence[Span]) -> list[Span]:
-    """White space around a secret stays, since it is often the file's layout."""
+    """The spans, merged and without the white space at their ends, which is often the file's layout."""
     return merged(trimmed(text, *span) for span in spans)
 
 
@@ -156,7 +156,7 @@ def _nodes_at(root: Node, path: KeyPath, in_key: bool) -> list[Node]:
 
 
 def _passages(text: str, prose: Sequence[Span]) -> list[Span]:
-    """Comments that follow one another are searched as one text, since a private key can fill many."""
+    """The prose spans, with adjacent comments joined, since a private key can fill many lines."""
     passages: list[Span] = []
     for start, end in prose:
         if passages and not text[passages[-1][1] : start].strip():

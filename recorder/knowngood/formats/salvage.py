@@ -28,7 +28,7 @@ _TOKEN = regex(
 
 
 def env_spans(text: str, redactor: Redactor) -> Iterator[Span]:
-    """Doubt hides in a .env file: in an assignment that is commented out too, and in a stray word."""
+    """The secrets in the free text of a .env file: commented-out assignments and stray words."""
     for line in re.finditer(r".+", text):
         match = _ENV_LINE.match(text, *line.span())
         assert match
@@ -66,7 +66,10 @@ def guessed_spans(text: str, redactor: Redactor, places: Sequence[str]) -> Itera
 
 
 def _may_cover(place: str, key: Key) -> bool:
-    """A guessed key lacks list indexes and may lack parents, so a place's last named segment is enough."""
+    """Whether a profile's secret pattern may cover a guessed key.
+
+    Such a key lacks list indexes and may lack parents, so the pattern's last named segment is enough.
+    """
     named = [segment for segment in parse_key(place) if segment.strip("*") and not segment.isdigit()]
     return not named or any(fnmatchcase(segment, named[-1].rpartition("=")[2]) for segment in key)
 

@@ -36,7 +36,7 @@ def file_holds_secret(name: str, data: bytes, redactor: Redactor, places: Sequen
 
 
 def database_holds_secret(copy: bytes, redactor: Redactor, places: Sequence[str]) -> bool:
-    """In its schema or any cell. Raises what SQLite does."""
+    """Whether the schema or any cell holds a secret. Raises what SQLite raises."""
     with opened(copy) as connection:
         statements = connection.execute("SELECT sql FROM sqlite_master WHERE sql IS NOT NULL")
         if any(_was_redacted(redact_sql(sql, redactor)) for (sql,) in statements):
@@ -70,7 +70,10 @@ def _piece_holds_secret(data: bytes, redactor: Redactor) -> bool:
 def _batch_holds_secret(
     batch: dict[str, tuple[cells.SqlValue, ...]], searcher: TableRedactor, redactor: Redactor
 ) -> bool:
-    """Binary cells are searched apart, since redaction hides every one that it can't see into."""
+    """Whether any cell of the batch holds a secret.
+
+    Binary cells are searched apart, since redaction hides every one that it can't see into.
+    """
     binary = {
         cell
         for column in batch.values()

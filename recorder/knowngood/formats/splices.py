@@ -23,7 +23,7 @@ def with_line_feeds(text: str) -> str:
 
 
 def apply(text: str, splices: Iterable[Splice]) -> str:
-    """Make splices that were worked out on `with_line_feeds(text)`, keeping the text's own line ends."""
+    """Applies splices that were worked out on `with_line_feeds(text)`, keeping the text's own line ends."""
     pairs = [match.start() - count for count, match in enumerate(re.finditer("\r\n", text))]
     first_end = _LINE_END.search(text)
     line_end = first_end[0] if first_end else "\n"

@@ -27,7 +27,7 @@ class Obstacle(NamedTuple):
 
 
 def script_syntax(text: str) -> Syntax | None:
-    """By the interpreter that the first line names."""
+    """A script's syntax, by the interpreter that its first line names."""
     if not text.startswith("#!"):
         return None
     interpreter = text[:200].partition("\n")[0]
@@ -90,7 +90,7 @@ def _json_with_comments(text: str) -> Iterator[Obstacle]:
 
 
 def _json5(text: str) -> Iterator[Obstacle]:
-    """Our own parser also takes `#` comments, and several values on lines of their own."""
+    """What a JSON5 parser refuses and ours takes: `#` comments, and several values on lines of their own."""
     text = with_line_feeds(text)
     try:
         comments = formats.locate(text, "json").prose
@@ -142,7 +142,9 @@ def _skill(text: str) -> Iterator[Obstacle]:
 
 
 def _code(text: str) -> Iterator[Obstacle]:
-    """The system takes the carriage return for a part of the interpreter's name."""
+    """What stops any script: a carriage return on its `#!` line, which becomes part of the interpreter's
+    name.
+    """
     if text.startswith("#!") and "\r" in text.partition("\n")[0]:
         yield Obstacle("CRLF line ends")
 

@@ -144,7 +144,9 @@ def _read_usage(descriptor: int, cursor: _Cursor, end: int, reader: UsageReader)
 
 
 def _checksum(descriptor: int, size: int) -> int:
-    """Of samples from the first `size` bytes, both ends among them. Too short to give content away."""
+    """A checksum of samples from the first `size` bytes, both ends included. It is too short to
+    leak content.
+    """
     length = min(size, _SAMPLE_BYTES)
     offsets = {(size - length) * step // (_SAMPLES - 1) for step in range(_SAMPLES)}
     return zlib.crc32(b"".join(os.pread(descriptor, length, offset) for offset in sorted(offsets)))

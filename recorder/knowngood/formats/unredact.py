@@ -17,7 +17,7 @@ SecretFor = Callable[[str], str]
 
 
 def unredact(text: str, format: Format, secret_for: SecretFor) -> str:
-    """The reverse of `redact`. `secret_for` gives a placeholder's secret, or "" to leave it blank."""
+    """The text with its placeholders filled. `secret_for` gives each secret, or "" to leave it blank."""
     plain = with_line_feeds(text)
     secrets = {placeholder: secret_for(placeholder) for placeholder in _placeholders(plain)}
     if not secrets:

@@ -10,7 +10,7 @@ from knowngood_filters.pointer import parse_key
 
 
 class Counts(NamedTuple):
-    """Tokens. `input` leaves out cache reads and writes."""
+    """Token counts. `input` leaves out cache reads and writes."""
 
     input: int = 0
     output: int = 0

@@ -73,7 +73,7 @@ def dump_column(cells: Sequence[Cell]) -> list[str]:
 
 
 def decode(stored: Value) -> Cell:
-    """Raises ValueError for what `encode` cannot have written."""
+    """A cell from its stored form. Raises ValueError for what `encode` cannot have written."""
     if stored is None or type(stored) in (str, int, float):
         plain: SqlValue = stored
         return plain
@@ -119,7 +119,7 @@ def fill_cell(cell: Cell, secret_for: Callable[[str], str]) -> SqlValue:
 
 
 def same(one: Cell, other: Cell) -> bool:
-    """Equal in type too: Python holds that 1 == 1.0."""
+    """Whether two cells are equal, in type too: Python holds that 1 == 1.0."""
     return type(one) is type(other) and one == other
 
 
@@ -136,7 +136,7 @@ def row_key(cells: Sequence[Cell], twin: int | None = None) -> str:
 
 
 def number_twins(keys: Sequence[str]) -> dict[int, int]:
-    """Position → number, for each row whose key reads like an earlier one: 1 and "1", or two NULLs."""
+    """A number, by position, for each row whose key reads like an earlier one: 1 and "1", or two NULLs."""
     taken = set(keys)
     if len(taken) == len(keys):
         return {}

@@ -53,7 +53,7 @@ def read_consistently(path: Path, read: Callable[[sqlite3.Connection, Deadline],
 
 
 def read_with_commit(path: Path, read: Callable[[sqlite3.Connection, Deadline, str], T]) -> T:
-    """The same, and `read` is told the last commit before it began. So none is ever passed over unread."""
+    """Like `read_consistently`, and passes `read` the last commit made before it began."""
 
     def attempt(files: DatabaseFiles, number: int, deadline: Deadline) -> T:
         commit = files.last_commit()
@@ -87,7 +87,7 @@ def open_connection(path: str | Path, options: str, *, wait: float = 0) -> sqlit
 
 
 def restrain(connection: sqlite3.Connection, deadline: Deadline) -> None:
-    """Bound the connection in time, and keep what it sorts off the disk."""
+    """Limits the connection's time, and keeps what it sorts off the disk."""
     connection.set_progress_handler(deadline.passed, _STEPS_BETWEEN_CHECKS)
     connection.execute("PRAGMA temp_store = MEMORY")
     connection.execute("PRAGMA cell_size_check = ON")
@@ -185,7 +185,7 @@ def _unlinked_copy(
 
 
 def _fill(copy: IO[bytes], files: DatabaseFiles, stamp: DatabaseStamp, deadline: Deadline) -> bool:
-    """Make the copy, marked as needing no log. Says whether there was anything to copy."""
+    """Makes the copy, marked as needing no log. Returns whether there was anything to copy."""
     files.copy_to(copy, stamp, deadline)
     files.release_side_files()
     if not copy.seek(0, os.SEEK_END):

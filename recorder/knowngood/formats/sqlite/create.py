@@ -38,7 +38,7 @@ def database_bytes(schema: bytes, tables: Mapping[str, Iterable[Row]]) -> tuple[
 
 
 def in_wal_mode(data: bytes) -> bytes:
-    """A database in memory cannot be put into WAL mode. In a file, the mode is two bytes of the header."""
+    """The database's bytes with WAL mode set in the header, which SQLite cannot do in memory."""
     return data[:18] + b"\2\2" + data[20:]
 
 
@@ -104,7 +104,7 @@ _WRITE_COUNTERS = (slice(24, 28), slice(40, 44), slice(92, 96))
 
 
 def compacted(copy: bytes) -> bytes | None:
-    """Without free pages, so also without deleted rows. None if that needs an extension of the agent's."""
+    """The database without free pages, and so without deleted rows. None if that needs an extension."""
     # Unlike plain VACUUM, VACUUM INTO keeps rowids. The memdb file system keeps its result off the disk.
     name = f"/knowngood-{os.urandom(8).hex()}"
     try:
@@ -121,7 +121,7 @@ def compacted(copy: bytes) -> bytes | None:
 
 @contextmanager
 def opened(copy: bytes) -> Iterator[sqlite3.Connection]:
-    """In memory, where a database can have no write-ahead log."""
+    """Opens a database's bytes in memory, where it can have no write-ahead log."""
     with closing(open_connection(":memory:", "mode=memory")) as connection:
         connection.deserialize(b"".join((copy[:18], b"\1\1", memoryview(copy)[20:])))
         restrain(connection, Deadline(limits.DATABASE_SECONDS))

@@ -90,6 +90,6 @@ class Deadline:
 
 
 def is_damage(problem: Problem | ReadError) -> bool:
-    """As against a lock, a hot journal or a lack of rights, behind which the database is sound."""
+    """Whether the problem is a damaged database, as opposed to a lock, a hot journal or missing rights."""
     _, hint = DAMAGED
     return problem.hint == hint

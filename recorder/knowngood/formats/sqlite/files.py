@@ -28,7 +28,7 @@ _CLOCK_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
 
 
 class Unsteady(ReadError):
-    """The database could not be read at this moment. The next may do."""
+    """The database could not be read at this moment. Another try may succeed."""
 
 
 @dataclass(frozen=True)
@@ -55,7 +55,10 @@ class DatabaseStamp:
 
 
 class DatabaseFiles:
-    """Closing any descriptor of a file drops the process's locks on it: this one outlives our connections."""
+    """A live database's files, held open.
+
+    Closing any descriptor of a file drops the process's locks on it, so this one outlives our connections.
+    """
 
     def __init__(self, path: Path) -> None:
         # SQLite keeps its side files beside a link's target.
@@ -84,7 +87,7 @@ class DatabaseFiles:
             return 0
 
     def last_commit(self) -> str:
-        """Another text after each commit. Once the log has been emptied, only the mtime is left."""
+        """A text that changes with each commit. Once the log has been emptied, it is the mtime."""
         stamp = self.stamp()
         if not stamp.wal_mode:
             return stamp.header[24:28].hex()
@@ -94,9 +97,9 @@ class DatabaseFiles:
         return str(stamp.mtime_ns)
 
     def hold_side_files(self) -> bool:
-        """Keep a closing writer from deleting -wal and -shm, which SQLite would make again for us.
+        """Keeps a closing writer from deleting -wal and -shm, and returns whether both are there.
 
-        Says whether both are there. This is the lock of every WAL reader, and stops no write.
+        SQLite would make them again for us. This is the lock of every WAL reader, and stops no write.
         """
         try:
             fcntl.lockf(self._descriptor, fcntl.LOCK_SH | fcntl.LOCK_NB, _SHARED_BYTES, _SHARED_FIRST)
@@ -108,7 +111,7 @@ class DatabaseFiles:
         fcntl.lockf(self._descriptor, fcntl.LOCK_UN, _SHARED_BYTES, _SHARED_FIRST)
 
     def copy_to(self, copy: IO[bytes], before: DatabaseStamp, deadline: errors.Deadline) -> None:
-        """Write the database as of one commit, with what its log holds."""
+        """Copies the database as of one commit, with what its log holds."""
         recent = before.recent
         checksum = 0
         for chunk in self._chunks(deadline):
@@ -122,7 +125,10 @@ class DatabaseFiles:
             raise Unsteady(*errors.RESTLESS)
 
     def _replay_log(self, copy: IO[bytes], before: DatabaseStamp, deadline: errors.Deadline) -> None:
-        """Writes may go on: until the log is begun again, it holds every page that moved under the copy."""
+        """Applies the write-ahead log to the copy.
+
+        Writes may go on: until the log is begun again, it holds every page that moved under the copy.
+        """
         try:
             with open(_open_regular(self.path + "-wal"), "rb", buffering=0) as log:
                 replay(log, before.log_header, copy, deadline)
@@ -195,7 +201,7 @@ Checksum = tuple[int, int]
 
 
 def replay(log: IO[bytes], header: bytes, copy: IO[bytes], deadline: Deadline) -> None:
-    """Write the log's committed pages into a copy of the main file, as a checkpoint would."""
+    """Writes the log's committed pages into a copy of the main file, as a checkpoint would."""
     page_size = int.from_bytes(header[8:12])
     if header[:4] not in _BYTE_ORDERS or page_size not in _PAGE_SIZES:
         return

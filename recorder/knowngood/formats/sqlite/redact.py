@@ -54,7 +54,10 @@ class TableRedactor:
         self._key = key
 
     def redact(self, batch: LiveBatch) -> Batch:
-        """A column is searched cell by cell only if a quick look at all of it finds a reason."""
+        """Redacts a batch of rows.
+
+        A column is searched cell by cell only if a quick look at all of it finds a reason.
+        """
         suspects = {column for column, cells in batch.items() if self._is_suspect(column, cells)}
         of_cookie = cookies.value_fields(batch)
         suspects |= of_cookie
@@ -75,7 +78,7 @@ class TableRedactor:
         return redacted
 
     def redact_cell(self, cell: SqlValue, row: str, column: str, names: Sequence[SqlValue] = ()) -> Cell:
-        """`names` are what the row calls this cell, in a table of settings."""
+        """Redacts one cell. `names` are what the row calls this cell, in a table of settings."""
         if cell is None:
             return None
         if isinstance(cell, int | float):
@@ -148,7 +151,7 @@ def fingerprint(batch: LiveBatch, redactor: Redactor) -> Batch:
 
 
 def redact_sql(sql: str, redactor: Redactor) -> str:
-    """Secrets in SQL are found as in prose, and a column's default by the column's name."""
+    """Redacts SQL. Secrets are found as in prose, and in a column's default by the column's name."""
     text = _searchable(sql)
     if "<secret" not in text and not redactor.might_hold_secret(text):
         return sql

@@ -67,7 +67,7 @@ def _rewritten(before: _Rows, after: _Rows) -> dict[str, str]:
 
 
 def _replaced(before: _Rows, after: _Rows, key: str) -> dict[str, str]:
-    """INSERT OR REPLACE gives a key-value row a new `id` each time."""
+    """The new name of each key-value row that INSERT OR REPLACE gave a new `id`, by its old name."""
     gone = _by_label({name: row for name, row in before.items() if name not in after}, key)
     come = _by_label({name: row for name, row in after.items() if name not in before}, key)
     return {name: come[label] for label, name in gone.items() if label in come}

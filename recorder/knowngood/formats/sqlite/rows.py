@@ -40,7 +40,7 @@ def dump_rows(batches: Iterable[Batch], key: Sequence[str]) -> bytes:
 
 
 def parse_rows(lines: Iterable[bytes], key: Sequence[str]) -> Rows:
-    """Row key → its cells as the filters see them. Any of a table's lines may be given."""
+    """The cells of each row, by row key, as the filters see them. Any of a table's lines may be given."""
     return {name: _view(row) for name, row in _load(lines, key)}
 
 
@@ -82,23 +82,23 @@ def differing_lines(
 
 
 def named_lines(lines: Sequence[bytes], key: Sequence[str]) -> dict[str, bytes]:
-    """Row key → its line, of which none may be blank."""
+    """Each row's line, by row key. No line may be blank."""
     return {name: line for (name, _), line in zip(_load(lines, key), lines, strict=True)}
 
 
 def rekeyed_names(
     old: Sequence[bytes], old_key: Sequence[str], new: Sequence[bytes], new_key: Sequence[str]
 ) -> tuple[dict[str, str], list[str]]:
-    """Under two keys: the name that `differing_rows` gives each old row, and the names of the new ones."""
+    """For a table whose key changed: the name that `differing_rows` gives each old row, and the new names."""
     return renumbering.rekeyed(dict(_load(old, old_key)), old_key, dict(_load(new, new_key)), new_key)
 
 
 def exact_rows(
     lines: Iterable[bytes], key: Sequence[str], secret_for: Callable[[str], str] | None = None
 ) -> dict[str, Row]:
-    """Row key → its cells with exact types and bytes.
+    """The cells of each row, by row key, with exact types and bytes.
 
-    `secret_for` fills in each placeholder; the keys stay as recorded. Without it, placeholders stay.
+    `secret_for`, if given, fills in each placeholder. The keys stay as recorded.
     """
 
     def exact(cell: Cell) -> cells.SqlValue:

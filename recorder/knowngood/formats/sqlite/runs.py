@@ -28,7 +28,7 @@ _FLAGS = Terms("True if the run went well.", "ok success succeeded healthy", exa
 
 
 def failures(connection: sqlite3.Connection, table: TableInfo) -> dict[str, Value]:
-    """By rowid, the newest failures that did not merely follow another of the same job."""
+    """The newest failed runs, by rowid, without those that only followed another failure of the same job."""
     outcomes = [column for column in table.columns if _holds_outcome(spaced(column))]
     if not outcomes:
         return {}

@@ -34,7 +34,7 @@ class TableInfo:
 
     @property
     def scan(self) -> str:
-        """For a FROM clause. An index may need a collation that we lack, or hide a damaged page."""
+        """The table for a FROM clause, with no index: one may need a missing collation, or hide damage."""
         return f"{quote(self.name)} NOT INDEXED"
 
 
@@ -91,7 +91,7 @@ def require_keepable(connection: sqlite3.Connection, table: TableInfo) -> None:
 
 
 def require_sound(connection: sqlite3.Connection, table: TableInfo) -> None:
-    """Look for damage that reading the rows would miss, as in an index."""
+    """Raises for damage that reading the rows would miss, as in an index."""
     try:
         (verdict,) = connection.execute(f"PRAGMA quick_check({quote(table.name)})").fetchone()
     except sqlite3.OperationalError as error:

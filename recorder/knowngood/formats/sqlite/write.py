@@ -31,7 +31,7 @@ class RowEdit:
 
 
 def live_rows(path: Path, table: str, key: Sequence[str]) -> dict[str, Row]:
-    """Row key → exact cells. Nothing is redacted, not even the keys."""
+    """The exact cells of a live table, by row key. Nothing is redacted, not even the keys."""
 
     def read(connection: sqlite3.Connection, _: Deadline) -> list[Row]:
         described = _fitting_table(connection, table, set(key))
@@ -65,7 +65,7 @@ def apply_rows(
     create: Mapping[str, Sequence[str]] | None = None,
     drop: Sequence[str] = (),
 ) -> list[str]:
-    """Make all of the edits, or raise and make none. Returns what the user should know of the result.
+    """Makes all of the edits, or raises and makes none. Returns notices for the user.
 
     `create` has the SQL of each table to make first. A table in `drop` goes if the edits leave it empty.
     """
@@ -76,7 +76,7 @@ def apply_rows(
 def with_rows_applied(
     data: bytes, edits: Sequence[RowEdit], create: Mapping[str, Sequence[str]]
 ) -> tuple[bytes, list[str]]:
-    """The same for a database that has no file yet."""
+    """Like `apply_rows`, for the bytes of a database that has no file yet."""
     with _opened(":memory:", "mode=memory") as connection:
         connection.deserialize(data)
         notes = _in_one_transaction(connection, edits, create, ())
@@ -194,7 +194,7 @@ def _edit_table(connection: sqlite3.Connection, table: TableInfo, edits: Sequenc
 
 
 def _updated(connection: sqlite3.Connection, table: TableInfo, live: Row, new: Row, where: Row) -> bool:
-    """False if another row still holds one of the unique values, as when two rows swap them."""
+    """Updates a row. Returns False if another row still holds one of its unique values, as in a swap."""
     changes = {column: value for column, value in new.items() if not same(value, live[column])}
     try:
         if changes:
@@ -216,7 +216,7 @@ def _matching(connection: sqlite3.Connection, table: TableInfo, key: Sequence[st
 
 
 def _suspend_triggers(connection: sqlite3.Connection, edited: Sequence[TableInfo]) -> list[str]:
-    """Drop the triggers that would delete the agent's rows or alter restored ones, and return their SQL.
+    """Drops the triggers that would delete the agent's rows or alter restored ones, and returns their SQL.
 
     Others, such as those that keep a search index, still fire. The transaction hides the gap.
     """

@@ -63,7 +63,7 @@ _IMPLIED_TAGS = {None, "!", *(STANDARD_TAG + name for name in ("str", "map", "se
 
 
 def locate(text: str) -> Layout:
-    """A file of several documents is a list of them."""
+    """The layout of a YAML text. A file of several documents is a list of them."""
     offsets = []
     for events in readings(text):
         try:
@@ -161,7 +161,9 @@ class _Builder:
         return child
 
     def _as_key(self, node: Node) -> Node:
-        """Every key is a string. A list or a map in that place, as in `{{ name }}`, is known by its text."""
+        """The node as a string key. A list or a map in that place, as in `{{ name }}`, is known
+        by its text.
+        """
         target = node.alias_of or node
         if target.quoting:
             return target

@@ -205,7 +205,7 @@ class ValueRemoval(Removal):
         keep_hidden(self._store.folder, self._needle.placeholder)
 
     def warnings(self) -> list[Problem]:
-        """Found by reading the sources as the next snapshot will."""
+        """A warning for each live file that still holds the value, read as the next snapshot will."""
         look = observe(self._config, self._store.key, {}, None, also_hidden=[self._needle.placeholder])
         why = "it still holds the value, in a form that would be recorded again"
         hint = 'Take it out of the file, or add a pattern for it to the config: [secrets] patterns = ["…"]'

@@ -31,7 +31,7 @@ class Crontab:
         return {_PLACE: crontab_line(job)}
 
     def read(self, name: str) -> Texts:
-        """Empty too where cron is missing or bars this user, who can still use another scheduler."""
+        """The job's lines in the crontab. Empty too where cron is missing or bars this user."""
         ours = [line for line in _split(ask("crontab", "-l").stdout) if _is_ours(line, name)]
         return {_PLACE: b"".join(ours).decode(errors="replace")} if ours else {}
 
@@ -74,7 +74,10 @@ def crontab_line(job: Job) -> str:
 
 
 def _quoted(word: str) -> str:
-    """To cron a bare % ends the command. Crons disagree on two backslashes in a row, so '' parts them."""
+    """A word quoted for a crontab line.
+
+    To cron a bare % ends the command. Crons disagree on two backslashes in a row, so '' parts them.
+    """
     return shlex.quote(word).replace("\\", "\\''").replace("%", "\\%")
 
 
@@ -107,7 +110,7 @@ def _replace(name: str, line: bytes) -> None:
 
 
 def _spelt(seconds: float) -> str:
-    """As the config writes it."""
+    """A duration as the config writes it."""
     units = {"d": 86_400, "h": _HOUR, "m": 60}
     return next(
         (f"{seconds / size:g}{unit}" for unit, size in units.items() if seconds % size == 0), f"{seconds:g}s"

@@ -32,7 +32,7 @@ class Job:
 
 
 def job_name(config_file: Path) -> str:
-    """Each config has its own, so several can be scheduled side by side."""
+    """The timer's name for a config. Each has its own, so several can be scheduled side by side."""
     return f"knowngood-{hashlib.sha256(os.fsencode(config_file)).hexdigest()[:8]}"
 
 
@@ -146,7 +146,7 @@ def files_on_trial(texts: Texts) -> Iterator[None]:
 
 
 def write_files(texts: Mapping[str, str | None]) -> None:
-    """None deletes."""
+    """Writes each file, or deletes it where its text is None."""
     for name, text in texts.items():
         path = Path(name)
         try:

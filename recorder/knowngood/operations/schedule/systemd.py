@@ -75,7 +75,7 @@ class Systemd:
 
 
 def service_unit(job: Job, user: str | None) -> str:
-    """`user` makes it a system unit that runs as them."""
+    """The text of the service unit. With `user`, it is a system unit that runs as them."""
     # systemd refuses some characters in a program's path that it accepts in an argument.
     command = ("/usr/bin/env", *job.command) if re.search(r"""["'\\$*?[]""", job.command[0]) else job.command
     return _lines(
@@ -117,7 +117,10 @@ def timer_unit(schedule: Schedule) -> str:
 
 
 def calendars(cron: Cron) -> list[str]:
-    """One expression needs both its day and its weekday to match, so cron's "either" takes two."""
+    """The OnCalendar expressions for a cron line.
+
+    One expression needs both its day and its weekday to match, so cron's "either" takes two.
+    """
     time = f"{_listed(cron.hours, 24)}:{_listed(cron.minutes, 60)}:00"
     month, day = _listed(cron.months, 12), _listed(cron.days, 31)
     weekday = "" if len(cron.weekdays) == 7 else ",".join(_WEEKDAYS[n] for n in sorted(cron.weekdays)) + " "

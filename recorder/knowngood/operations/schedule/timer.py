@@ -55,7 +55,7 @@ def find_timer(config: Config) -> Timer | None:
 
 
 def install_timer(config: Config, choice: str | None, *, dry_run: bool) -> Installation:
-    """With no choice, the scheduler that has it already, or else the one that suits this machine."""
+    """Installs the timer: with the chosen scheduler, the one that has it already, or this machine's usual."""
     job = job_for(config)
     keepers = _keepers(job.name)
     scheduler = SCHEDULERS[choice] if choice else keepers[0] if keepers else _usual_scheduler()

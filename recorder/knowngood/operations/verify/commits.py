@@ -14,7 +14,7 @@ from knowngood_mirror.repository import Repository
 
 @dataclass
 class CheckedCommit:
-    """It holds only until the next commit of its chain is read."""
+    """A commit with its records parsed and checked. It is valid until the next of its chain is read."""
 
     original: Original
     # The snapshot that it is, or that it follows.
@@ -28,7 +28,10 @@ class CheckedCommit:
 
 
 class CommitReader:
-    """Most lines stand unchanged in commit after commit, so each is parsed and checked once."""
+    """Reads and checks the commits of a chain.
+
+    Most lines stand unchanged in commit after commit, so each is parsed and checked once.
+    """
 
     def __init__(self, repository: Repository) -> None:
         self._repository = repository

@@ -25,7 +25,7 @@ _HINT = "Do not rely on this point for that file. Mark another: knowngood good"
 
 
 def drill(state: State, repository: Repository, snapshot: int) -> tuple[Drill, list[VerifyFinding]]:
-    """Secrets are blanked, so nothing that the record hides is written anywhere."""
+    """Restores a state to a temporary folder, with its secrets blank, and checks each file."""
     with TemporaryDirectory(prefix="knowngood-drill-") as folder:
         layout = lay_out(state, repository, Path(folder))
         errors = {

@@ -55,7 +55,7 @@ class Detector(Redactor):
 
 
 class Rules:
-    """Today's rules: the config's, with the values now live in its sources, or else the recorded ones."""
+    """The secret rules to search by: the config's, with the values now live, or else the recorded ones."""
 
     def __init__(self, sources: Iterable[Source], key: bytes, live: Iterable[str], hidden: list[str]) -> None:
         self._sources = {source.name: source for source in sources}
@@ -129,7 +129,7 @@ class SecretScan:
             yield VerifyFinding("secrets", "it holds a secret", _PURGE_VALUE, snapshot, place)
 
     def without_secrets(self, finding: VerifyFinding) -> VerifyFinding:
-        """A file's name can be the secret."""
+        """The finding with secrets redacted, since a file's name can be the secret."""
         redact_text = self._rules.general.redact_text
         path = finding.path and redact_text(finding.path)
         if path != finding.path and finding.check == "secrets":

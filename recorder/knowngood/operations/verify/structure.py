@@ -59,7 +59,7 @@ def _manifest_findings(commit: CheckedCommit) -> Iterator[VerifyFinding]:
 
 
 def privacy_findings(public: CheckedCommit, private: CheckedCommit | None) -> Iterator[VerifyFinding]:
-    """With no private twin, the public manifest's own word says what is local."""
+    """Finds `local` content in a public commit. With no private twin, its own manifest says what is local."""
     changed = public.original.changed
     leaks = [
         record["path"]
@@ -95,7 +95,7 @@ def twin_findings(public: CheckedCommit, private: CheckedCommit) -> Iterator[Ver
 
 
 def sequence_findings(numbers: list[int], purges: list[Json]) -> Iterator[VerifyFinding]:
-    """`numbers` rise by one from 1, but for the runs that a purge says it dropped."""
+    """Finds gaps and disorder in the snapshot numbers, other than the gaps that a purge accounts for."""
     dropped = sorted(run for purge in purges for run in purge["dropped"])
     for earlier, later in pairwise([0, *numbers]):
         if later <= earlier:
@@ -122,7 +122,7 @@ def read_tags(repository: Repository, name: str) -> dict[str, Tag | None]:
 def tag_findings(
     tags: Mapping[str, Tag | None], marks: list[Json], commits: Mapping[int, str], *, may_lag: bool
 ) -> Iterator[VerifyFinding]:
-    """Tags are set after their marks, so with `may_lag` one can be missing, or not yet withdrawn."""
+    """Finds tags that disagree with the marks. With `may_lag`, one may be missing or not yet withdrawn."""
     standing = {mark["tag"]: mark["snapshot"] for mark in marks if not mark.get("revoked")}
     for name, number in standing.items():
         if number not in commits:
@@ -145,7 +145,10 @@ _DELIVER_AGAIN = (
 
 
 def check_mirror(store: Store, mirror: Mirror, commits: Mapping[int, str]) -> VerifyFinding | Problem | None:
-    """`commits` are the snapshots' public ones. A mirror that is only behind is sound."""
+    """Checks that a mirror still holds what was delivered.
+
+    `commits` are the snapshots' public ones. A mirror that is only behind is sound.
+    """
     repository, target, name = store.repository, target_for(store, mirror), f"mirror {mirror.name}"
     delivery = inspect(repository, target)
     trouble = Problem(name, f"it is {delivery.state}: {delivery.why}", delivery.hint)

@@ -96,7 +96,7 @@ class _Audit:
             self.outcomes([VerifyFinding("objects", f"the other checks could not finish: {error.message}")])
 
     def outcomes(self, outcomes: Iterable[VerifyFinding | Problem | None]) -> None:
-        """An error that lasts from snapshot to snapshot is told once."""
+        """Collects findings and problems. One that lasts from snapshot to snapshot is reported once."""
         for outcome in outcomes:
             if isinstance(outcome, Problem):
                 self.verdict.problems.append(outcome)

@@ -28,7 +28,7 @@ class Watch(NamedTuple):
 
 @dataclass
 class Coverage:
-    """Paths are absolute, with links resolved."""
+    """The folders and files that a snapshot would look at. Paths are absolute, with links resolved."""
 
     # The folders that a run walks: the rules of each source that holds one, and its path there.
     walked: dict[str, list[tuple[Policies, str]]] = field(default_factory=dict)
@@ -42,7 +42,7 @@ class Coverage:
     referrers: set[str] = field(default_factory=set)
 
     def watches(self) -> list[Watch]:
-        """As few as cover it all, the shallowest first."""
+        """The fewest watches that cover it all, the shallowest first."""
         recursive = {
             folder: folder not in self.mixed for folder in self.walked if not self._is_reached(folder)
         }

@@ -52,7 +52,10 @@ class Watcher:
         self._troubles: dict[str, str | None] = {}
 
     def stop(self) -> None:
-        """Safe in a signal handler. The run under way ends first, and what was written since is recorded."""
+        """Asks the loop to end.
+
+        Safe in a signal handler. The run under way ends first, and what was written since is recorded.
+        """
         self._stopping = True
         self._inbox.put(None)
 
@@ -70,7 +73,7 @@ class Watcher:
                     self._pace.ran(time.monotonic(), _cpu_seconds() - started, recorded=recorded)
 
     def _wait(self, timers: Timers) -> set[Tick]:
-        """Until a run is due. Returns the timers that asked for it."""
+        """Waits until a run is due, and returns the timers that asked for it."""
         ticks: set[Tick] = set()
         while True:
             due = time.monotonic() if ticks or self._stopping else self._pace.due()
@@ -172,6 +175,6 @@ def _left_work(result: SnapshotResult) -> bool:
 
 
 def _cpu_seconds() -> float:
-    """Ours, and that of the programs we ran."""
+    """The CPU time of this process and of the programs that it ran."""
     children = resource.getrusage(resource.RUSAGE_CHILDREN)
     return time.process_time() + children.ru_utime + children.ru_stime

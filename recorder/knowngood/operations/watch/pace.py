@@ -63,7 +63,7 @@ class Pace:
         return max(wanted, self._last_run - self._credit / TOTAL_SHARE)
 
     def ran(self, now: float, cost: float, *, recorded: bool) -> None:
-        """A run has dealt with all writes so far, for `cost` seconds of CPU."""
+        """Records that a run has dealt with all writes so far, for `cost` seconds of CPU."""
         earned = min(self._credit + (now - self._last_run) * TOTAL_SHARE, SAVINGS)
         self._credit = max(earned - cost, -LONGEST_REST * TOTAL_SHARE)
         self._last_run = now

@@ -74,7 +74,7 @@ class Timers:
             self._set(Tick.POLL, IntervalTrigger(seconds=POLL, timezone=UTC))
 
     def retry(self, wanted: bool) -> None:
-        """Each wait is twice the last, until a run needs no retry."""
+        """Schedules or cancels a retry. Each wait is twice the last, until a run needs no retry."""
         if not wanted:
             self._retry_after = FIRST_RETRY
             self._clear(Tick.RETRY)
