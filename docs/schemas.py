@@ -8,7 +8,8 @@ from dataclasses import is_dataclass
 import msgspec
 
 from knowngood.config.validation import SCHEMAS
-from knowngood.model import checkpoint, fields
+from knowngood.model import checkpoint
+from knowngood.model import records as fields
 from knowngood.model.policy import Policy
 from knowngood.model.state import DatabaseEntry, FileEntry, Table
 from knowngood.store.shapes import SHAPES, Figures

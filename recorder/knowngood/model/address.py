@@ -21,6 +21,12 @@ class Address:
         """The address for a record's `path` and `key` fields."""
         return cls(path, parse_key(pointer))
 
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        """The reverse of `str`. What people type is resolved against the record, by `find_address`."""
+        path, mark, pointer = text.partition("#/")
+        return cls.of(path, mark[1:] + pointer)
+
     @property
     def source(self) -> str:
         return self.path.partition("/")[0]

@@ -5,9 +5,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from knowngood.model.fields import Count
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Record
+from knowngood.model.records import Count, Record
 from knowngood_filters.model import Category, Risk
 
 CommandStatus = Literal["passed", "failed", "timed_out", "could_not_run", "denied", "unknown"]

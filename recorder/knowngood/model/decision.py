@@ -3,9 +3,8 @@
 from dataclasses import dataclass, field, replace
 from typing import Literal, Self
 
-from knowngood.model.fields import Number, Time
 from knowngood.model.jsontext import Json
-from knowngood.model.records import Change, Record, change_from_json
+from knowngood.model.records import Change, Number, Record, Time, change_from_json
 
 Verdict = Literal["accepted", "rejected"]
 # The reason of the snapshot that records what a `reject` took back.

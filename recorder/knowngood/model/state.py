@@ -8,10 +8,9 @@ from urllib.parse import quote
 from msgspec import Meta
 
 from knowngood.model.address import places_of
-from knowngood.model.fields import LinkTarget, Seconds
 from knowngood.model.jsontext import Json
 from knowngood.model.policy import Format, Policy, Shape
-from knowngood.model.records import Record
+from knowngood.model.records import LinkTarget, Record, Seconds
 from knowngood.model.system.files import is_within, with_tilde
 from knowngood_filters.model import Role
 

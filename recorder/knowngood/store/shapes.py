@@ -6,9 +6,21 @@ from typing import Annotated, Any, Literal, TypedDict
 from msgspec import Meta
 
 from knowngood.model.decision import DecisionFields
-from knowngood.model.fields import Count, Name, Number, RecordedPath, Time
 from knowngood.model.jsontext import Json
-from knowngood.model.records import BaseChange, Mark, Problem, Purge, Receipt, Record, Snapshot
+from knowngood.model.records import (
+    BaseChange,
+    Count,
+    Mark,
+    Name,
+    Number,
+    Problem,
+    Purge,
+    Receipt,
+    Record,
+    RecordedPath,
+    Snapshot,
+    Time,
+)
 from knowngood.model.state import BaseEntry
 from knowngood.store import tree
 

@@ -16,13 +16,13 @@ from knowngood_filters.model import Assessment, Difference, Document, Key, Risk
 from knowngood_filters.pointer import overlap
 
 # What a file of some format must be for any parser to read it, where no profile knows the agent's.
+# Every other format is read line by line.
 _SAFEST: dict[formats.Format, Syntax] = {
     "json": Syntax("json"),
     "yaml": Syntax("yaml", bom=True),
     "toml": Syntax("toml"),
-    "jsonl": Syntax("lines"),
-    "ini": Syntax("lines"),
-    "env": Syntax("lines"),
+    "markdown": Syntax("text"),
+    "text": Syntax("text"),
 }
 _READABLE = "readable"
 
@@ -44,7 +44,7 @@ def obstacles_in(pair: Pair, state: State) -> list[Obstacle]:
     entry = state.entries[pair.path]
     if entry.policy.hashes_only:
         return [Obstacle(*each) for each in entry.traces.get("obstacles", ())]
-    syntax = pair.syntax or _SAFEST.get(format_of(pair.entries[0]), Syntax("text"))
+    syntax = pair.syntax or _SAFEST.get(format_of(pair.entries[0]), Syntax("lines"))
     return obstacles(Decoded(pair.text(state), encoding_of(entry) or "utf-8"), syntax)
 
 

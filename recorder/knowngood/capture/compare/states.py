@@ -205,7 +205,7 @@ def _changed(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:
     yield from _bulk_loss(pair, old, new)
     if (old.policy.is_comparable and new.policy.is_comparable) or old.kind == new.kind == "database":
         yield from compare_access(pair, old, new)
-    if old.policy == new.policy or {old.policy, new.policy} == {"track", "local"}:
+    if old.policy == new.policy or (old.policy.holds_text and new.policy.holds_text):
         yield from list(_same_policy(pair, old, new)) or _rewritten(pair, old, new)
 
 

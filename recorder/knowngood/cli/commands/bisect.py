@@ -5,9 +5,8 @@ import click
 from knowngood.cli.app import App, Exit, command, print_notice
 from knowngood.cli.options import WRAPPING, cmd_argument, complete_rev, time_limit
 from knowngood.cli.views.changes import change_table
-from knowngood.cli.views.shell import command_line
+from knowngood.cli.views.phrases import ago, command_line
 from knowngood.cli.views.terminal import Lines, line, screen_width
-from knowngood.cli.views.times import ago
 from knowngood.model import words
 from knowngood.operations import bisect as search
 from knowngood.operations.bisect import Bisection

@@ -13,8 +13,8 @@ from rich.text import Text
 
 from knowngood.cli.app import App, Exit, command, print_notice
 from knowngood.cli.endings import finish_run
+from knowngood.cli.views.phrases import command_line
 from knowngood.cli.views.run import progress_bar, run_view
-from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.terminal import line
 from knowngood.config.load import load_config, read_config
 from knowngood.config.locations import config_path

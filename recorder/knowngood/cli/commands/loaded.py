@@ -9,6 +9,7 @@ from knowngood.cli.endings import finish
 from knowngood.cli.views.changes import loaded_by, spelt_key
 from knowngood.cli.views.terminal import Lines, line
 from knowngood.config.validation import suggestion
+from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.values import masked
 from knowngood.queries.loaded import LoadedFile, LoadedSource, loaded_by_source
@@ -40,7 +41,7 @@ def loaded_view(sources: Sequence[LoadedSource]) -> Lines:
         below: dict[str, list[LoadedFile]] = {}
         paths = {each.path for each in source.files}
         for file in source.files:
-            parent = (file.loaded_by or "").partition("#/")[0]
+            parent = Address.parse(file.loaded_by or "").path
             below.setdefault(parent if parent in paths else "", []).append(file)
         shown: set[str] = set()
         # Files that only name each other have no top, and come last.
@@ -57,6 +58,6 @@ def _tree(
     for file in (each for each in files if each.path not in shown):
         shown.add(file.path)
         facts = f"  {file.role:{_COLUMNS[0]}}{file.policy:{_COLUMNS[1]}}"
-        key = spelt_key((file.loaded_by or "").partition("#")[2])
+        key = spelt_key(Address.parse(file.loaded_by or "").key)
         yield line((facts, "dim"), "  " * depth, masked(file.file), (key and f"  {masked(key)}", "dim"))
         yield from _tree(below.get(file.path, ()), below, shown, depth + 1)

@@ -12,8 +12,8 @@ from knowngood.cli.app import App, Exit, group, subcommand
 from knowngood.cli.endings import finish_run
 from knowngood.cli.options import complete_address, since_option
 from knowngood.cli.views.changes import gist, risk_label
+from knowngood.cli.views.phrases import command_line
 from knowngood.cli.views.run import run_view
-from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.terminal import Lines, fitted, line, screen_width
 from knowngood.config.load import load_config
 from knowngood.config.model import Config

@@ -9,8 +9,8 @@ from knowngood.capture.observe import general_redactor
 from knowngood.cli.app import App, Exit, group, subcommand
 from knowngood.cli.endings import finish, finish_run
 from knowngood.cli.options import addresses_argument, complete_address
+from knowngood.cli.views.phrases import command_line
 from knowngood.cli.views.run import run_view
-from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.terminal import Lines, cells, line, screen_width, short_path
 from knowngood.config.load import load_config
 from knowngood.model.errors import UsageError
@@ -59,7 +59,7 @@ def show(app: App, addresses: tuple[str, ...], everything: bool) -> Exit:
     decisions = list(dict.fromkeys(named)) if addresses else found.all()
     data = {
         "policies": [decision.to_json() for decision in decisions],
-        "unclassified": [decision.path for decision in decisions if decision.policy == "unclassified"],
+        "unclassified": [decision.path for decision in decisions if decision.policy.is_unclaimed],
     }
     app.show(data, lambda: policy_view(decisions, every_path=everything or bool(addresses)), page=True)
     return finish(found.problems)
@@ -84,7 +84,7 @@ def set_(app: App, address: str, name: str, why: str) -> Exit:
         set_policy(config.path, target.source, target.match, name, why, target.table_match)
         result = run_snapshot(load_config(config.path), store, Cause("manual", "policy set"))
     rule = {"path": target.path, "table": target.table, "policy": name, "why": why}
-    lines = policy_set_view(target, name, with_tilde(config.path), was_recorded=was_recorded)
+    lines = policy_set_view(target, Policy(name), with_tilde(config.path), was_recorded=was_recorded)
     app.show(result.to_lazy_json() | {"rule": rule}, lambda: chain(lines, run_view(result)))
     return finish_run(app, result)
 
@@ -107,7 +107,7 @@ def guard(app: App, address: str, why: str) -> Exit:
             "For a table or a key, write a signal rule with key and guard = true in the config.",
         )
     decisions = preview_policies(config).under(target.path) if target.exists else []
-    if decisions and all(each.policy in ("ignore", "summarize", "unclassified") for each in decisions):
+    if decisions and not any(each.policy.is_comparable for each in decisions):
         raise UsageError(
             f"the content of {target.path} is not recorded, so no edit of it would be seen",
             "Track it first: knowngood policy set ADDRESS track --why TEXT",
@@ -130,7 +130,7 @@ def _holds_content(store: Store, target: Target) -> bool:
     return any(
         table_part(target.table) in entry.parts if target.table else entry.parts
         for path, entry in entries.items()
-        if is_within(path, target.path) and entry.policy != "fingerprint"
+        if is_within(path, target.path) and not entry.policy.hashes_only
     )
 
 
@@ -154,15 +154,15 @@ def policy_view(decisions: Sequence[PathPolicy], *, every_path: bool) -> Lines:
     for source, own in groupby(ranked, key=_source):
         yield line((source, "bold"))
         for (policy, (why, origin)), alike in groupby(own, key=lambda each: (each.policy, _reason(each))):
-            note = ", not redacted" if policy == "lfs" else ""
+            note = ", not redacted" if policy.holds_raw_bytes else ""
             yield line((f"  {policy:14}", _POLICIES[policy]), why, (f" ({origin}{note})", "dim"))
             names = sorted(map(_name, alike), key=lambda name: (name.count("/"), name))
-            rows = _UNCLASSIFIED_ROWS if policy == "unclassified" else _ROWS
+            rows = _UNCLASSIFIED_ROWS if policy.is_unclaimed else _ROWS
             yield from (
                 line(_MARGIN, (row, "dim")) for row in (names if every_path else _packed(names, rows))
             )
         yield line()
-    if not any(decision.policy == "unclassified" for decision in decisions):
+    if not any(decision.policy.is_unclaimed for decision in decisions):
         yield line("Nothing is unclassified.")
     if not every_path:
         yield line(("For every path, add --all. For one folder or file, its ADDRESS.", "dim"))
@@ -196,12 +196,12 @@ def _packed(names: list[str], most: int) -> list[str]:
     return rows
 
 
-def policy_set_view(target: Target, policy: str, config: str, *, was_recorded: bool) -> Lines:
+def policy_set_view(target: Target, policy: Policy, config: str, *, was_recorded: bool) -> Lines:
     name = f"{target.path}#/{target.table}" if target.table else target.path
     yield line((name, "bold"), f" is now {policy}, by a rule in {config}.")
     if not target.exists:
         yield line(("Nothing is there yet. The rule will hold when it appears.", "yellow"))
-    if policy == "lfs":
+    if policy.holds_raw_bytes:
         yield line(("Its bytes are not redacted. It is refused if a secret is found in it.", "yellow"))
-    elif was_recorded and policy != "track":
+    elif was_recorded and not policy.mirrors_text:
         yield line("Earlier snapshots still hold its content. To remove that: ", command_line("purge", name))

@@ -11,9 +11,9 @@ from knowngood.cli.consent import Consent, asks_first
 from knowngood.cli.endings import finish
 from knowngood.cli.options import addresses_argument, complete_rev
 from knowngood.cli.views.changes import change_table
+from knowngood.cli.views.phrases import ago
 from knowngood.cli.views.restore import kept_view, problems_view
 from knowngood.cli.views.terminal import Lines, line, screen_width
-from knowngood.cli.views.times import ago
 from knowngood.model import words
 from knowngood.model.errors import UsageError
 from knowngood.model.system.files import with_tilde

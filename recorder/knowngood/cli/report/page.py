@@ -9,8 +9,7 @@ from markupsafe import Markup, escape
 
 from knowngood.cli.report.facts import Report
 from knowngood.cli.views.changes import NEW, OLD, word_runs
-from knowngood.cli.views.shell import command_line
-from knowngood.cli.views.times import local_time
+from knowngood.cli.views.phrases import command_line, local_time
 from knowngood.model import words
 from knowngood.model.clock import timestamp
 from knowngood.model.records import Change

@@ -18,6 +18,7 @@ from knowngood.cli.views.terminal import (
     width_of,
 )
 from knowngood.model import words
+from knowngood.model.address import Address
 from knowngood.model.records import ID_LENGTH, Change
 from knowngood.model.state import split_path
 from knowngood.model.system.files import with_tilde
@@ -50,13 +51,13 @@ def risk_label(risk: Risk) -> Piece:
 
 def loaded_by(address: str, path: str) -> Piece:
     """`loaded by ADDRESS`, without the source's name where that is the path's own."""
-    file, mark, key = address.removeprefix(f"{split_path(path)[0]}/").partition("#/")
-    return f"loaded by {masked(file + spelt_key(mark[1:] + key))}", "dim"
+    loader = Address.parse(address.removeprefix(f"{split_path(path)[0]}/"))
+    return f"loaded by {masked(loader.path + spelt_key(loader.key))}", "dim"
 
 
-def spelt_key(pointer: str) -> str:
-    """A pointer for display, with a path in it unescaped: `#/projects/~/shop`."""
-    return pointer and "#/" + "/".join(map(with_tilde, parse_key(pointer)))
+def spelt_key(key: Key) -> str:
+    """A key for display, with a path in it unescaped: `#/projects/~/shop`."""
+    return "#/" + "/".join(map(with_tilde, key)) if key else ""
 
 
 def tally(changes: Sequence[Change]) -> str:
@@ -255,7 +256,7 @@ def _place(group: Group, width: int) -> str:
     if group.kind in ("skill", "plugin") and len(paths) == 1:
         whole = group.changes[0].path
         return whole if cells(whole) <= width else short_path(group.folder, width)
-    return short_path(next(iter(paths)) if len(paths) == 1 else group.address.partition("#")[0], width)
+    return short_path(next(iter(paths)) if len(paths) == 1 else Address.parse(group.address).path, width)
 
 
 def _without_item(change: Change) -> Change:

@@ -7,8 +7,8 @@ from rich.text import Text
 
 from knowngood.cli.views.changes import change_table, changes_in_full
 from knowngood.cli.views.log import only_the_newest
+from knowngood.cli.views.phrases import ago, local_time
 from knowngood.cli.views.terminal import Lines, cells, ending, fitted, line, screen_width
-from knowngood.cli.views.times import ago, local_time
 from knowngood.model import words
 from knowngood.model.checkpoint import NO_WORK_TREE, Checkpoint, Command, Permission
 from knowngood.model.records import Change

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from knowngood.capture.compare.pair import Findings
 from knowngood.cli.views.changes import RISK_STYLES, changes_in_full, group_table, is_baseline, tally
+from knowngood.cli.views.phrases import ago, local_time
 from knowngood.cli.views.receipts import skipped
 from knowngood.cli.views.terminal import Lines, Piece, fitted, line, screen_width
-from knowngood.cli.views.times import ago, local_time
 from knowngood.model.records import Receipt, Snapshot
 from knowngood.model.values import masked
 from knowngood.queries.blame.writers import Writer

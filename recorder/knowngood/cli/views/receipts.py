@@ -4,8 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 
 from knowngood.cli.views.changes import arrow
+from knowngood.cli.views.phrases import ago
 from knowngood.cli.views.terminal import Lines, cells, ending, fitted, line, padded, screen_width, short_path
-from knowngood.cli.views.times import ago
 from knowngood.model import words
 from knowngood.model.records import Receipt
 from knowngood.model.values import masked

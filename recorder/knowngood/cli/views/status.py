@@ -5,10 +5,9 @@ import textwrap
 from collections.abc import Sequence
 
 from knowngood.cli.views.changes import MARGIN, group_table, loaded_by, tally
+from knowngood.cli.views.phrases import ago, command_line
 from knowngood.cli.views.receipts import skipped
-from knowngood.cli.views.shell import command_line
 from knowngood.cli.views.terminal import Line, Lines, Piece, cells, fitted, line, screen_width
-from knowngood.cli.views.times import ago
 from knowngood.model import words
 from knowngood.model.records import MirrorState
 from knowngood.model.values import masked

@@ -5,6 +5,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from knowngood.capture.hindsight import without_newly_hidden
+from knowngood.model.address import Address
 from knowngood.model.records import Change, Problem
 from knowngood.model.state import State
 from knowngood.model.system.files import is_within, way_to
@@ -93,7 +94,7 @@ def preview_unseen(plan: Plan, recorded: State, targets: Targets) -> None:
     """
     returning = {repair.path for repair in plan.repairs if repair.steps}
     unseen = [repair for repair in plan.repairs if UNSEEN in repair.kept]
-    loaders = {each.path: (recorded.entries[each.path].loaded_by or "").partition("#")[0] for each in unseen}
+    loaders = {each.path: Address.parse(recorded.entries[each.path].loaded_by or "").path for each in unseen}
     while more := {path for path, loader in loaders.items() if loader in returning} - returning:
         returning |= more
     for repair in (each for each in unseen if each.path in returning):

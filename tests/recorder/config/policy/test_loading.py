@@ -4,12 +4,7 @@ from pathlib import Path
 import pytest
 
 from knowngood.config.policy.location import Location
-from knowngood.config.policy.profile import (
-    builtin_profiles,
-    discover,
-    load_profile,
-    locate,
-)
+from knowngood.config.policy.profile import builtin_profiles, discover, load_profile, locate
 from knowngood.config.validation import schema_errors
 from knowngood.model.errors import ConfigError
 from support import write

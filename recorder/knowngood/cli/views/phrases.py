@@ -1,9 +1,20 @@
-"""Commands that a reader can paste."""
+"""Times as people read them, and commands that they can paste."""
 
 import os
 import shlex
+import time
 
 from knowngood.model import words
+from knowngood.model.clock import age, epoch
+
+
+def ago(moment: str) -> str:
+    return f"{words.duration(age(moment))} ago"
+
+
+def local_time(moment: str) -> str:
+    """A recorded time in the local zone, and in a form that a REV accepts."""
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(epoch(moment)))
 
 
 def command_line(*arguments: str) -> str:
