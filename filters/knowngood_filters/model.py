@@ -46,6 +46,11 @@ class Difference:
     old_parents: tuple[Value, ...] = field(default=(), compare=False, repr=False)
     new_parents: tuple[Value, ...] = field(default=(), compare=False, repr=False)
 
+    @property
+    def values(self) -> list[Value]:
+        """The sides that exist: one for an addition or a removal, and two for a change."""
+        return {"added": [self.new], "removed": [self.old], "changed": [self.old, self.new]}[self.kind]
+
 
 class Skip(NamedTuple):
     """Proof that a difference needs no snapshot."""

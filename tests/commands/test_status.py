@@ -11,8 +11,8 @@ import pytest
 from rich.cells import cell_len
 
 from in_process import answer, ask, record
+from knowngood.cli.commands.status import status_view
 from knowngood.cli.views.phrases import command_line
-from knowngood.cli.views.status import status_view
 from knowngood.config.load import load_config
 from knowngood.model.records import Alert, MirrorState, Problem
 from knowngood.queries.reader import open_reader

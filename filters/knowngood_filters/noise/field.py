@@ -17,6 +17,9 @@ ROW_DEPTH = 2
 # Extended JSON writes a value inside a map that only gives its type.
 TYPE_WRAPPERS = ("$date", "$numberLong", "$numberInt", "$numberDouble")
 _FORMAT_SUFFIX = re.compile(r"\.(?:txt|json[c5l]?|ya?ml|toml|ini|env|md|dat|db|sqlite3?)$", re.IGNORECASE)
+_SECONDS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
+_PART = r"(\d{1,9}(?:\.\d+)?) ?(d|days?|h|hours?|m|min|minutes?|s|sec|seconds?),? ?"
+_ELAPSED = rf"(?P<parts>(?:{_PART}){{0,4}})(?:(?P<h>\d{{1,5}}):(?P<m>\d\d)(?::(?P<s>\d\d(?:\.\d+)?))?)?"
 
 
 class RecordPair(NamedTuple):
@@ -148,11 +151,6 @@ def _new_row_as_its_value(difference: Difference) -> Difference:
         old_parents=(*difference.old_parents, {}),
         new_parents=(*difference.new_parents, row),
     )
-
-
-_SECONDS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
-_PART = r"(\d{1,9}(?:\.\d+)?) ?(d|days?|h|hours?|m|min|minutes?|s|sec|seconds?),? ?"
-_ELAPSED = rf"(?P<parts>(?:{_PART}){{0,4}})(?:(?P<h>\d{{1,5}}):(?P<m>\d\d)(?::(?P<s>\d\d(?:\.\d+)?))?)?"
 
 
 def elapsed(value: Value) -> Value:

@@ -36,7 +36,7 @@ def _leaves(difference: Difference) -> Iterator[Difference]:
 
 def _first_applicable(leaf: Difference, rules: Sequence[KeyRule]) -> KeyRule | None:
     # An empty list of permissions that comes with a new entry grants nothing, so there is nothing to protect.
-    is_hollow = leaf.kind != "changed" and _values(leaf)[0] in ([], {})
+    is_hollow = leaf.kind != "changed" and leaf.values[0] in ([], {})
     for rule in rules:
         if covers(rule.key, leaf.key) and _holds(rule, leaf) and not (is_hollow and rule.verdict == "signal"):
             return rule
@@ -48,14 +48,10 @@ def _holds(rule: KeyRule, leaf: Difference) -> bool:
         return False
     if rule.rising and not _rises(leaf):
         return False
-    values = _values(leaf)
+    values = leaf.values
     if rule.pattern is not None and not all(_matches(rule.pattern, value, leaf) for value in values):
         return False
     return (rule.minimum is None and rule.maximum is None) or all(_in_range(rule, each) for each in values)
-
-
-def _values(leaf: Difference) -> list[Value]:
-    return {"added": [leaf.new], "removed": [leaf.old], "changed": [leaf.old, leaf.new]}[leaf.kind]
 
 
 def _rises(leaf: Difference) -> bool:

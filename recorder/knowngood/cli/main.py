@@ -11,7 +11,7 @@ import click
 from knowngood.cli.app import FROM, GLOBAL_OPTIONS, HELP, App, Exit, show_and_exit
 from knowngood.cli.views.terminal import prepare_streams, write_out
 from knowngood.model import jsontext, words
-from knowngood.model.errors import KnowngoodError, UsageError
+from knowngood.model.errors import KnowngoodError, UsageError, describe_bug
 from knowngood.version import __version__
 from knowngood_mirror.errors import GitError
 
@@ -126,17 +126,8 @@ def run(arguments: list[str]) -> int:
         if os.environ.get("KNOWNGOOD_DEBUG"):
             raise
         return _fail(
-            app, _describe_bug(error), "This is a bug in knowngood. The record is whole.", Exit.FAILED
+            app, describe_bug(error), "This is a bug in knowngood. The record is whole.", Exit.FAILED
         )
-
-
-def _describe_bug(error: Exception) -> str:
-    """Its type and place, and not its text, which may quote a secret."""
-    import traceback
-
-    frames = traceback.extract_tb(error.__traceback__)[-4:]
-    places = ", ".join(f"{os.path.basename(frame.filename)}:{frame.lineno}" for frame in frames)
-    return f"unexpected {type(error).__name__} at {places}"
 
 
 def _fail(app: App, message: str, hint: str, code: Exit) -> int:

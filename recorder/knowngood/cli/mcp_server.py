@@ -13,7 +13,7 @@ from pydantic import Field
 from knowngood.capture.compare.pair import Findings
 from knowngood.capture.tasks.compact import recorded_checkpoints
 from knowngood.model import jsontext, words
-from knowngood.model.errors import KnowngoodError
+from knowngood.model.errors import explain
 from knowngood.model.jsontext import Json
 from knowngood.queries.addresses import find_address
 from knowngood.queries.blame.changes import history, require_blamable
@@ -29,7 +29,6 @@ from knowngood.queries.revisions import resolve, resolve_start
 from knowngood.queries.selection import Selection
 from knowngood.store.index import Index
 from knowngood.version import __version__
-from knowngood_mirror.errors import GitError
 
 OpenReader = Callable[[], AbstractContextManager[Reader]]
 
@@ -126,11 +125,9 @@ class Tools:
         try:
             with self._open_reader() as reader:
                 yield reader
-        except (KnowngoodError, GitError) as error:
-            raise ToolError(words.visible(f"{error.message}. {error.hint}")) from None
         except Exception as error:
-            # The SDK would log its text, which may quote a secret.
-            raise ToolError(f"unexpected {type(error).__name__}. Try: knowngood doctor") from None
+            # The SDK would log its own text, which may quote a secret.
+            raise ToolError(words.visible(". ".join(explain(error)))) from None
 
 
 def build_server(open_reader: OpenReader) -> MCPServer:

@@ -17,6 +17,30 @@ from knowngood_filters.model import RISKS, Category
 from knowngood_mirror.errors import GitError
 
 Completer = Callable[[click.Context, click.Parameter, str], list[str]]
+T = TypeVar("T")
+NEWEST = 30
+RISK = click.Choice(RISKS, case_sensitive=False)
+risk_option = click.option("--risk", type=RISK, default="low", help="Only changes of at least this risk.")
+category_option = click.option(
+    "--category",
+    "categories",
+    type=click.Choice(get_args(Category), case_sensitive=False),
+    metavar="NAME",
+    multiple=True,
+    help=f"Only changes of this category: {', '.join(get_args(Category))}.",
+)
+limit_option = click.option(
+    "-n", "--limit", type=click.IntRange(min=1), metavar="N", help="List only the newest N."
+)
+all_option = click.option(
+    "--all", "everything", is_flag=True, help=f"List all, not only the newest {NEWEST}. --json implies it."
+)
+# Everything from CMD's first word on is CMD's own.
+WRAPPING = {"allow_interspersed_args": False}
+timeout_option = click.option(
+    "--timeout", metavar="AGE", help="End CMD and all that it started after this long."
+)
+cmd_argument = click.argument("cmd", metavar="-- CMD...", nargs=-1, required=True, type=click.UNPROCESSED)
 
 
 def _revs(reader: Reader) -> list[str]:
@@ -45,22 +69,8 @@ complete_address = _completer(_addresses)
 complete_either = _completer(_revs, _addresses)
 
 
-T = TypeVar("T")
-
-NEWEST = 30
-RISK = click.Choice(RISKS, case_sensitive=False)
-
 addresses_argument = click.argument(
     "addresses", metavar="[ADDRESS]...", nargs=-1, shell_complete=complete_address
-)
-risk_option = click.option("--risk", type=RISK, default="low", help="Only changes of at least this risk.")
-category_option = click.option(
-    "--category",
-    "categories",
-    type=click.Choice(get_args(Category), case_sensitive=False),
-    metavar="NAME",
-    multiple=True,
-    help=f"Only changes of this category: {', '.join(get_args(Category))}.",
 )
 since_option = click.option(
     "--since", metavar="REV", shell_complete=complete_rev, help="Start after this snapshot or time."
@@ -72,19 +82,6 @@ until_option = click.option(
     shell_complete=complete_rev,
     help="End at this snapshot or time.",
 )
-limit_option = click.option(
-    "-n", "--limit", type=click.IntRange(min=1), metavar="N", help="List only the newest N."
-)
-all_option = click.option(
-    "--all", "everything", is_flag=True, help=f"List all, not only the newest {NEWEST}. --json implies it."
-)
-
-# Everything from CMD's first word on is CMD's own.
-WRAPPING = {"allow_interspersed_args": False}
-timeout_option = click.option(
-    "--timeout", metavar="AGE", help="End CMD and all that it started after this long."
-)
-cmd_argument = click.argument("cmd", metavar="-- CMD...", nargs=-1, required=True, type=click.UNPROCESSED)
 
 
 def time_limit(timeout: str | None) -> float | None:

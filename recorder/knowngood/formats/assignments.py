@@ -15,6 +15,7 @@ _PEM_LINES = regex(
     re.MULTILINE,
 )
 _PADDED = regex(r"\s*+(?=.*[0-9])(?=.*[a-z])(?=.*[A-Z])[A-Za-z0-9+/_-]{20,}+={1,2}\s*+")
+Spelling = Callable[[str], str]
 
 
 def end_of_line_or_key(text: str, start: int) -> int:
@@ -29,9 +30,6 @@ def end_of_line_or_key(text: str, start: int) -> int:
 def is_pasted_key(line: str) -> bool:
     """Whether a line is the start of a PEM block, or base64 whose padding looks like an assignment."""
     return line.lstrip().startswith("-----BEGIN ") or bool(_PADDED.fullmatch(line))
-
-
-Spelling = Callable[[str], str]
 
 
 def lines(entries: Value, prefix: str, sign: str, spell: Spelling) -> str:

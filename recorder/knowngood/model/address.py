@@ -8,6 +8,17 @@ from knowngood.model.system.files import is_within
 from knowngood_filters.model import Key
 from knowngood_filters.pointer import format_key, parse_key
 
+HOME = "@home"
+ROOT = "@root"
+# Policy for the whole machine, which an administrator sets.
+SYSTEM = "@system"
+PLACES = (HOME, ROOT, SYSTEM)
+# What `Entry.read_as` holds for a file of which only the agent's version is kept.
+VERSION = "@version"
+NOT_LOADED = "it is still there, but no longer loaded"
+NOW_RECORDED = "now recorded"
+_ADMINISTERED = ("etc", "usr", "opt", "bin", "sbin", "lib", "nix", "Library", "System", "Applications")
+
 
 @dataclass(frozen=True)
 class Address:
@@ -37,20 +48,6 @@ class Address:
 
     def __str__(self) -> str:
         return f"{self.path}#{self.pointer}" if self.key else self.path
-
-
-HOME = "@home"
-ROOT = "@root"
-# Policy for the whole machine, which an administrator sets.
-SYSTEM = "@system"
-PLACES = (HOME, ROOT, SYSTEM)
-
-# What `Entry.read_as` holds for a file of which only the agent's version is kept.
-VERSION = "@version"
-NOT_LOADED = "it is still there, but no longer loaded"
-NOW_RECORDED = "now recorded"
-
-_ADMINISTERED = ("etc", "usr", "opt", "bin", "sbin", "lib", "nix", "Library", "System", "Applications")
 
 
 def is_outside(name: str) -> bool:

@@ -6,6 +6,16 @@ from datetime import datetime
 
 from knowngood.model.errors import UsageError
 
+_SECONDS = {
+    **dict.fromkeys(("ms",), 0.001),
+    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
+    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
+    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
+    **dict.fromkeys(("d", "day", "days"), 86_400),
+    **dict.fromkeys(("w", "week", "weeks"), 604_800),
+}
+_PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([a-zA-Z]+) *"
+
 
 def timestamp(seconds: float | None = None) -> str:
     """The given epoch seconds, or the present, as the record writes times."""
@@ -19,17 +29,6 @@ def epoch(moment: str) -> float:
 def age(moment: str) -> float:
     """Seconds since `moment`."""
     return time.time() - epoch(moment)
-
-
-_SECONDS = {
-    **dict.fromkeys(("ms",), 0.001),
-    **dict.fromkeys(("s", "sec", "secs", "second", "seconds"), 1),
-    **dict.fromkeys(("m", "min", "mins", "minute", "minutes"), 60),
-    **dict.fromkeys(("h", "hr", "hrs", "hour", "hours"), 3600),
-    **dict.fromkeys(("d", "day", "days"), 86_400),
-    **dict.fromkeys(("w", "week", "weeks"), 604_800),
-}
-_PART = r"([0-9]{1,9}(?:\.[0-9]{1,9})?) *([a-zA-Z]+) *"
 
 
 def parse_duration(text: str) -> float:

@@ -6,6 +6,7 @@ from itertools import takewhile
 
 from knowngood.model import jsontext, words
 from knowngood.model.records import Change
+from knowngood.model.words import masked
 from knowngood_filters.model import Value
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
@@ -13,10 +14,6 @@ SECRET_CHANGED = "secret changed"
 
 _READS_AS_ANOTHER_TYPE = re.compile(r"true|false|null|-?\d+(\.\d+)?|\[\]|\{\}")
 _LEAD_IN = 8
-
-
-def masked(text: str) -> str:
-    return PLACEHOLDER.sub("<secret>", text)
 
 
 def as_text(value: Value) -> str:

@@ -30,14 +30,14 @@ def shorten(text: str, width: int) -> str:
 
 def excerpt(line: str, width: int = 160) -> str:
     """The start of a line, cut between words: `purge` could not find half of a secret."""
-    line = PLACEHOLDER.sub("<secret>", line)
+    line = masked(line)
     return line if len(line) <= width else re.sub(r"[!-~]*$", "", line[:width]).rstrip() + "…"
 
 
 def brief(value: Value, width: int = 40) -> str:
     """A value on one short line, with each placeholder shown as `<secret>`."""
     text = value if isinstance(value, str) and value else jsontext.dumps(value)
-    return shorten(visible(PLACEHOLDER.sub("<secret>", text[: width * 8])), width)
+    return shorten(visible(masked(text[: width * 8])), width)
 
 
 def plural(count: int, noun: str, nouns: str | None = None) -> str:
@@ -66,3 +66,8 @@ def duration(seconds: float) -> str:
 def install_extra(name: str) -> str:
     """The hint for installing an extra. It never uses the package's name, which on PyPI is not ours."""
     return f"Install knowngood again with that extra. In its clone: pipx install --force '.[{name}]'"
+
+
+def masked(text: str) -> str:
+    """The text with each placeholder shown as `<secret>`, since a fingerprint tells a reader nothing."""
+    return PLACEHOLDER.sub("<secret>", text)

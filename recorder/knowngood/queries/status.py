@@ -36,68 +36,6 @@ class NextStep:
     choices: list[Arguments]
 
 
-HAND_OFF = NextStep("Hand off", [("handoff",)])
-
-
-def next_steps(
-    changes: list[Change], before: State, live: State, lost: Sequence[str], since: str | None
-) -> Iterator[NextStep]:
-    """The commands to suggest, for changes that come riskiest first and for paths that are `lost`.
-
-    `since` is the REV that the changes are measured from, or None if no one REV names that state.
-    """
-    if lost:
-        yield NextStep("Revert", [("restore", "last", lost[0])])
-    elif risky := next((each for each in changes if can_be_restored(each, before, live)), None):
-        addresses = risky.paths if risky.aspect == "name" else [risky.address]
-        exact = [("restore", since, *addresses)] if since and not _came_into_view_after(before, risky) else []
-        yield NextStep("Revert", [*exact, ("reject", risky.id)])
-    if changes:
-        is_mixed = changes[0].risk == "high" != changes[-1].risk
-        yield NextStep("Accept", [("accept", "--below", "high") if is_mixed else ("good",)])
-        yield NextStep("Review", [("review",)])
-        harmless = [_exclusion(each) for each in reversed(changes) if _may_be_excluded(each)]
-        yield NextStep("Exclude", [*harmless[:1], ("noise", "suggest")])
-    elif since not in ("good", None):
-        yield NextStep("Accept", [("good",)])
-    yield HAND_OFF
-
-
-def can_be_restored(change: Change, *states: State) -> bool:
-    """Whether the record can take the change back. It needs the content, and a rotated secret stays."""
-    if change.aspect not in ("content", "name", "mode", "link", "owner") or is_rotation(
-        change.old, change.new
-    ):
-        return False
-    entries = [entry for state in states if (entry := state.entries.get(change.path))]
-    table = next(iter(parse_key(change.key)), "")
-    if any(entry.kind == "database" for entry in entries) and table:
-        tables = [tables_of(entry)[table] for entry in entries if table in tables_of(entry)]
-        return bool(tables) and all(each.policy.holds_text for each in tables)
-    return all(entry.policy.holds_content for entry in entries)
-
-
-def _came_into_view_after(state: State, change: Change) -> bool:
-    """Whether the change is measured from a later first record, so that restoring `state` would leave it."""
-    is_new_file = change.kind == "added" and not change.key and change.line is None
-    is_held = is_new_file or change.paths[-1] in state.entries
-    return not is_held or split_path(change.path)[0] not in state.sources
-
-
-def _may_be_excluded(change: Change) -> bool:
-    """Whether to suggest ignoring the change. Never if it could steer the agent."""
-    is_unclassified = change.kind == "added" and not change.key and change.new is None
-    is_value = change.kind == "changed" and bool(change.key)
-    is_harmless = change.aspect == "content" and change.category == "other" and change.risk != "high"
-    return is_harmless and (is_value or is_unclassified)
-
-
-def _exclusion(change: Change) -> Arguments:
-    if change.key:
-        return ("noise", "add", change.address, *_WHY)
-    return ("policy", "set", change.path, "ignore", *_WHY)
-
-
 @dataclass(frozen=True)
 class Status:
     name: str
@@ -204,3 +142,65 @@ def _size(folder: Path) -> int:
             with suppress(OSError):  # a run may be at work
                 total += os.lstat(f"{parent}/{name}").st_size
     return total
+
+
+HAND_OFF = NextStep("Hand off", [("handoff",)])
+
+
+def next_steps(
+    changes: list[Change], before: State, live: State, lost: Sequence[str], since: str | None
+) -> Iterator[NextStep]:
+    """The commands to suggest, for changes that come riskiest first and for paths that are `lost`.
+
+    `since` is the REV that the changes are measured from, or None if no one REV names that state.
+    """
+    if lost:
+        yield NextStep("Revert", [("restore", "last", lost[0])])
+    elif risky := next((each for each in changes if can_be_restored(each, before, live)), None):
+        addresses = risky.paths if risky.aspect == "name" else [risky.address]
+        exact = [("restore", since, *addresses)] if since and not _came_into_view_after(before, risky) else []
+        yield NextStep("Revert", [*exact, ("reject", risky.id)])
+    if changes:
+        is_mixed = changes[0].risk == "high" != changes[-1].risk
+        yield NextStep("Accept", [("accept", "--below", "high") if is_mixed else ("good",)])
+        yield NextStep("Review", [("review",)])
+        harmless = [_exclusion(each) for each in reversed(changes) if _may_be_excluded(each)]
+        yield NextStep("Exclude", [*harmless[:1], ("noise", "suggest")])
+    elif since not in ("good", None):
+        yield NextStep("Accept", [("good",)])
+    yield HAND_OFF
+
+
+def can_be_restored(change: Change, *states: State) -> bool:
+    """Whether the record can take the change back. It needs the content, and a rotated secret stays."""
+    if change.aspect not in ("content", "name", "mode", "link", "owner") or is_rotation(
+        change.old, change.new
+    ):
+        return False
+    entries = [entry for state in states if (entry := state.entries.get(change.path))]
+    table = next(iter(parse_key(change.key)), "")
+    if any(entry.kind == "database" for entry in entries) and table:
+        tables = [tables_of(entry)[table] for entry in entries if table in tables_of(entry)]
+        return bool(tables) and all(each.policy.holds_text for each in tables)
+    return all(entry.policy.holds_content for entry in entries)
+
+
+def _came_into_view_after(state: State, change: Change) -> bool:
+    """Whether the change is measured from a later first record, so that restoring `state` would leave it."""
+    is_new_file = change.kind == "added" and not change.key and change.line is None
+    is_held = is_new_file or change.paths[-1] in state.entries
+    return not is_held or split_path(change.path)[0] not in state.sources
+
+
+def _may_be_excluded(change: Change) -> bool:
+    """Whether to suggest ignoring the change. Never if it could steer the agent."""
+    is_unclassified = change.kind == "added" and not change.key and change.new is None
+    is_value = change.kind == "changed" and bool(change.key)
+    is_harmless = change.aspect == "content" and change.category == "other" and change.risk != "high"
+    return is_harmless and (is_value or is_unclassified)
+
+
+def _exclusion(change: Change) -> Arguments:
+    if change.key:
+        return ("noise", "add", change.address, *_WHY)
+    return ("policy", "set", change.path, "ignore", *_WHY)

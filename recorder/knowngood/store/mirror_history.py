@@ -25,6 +25,10 @@ from knowngood.version import __version__
 from knowngood_mirror.fetch import require_whole
 from knowngood_mirror.refs import HEADS
 
+# So many commits are read about as quickly as a saved index is.
+SHORT_HISTORY = 200
+_SAVED_BY = (__version__, INDEX_VERSION)
+
 
 class MirrorHistory(History):
     def __init__(self, repository: CheckedRepository, branch: str) -> None:
@@ -55,11 +59,6 @@ class MirrorHistory(History):
     def _report(self) -> DailyReport | None:
         data = self._reports and self.repository.read(self._reports, tree.REPORT)
         return DailyReport.from_json(json.loads(data)) if data else None
-
-
-# So many commits are read about as quickly as a saved index is.
-SHORT_HISTORY = 200
-_SAVED_BY = (__version__, INDEX_VERSION)
 
 
 class MirrorIndex(Index):

@@ -1,6 +1,5 @@
-"""A hook must stay silent, so it notes its errors for `doctor`."""
+"""A hook must stay silent, so it logs its errors for `doctor`."""
 
-import os
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -8,9 +7,8 @@ from typing import NamedTuple
 
 from knowngood.capture.tasks.spool import Tasks, append_lines, read_lines
 from knowngood.model import store_layout as layout
-from knowngood.model.errors import KnowngoodError
+from knowngood.model.errors import KnowngoodError, explain
 from knowngood.store.version import require_known_store
-from knowngood_mirror.errors import GitError
 
 _LARGEST_LOG = 256 * 1024
 _WEEK = 7 * 86_400
@@ -39,16 +37,3 @@ def recent_hook_errors(store: Path, seconds: float = _WEEK) -> list[HookError]:
     """Newest first."""
     errors = [HookError(*line) for line in read_lines(Tasks(store).error_log)]
     return [error for error in reversed(errors) if error.time > time.time() - seconds]
-
-
-def explain(error: BaseException) -> tuple[str, str]:
-    """A message and a hint. Of a stranger's error only the type and place, as its text may quote a secret."""
-    if isinstance(error, KnowngoodError | GitError):
-        return error.message, error.hint
-    if isinstance(error, OSError):
-        return error.strerror or "a file could not be used", "Check the store's disk space and permissions."
-    frame = error.__traceback__
-    while frame and frame.tb_next:
-        frame = frame.tb_next
-    place = f" at {os.path.basename(frame.tb_frame.f_code.co_filename)}:{frame.tb_lineno}" if frame else ""
-    return f"unexpected {type(error).__name__}{place}", "This is a bug in knowngood."

@@ -11,6 +11,8 @@ from knowngood.model import words
 from knowngood.operations import bisect as search
 from knowngood.operations.bisect import Bisection
 
+_MOST_CHANGES = 12
+
 
 @command(
     "knowngood bisect -- sh -c 'grep -q manual \"$KNOWNGOOD_STATE/hermes/config.yaml\"'",
@@ -42,9 +44,6 @@ def bisect(app: App, cmd: tuple[str, ...], good: str | None, bad: str | None, ti
     for problem in result.problems:
         print_notice(f"{problem.path} was not laid out: {problem.error}")
     return Exit.INCOMPLETE if result.problems else Exit.DONE
-
-
-_MOST_CHANGES = 12
 
 
 def bisection_view(result: Bisection) -> Lines:

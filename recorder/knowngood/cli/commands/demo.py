@@ -13,9 +13,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from knowngood.cli.app import App, Exit, command
+from knowngood.cli.commands.status import status_view
 from knowngood.cli.views.phrases import command_line
 from knowngood.cli.views.restore import KEYS, group_screen
-from knowngood.cli.views.status import status_view
 from knowngood.cli.views.terminal import Lines, line
 from knowngood.config.load import load_config
 from knowngood.config.model import Config

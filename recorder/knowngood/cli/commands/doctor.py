@@ -10,6 +10,9 @@ from knowngood.config.locations import config_path
 from knowngood.model import words
 from knowngood.operations.doctor.checkup import Checkup
 
+_STYLES = {"ok": "green", "skipped": "dim", "warning": "yellow", "error": "bold red"}
+_LEVEL, _NAME = 9, 14
+
 
 @command("knowngood doctor")
 def doctor(app: App) -> Exit:
@@ -25,10 +28,6 @@ def doctor(app: App) -> Exit:
     for error in errors if app.quiet else ():
         print_notice(f"error: {' '.join(error.message.split())}. {error.hint}")
     return Exit.FAILED if errors else Exit.DONE
-
-
-_STYLES = {"ok": "green", "skipped": "dim", "warning": "yellow", "error": "bold red"}
-_LEVEL, _NAME = 9, 14
 
 
 def checkup_view(checkup: Checkup) -> Iterator[Text]:

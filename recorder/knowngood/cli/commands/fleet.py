@@ -16,6 +16,10 @@ from knowngood.queries.fleet.variations import Variation
 from knowngood.queries.review.groups import grouped
 from knowngood_filters.model import Value
 
+_MOST_DIFFERENCES = 15
+_NAMED_HOSTS = 4
+_STYLES = {"high": "bold red", "medium": "yellow", "low": ""}
+
 
 @command("knowngood fleet git@example.com:ops/agents.git")
 @click.argument("url")
@@ -29,11 +33,6 @@ def fleet(app: App, url: str, hosts: tuple[str, ...], everything: bool) -> Exit:
     found = read_fleet(url, hosts)
     app.show(found.to_json(), lambda: fleet_view(found, everything=everything))
     return finish(found.problems)
-
-
-_MOST_DIFFERENCES = 15
-_NAMED_HOSTS = 4
-_STYLES = {"high": "bold red", "medium": "yellow", "low": ""}
 
 
 def fleet_view(fleet: Fleet, *, everything: bool) -> Iterator[Text]:

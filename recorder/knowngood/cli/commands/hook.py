@@ -1,15 +1,18 @@
 """knowngood hook. An agent's own calls are answered before this is loaded: see cli/fast_path.py."""
 
+from collections.abc import Iterator
 from contextlib import suppress
 
 import click
+from rich.text import Text
 
 from knowngood.capture.sessions.agent import Agent, agent_names
 from knowngood.cli.app import App, Exit, group, print_notice, subcommand
-from knowngood.cli.views.checkpoint import hooks_view
+from knowngood.cli.views.terminal import line
 from knowngood.config.locations import config_path
+from knowngood.model import words
 from knowngood.model.errors import ConfigError
-from knowngood.operations.hooks.install import install_hooks, remove_hooks
+from knowngood.operations.hooks.install import Installed, install_hooks, remove_hooks
 
 _AGENT = click.argument("name", metavar="AGENT", type=click.Choice(agent_names()))
 
@@ -47,3 +50,17 @@ def remove(app: App, name: str) -> Exit:
     result = remove_hooks(config, Agent(name))
     app.show(result.to_json(), lambda: hooks_view(result))
     return Exit.DONE
+
+
+def hooks_view(result: Installed, advice: str | None = None) -> Iterator[Text]:
+    if not result.events:
+        yield line(
+            f"Removed the hooks from {result.file}."
+            if result.changed
+            else f"No hooks of ours in {result.file}."
+        )
+    elif result.changed:
+        yield line(f"Set {words.plural(len(result.events), 'hook')} in {result.file}.")
+        yield from [line(advice)] if advice else []
+    else:
+        yield line(f"The hooks in {result.file} are set already.")

@@ -34,6 +34,18 @@ from knowngood.queries.reader import Reader
 from knowngood.store.deliver import explain_shared_mirrors
 from knowngood.store.store import Store, writing
 
+FIRST_STEPS = "`knowngood good` marks this state"
+STEPS_AFTER_A_LOSS = "`knowngood restore {} --memory` brings back the lost machine's files"
+VERBS = {
+    "track": "keep",
+    "lfs": "keep in LFS",
+    "local": "keep, not mirror",
+    "fingerprint": "fingerprint",
+    "summarize": "summarize",
+    "ignore": "leave alone",
+    "unclassified": "unclassified",
+}
+
 
 @command("knowngood init ~/code/shop /srv/bot")
 @click.argument("folders", metavar="[PATH]...", nargs=-1, type=click.Path(path_type=Path))
@@ -143,20 +155,6 @@ def _show(app: App, setup: Setup, store: Store, result: SnapshotResult, steps: s
     data = result.to_lazy_json() | {"config": str(setup.config.path), "added": setup.added}
     reader = partial(Reader.on_machine, setup.config, store)
     app.show(data, lambda: setup_view(setup, read_policies(reader()).all(), result, steps))
-
-
-FIRST_STEPS = "`knowngood good` marks this state"
-STEPS_AFTER_A_LOSS = "`knowngood restore {} --memory` brings back the lost machine's files"
-
-VERBS = {
-    "track": "keep",
-    "lfs": "keep in LFS",
-    "local": "keep, not mirror",
-    "fingerprint": "fingerprint",
-    "summarize": "summarize",
-    "ignore": "leave alone",
-    "unclassified": "unclassified",
-}
 
 
 def setup_view(

@@ -11,7 +11,7 @@ from knowngood.cli.views.terminal import Lines, line
 from knowngood.config.validation import suggestion
 from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
-from knowngood.model.values import masked
+from knowngood.model.words import masked
 from knowngood.queries.loaded import LoadedFile, LoadedSource, loaded_by_source
 from knowngood.queries.policies import first_look
 

@@ -20,6 +20,12 @@ from knowngood.store.deliver import deliver_all
 from knowngood.store.outgoing import Outgoing, find_outgoing, was_purged
 from knowngood.store.store import Store, reading, writing
 
+NO_MIRRORS = "The config names no mirror. Add one: knowngood init --mirror URL"
+CANNOT_RECALL = (
+    "A reseed cannot recall what has left a mirror. Clones, forks, backups and a git host's caches keep "
+    "the old history, and so does a remote until it collects garbage. Rotate any secret that was in it."
+)
+
 
 @group("knowngood mirror sync --dry-run")
 def mirror(app: App) -> None:
@@ -105,13 +111,6 @@ def _finish(app: App, mirrors: list[MirrorState], more: Json) -> Exit:
         if each.in_trouble or (each.why and not app.quiet):
             print_notice(f"mirror {each.name} is {each.state}: {each.why}. {each.hint}")
     return Exit.INCOMPLETE if any(each.in_trouble for each in mirrors) else Exit.DONE
-
-
-NO_MIRRORS = "The config names no mirror. Add one: knowngood init --mirror URL"
-CANNOT_RECALL = (
-    "A reseed cannot recall what has left a mirror. Clones, forks, backups and a git host's caches keep "
-    "the old history, and so does a remote until it collects garbage. Rotate any secret that was in it."
-)
 
 
 def sync_view(mirrors: list[MirrorState]) -> Iterator[Text]:

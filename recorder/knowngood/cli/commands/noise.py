@@ -40,6 +40,8 @@ from knowngood.queries.targets import find_key
 from knowngood.store.store import writing
 from knowngood_filters.pointer import format_key
 
+_CHANGES_SHOWN = 5
+
 
 @group("knowngood noise suggest", reads=True)
 def noise(app: App) -> None:
@@ -155,9 +157,6 @@ def forget(app: App, address: str) -> Exit:
         )
     app.show({"forgotten": forgotten}, lambda: forgotten_view(forgotten))
     return Exit.DONE
-
-
-_CHANGES_SHOWN = 5
 
 
 def suggestions_view(found: Suggestions, *, every_change: bool) -> Lines:

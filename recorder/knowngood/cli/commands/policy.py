@@ -24,6 +24,18 @@ from knowngood.queries.targets import Target, find_target
 from knowngood.store.store import Store, has_history, writing
 
 POLICIES = ("track", "summarize", "fingerprint", "lfs", "local", "ignore")
+# In the order they are shown, each with its style.
+_POLICIES: dict[Policy, str] = {
+    Policy.TRACK: "green",
+    Policy.LFS: "yellow",
+    Policy.LOCAL: "green",
+    Policy.FINGERPRINT: "cyan",
+    Policy.SUMMARIZE: "cyan",
+    Policy.IGNORE: "dim",
+    Policy.UNCLASSIFIED: "yellow",
+}
+_MARGIN = " " * 16
+_ROWS, _UNCLASSIFIED_ROWS = 2, 10
 
 
 @group(
@@ -132,20 +144,6 @@ def _holds_content(store: Store, target: Target) -> bool:
         for path, entry in entries.items()
         if is_within(path, target.path) and not entry.policy.hashes_only
     )
-
-
-# In the order they are shown, each with its style.
-_POLICIES: dict[Policy, str] = {
-    Policy.TRACK: "green",
-    Policy.LFS: "yellow",
-    Policy.LOCAL: "green",
-    Policy.FINGERPRINT: "cyan",
-    Policy.SUMMARIZE: "cyan",
-    Policy.IGNORE: "dim",
-    Policy.UNCLASSIFIED: "yellow",
-}
-_MARGIN = " " * 16
-_ROWS, _UNCLASSIFIED_ROWS = 2, 10
 
 
 def policy_view(decisions: Sequence[PathPolicy], *, every_path: bool) -> Lines:

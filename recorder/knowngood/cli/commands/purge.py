@@ -21,6 +21,7 @@ from knowngood.operations.purge.value import ValueRemoval
 from knowngood.queries.addresses import find_addresses
 
 _VALUE_BYTES = 16_384
+_LISTED_PATHS = 20
 
 
 @command("knowngood purge --value --yes < leaked-token.txt")
@@ -83,9 +84,6 @@ def _as_json(plan: PurgePlan, mirrors: list[MirrorState] | None) -> Json:
     """The plan as JSON. `mirrors` is None until the plan is applied."""
     outcome = {"applied": mirrors is not None, "mirrors": [mirror.to_json() for mirror in mirrors or ()]}
     return plan.to_json() | outcome
-
-
-_LISTED_PATHS = 20
 
 
 def purge_view(plan: PurgePlan, mirrors: list[MirrorState] | None) -> Lines:

@@ -6,13 +6,14 @@ import termios
 import tty
 from collections.abc import Iterator
 from contextlib import contextmanager
+from itertools import islice
 
 import click
 
 from knowngood.cli.app import App, Exit, command
 from knowngood.cli.options import complete_address, operator_name
-from knowngood.cli.views.changes import changes_in_full, tally
-from knowngood.cli.views.restore import KEYS, group_screen, kept_view, problems_view
+from knowngood.cli.views.changes import changes_in_full
+from knowngood.cli.views.restore import KEYS, group_screen, kept_view, left_view, problems_view
 from knowngood.cli.views.terminal import Lines, line, print_lines
 from knowngood.model.errors import UsageError
 from knowngood.operations import review as deciding
@@ -99,13 +100,8 @@ class _Walk:
         )
 
     def ending(self, found: OpenChanges) -> Lines:
-        left = self._last.left if self._last else found.changes
-        if self._last and self._last.mark:
-            yield line(
-                "Nothing is left open: ", (f"snapshot {self._last.mark.snapshot} is known good", "green"), "."
-            )
-        else:
-            yield line(f"Still open: {tally(left)}" if left else "Nothing is open.")
+        """The first line of what `accept` and `reject` end with."""
+        return islice(left_view(self._last or deciding.Review([], [], found.changes)), 1)
 
 
 @contextmanager

@@ -5,13 +5,12 @@ from collections.abc import Sequence
 
 import click
 
-from knowngood.capture.sessions.hook_errors import explain
 from knowngood.capture.tasks.compact import program
 from knowngood.cli.app import App, Exit, command, print_notice
 from knowngood.cli.options import RISK, WRAPPING, cmd_argument, time_limit, timeout_option
-from knowngood.model.errors import UsageError
+from knowngood.model.errors import UsageError, explain
 from knowngood.model.system.process import Ending
-from knowngood.model.values import masked
+from knowngood.model.words import masked
 from knowngood.operations.gate import check_gate
 from knowngood.operations.tasks import manual
 from knowngood_filters.model import Risk

@@ -20,6 +20,8 @@ from knowngood.operations.schedule.timer import (
     remove_timer,
 )
 
+_INSTALL = "knowngood schedule install"
+
 
 @group("knowngood schedule install")
 def schedule(app: App) -> None:
@@ -64,9 +66,6 @@ def remove(app: App, dry_run: bool) -> Exit:
 def _warn(timer: Timer | None) -> None:
     for warning in timer.warnings if timer else ():
         print_notice(f"warning: {warning.message}. {warning.hint}")
-
-
-_INSTALL = "knowngood schedule install"
 
 
 def install_view(installation: Installation, *, dry_run: bool) -> Iterator[Text]:

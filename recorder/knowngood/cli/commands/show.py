@@ -17,6 +17,8 @@ from knowngood.queries.log import read_entry
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.revisions import resolve
 
+_LAYOUT = re.compile(r"(\r?\n|\t)")
+
 
 @command("knowngood show good 'hermes/config.yaml#/model'", reads=True)
 @click.argument("rev", default="last", shell_complete=complete_rev)
@@ -49,9 +51,6 @@ def _show_content(app: App, reader: Reader, revision: Revision, address: str) ->
         app.show(data, lambda: content_view(content_text(content)), page=True)
     else:
         write_out([for_a_pipe(content_text(content))])
-
-
-_LAYOUT = re.compile(r"(\r?\n|\t)")
 
 
 def content_text(content: AddressContent) -> str:

@@ -18,6 +18,9 @@ from knowngood_filters.model import Risk
 SLOTS = 72
 _TICKS = 4
 _DAY = 86400
+# The newest so many snapshots are listed, and as many again of the older high-risk and known-good ones.
+_LISTED = 100
+_CARDS_IN_A_GROUP = 100
 
 
 @dataclass
@@ -42,52 +45,6 @@ class Timeline:
     @property
     def most_skipped(self) -> float:
         return max(slot.skipped for slot in self.slots) or 1.0
-
-
-def draw_timeline(
-    snapshots: Sequence[Snapshot], known_good: Collection[int], skipped: Mapping[int, int], end: float
-) -> Timeline:
-    """Spreads snapshots and skips over equal slots of time.
-
-    `skipped` counts by the snapshot that they led up to, and under 0 those since the last.
-
-    The record does not keep the time of each, so a count is spread evenly back to the snapshot before.
-    """
-    times = {each.snapshot: epoch(each.time) for each in reversed(snapshots)}
-    start = min(times.values())
-    span = max(end, *times.values(), start + 1) - start
-    slots = [Slot(start + span * index / SLOTS) for index in range(SLOTS)]
-    places = {number: (moment - start) / span * SLOTS for number, moment in times.items()}
-    for each in reversed(snapshots):
-        slot = slots[min(int(places[each.snapshot]), SLOTS - 1)]
-        slot.risks[each.risk] += 1
-        slot.snapshots.append(each.snapshot)
-        if each.snapshot in known_good:
-            slot.known_good.append(each.snapshot)
-    before = 0.0
-    for number, place in [*places.items(), (0, SLOTS)]:
-        _spread(slots, skipped.get(number, 0), *sorted((before, place)))
-        before = place
-    return Timeline(slots, _ticks(start, span))
-
-
-def _spread(slots: list[Slot], count: int, start: float, end: float) -> None:
-    if start == end:
-        slots[min(int(start), SLOTS - 1)].skipped += count
-        return
-    for index in range(int(start), math.ceil(end)):
-        slots[index].skipped += count * (min(end, index + 1) - max(start, index)) / (end - start)
-
-
-def _ticks(start: float, span: float) -> dict[float, str]:
-    form = "%Y-%m-%d" if span > 8 * _DAY else "%d %b %H:%M" if span > 600 else "%H:%M:%S"
-    shares = (index / _TICKS for index in range(_TICKS + 1))
-    return {100 * share: time.strftime(form, time.localtime(start + span * share)) for share in shares}
-
-
-# The newest so many snapshots are listed, and as many again of the older high-risk and known-good ones.
-_LISTED = 100
-_CARDS_IN_A_GROUP = 100
 
 
 @dataclass(frozen=True)
@@ -159,3 +116,44 @@ def read_report(reader: Reader, since: Revision | None, end: Revision) -> Report
 def _worth_listing(snapshots: list[Snapshot], known_good: Collection[int]) -> list[Snapshot]:
     older = [each for each in snapshots[_LISTED:] if each.risk == "high" or each.snapshot in known_good]
     return [*snapshots[:_LISTED], *older[:_LISTED]]
+
+
+def draw_timeline(
+    snapshots: Sequence[Snapshot], known_good: Collection[int], skipped: Mapping[int, int], end: float
+) -> Timeline:
+    """Spreads snapshots and skips over equal slots of time.
+
+    `skipped` counts by the snapshot that they led up to, and under 0 those since the last.
+
+    The record does not keep the time of each, so a count is spread evenly back to the snapshot before.
+    """
+    times = {each.snapshot: epoch(each.time) for each in reversed(snapshots)}
+    start = min(times.values())
+    span = max(end, *times.values(), start + 1) - start
+    slots = [Slot(start + span * index / SLOTS) for index in range(SLOTS)]
+    places = {number: (moment - start) / span * SLOTS for number, moment in times.items()}
+    for each in reversed(snapshots):
+        slot = slots[min(int(places[each.snapshot]), SLOTS - 1)]
+        slot.risks[each.risk] += 1
+        slot.snapshots.append(each.snapshot)
+        if each.snapshot in known_good:
+            slot.known_good.append(each.snapshot)
+    before = 0.0
+    for number, place in [*places.items(), (0, SLOTS)]:
+        _spread(slots, skipped.get(number, 0), *sorted((before, place)))
+        before = place
+    return Timeline(slots, _ticks(start, span))
+
+
+def _spread(slots: list[Slot], count: int, start: float, end: float) -> None:
+    if start == end:
+        slots[min(int(start), SLOTS - 1)].skipped += count
+        return
+    for index in range(int(start), math.ceil(end)):
+        slots[index].skipped += count * (min(end, index + 1) - max(start, index)) / (end - start)
+
+
+def _ticks(start: float, span: float) -> dict[float, str]:
+    form = "%Y-%m-%d" if span > 8 * _DAY else "%d %b %H:%M" if span > 600 else "%H:%M:%S"
+    shares = (index / _TICKS for index in range(_TICKS + 1))
+    return {100 * share: time.strftime(form, time.localtime(start + span * share)) for share in shares}

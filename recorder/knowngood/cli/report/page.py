@@ -13,9 +13,16 @@ from knowngood.cli.views.phrases import command_line, local_time
 from knowngood.model import words
 from knowngood.model.clock import timestamp
 from knowngood.model.records import Change
-from knowngood.model.values import as_text, describe_secret_change, masked, outline, sides
+from knowngood.model.values import as_text, describe_secret_change, outline, sides
+from knowngood.model.words import masked
 from knowngood.queries.review.groups import grouped
 from knowngood_filters.model import Value
+
+_SHORT = 120
+_CONTEXT = 200
+_LONGEST = 3000
+RunKind = Literal["same", "old", "new", "note"]
+_KINDS: dict[str, RunKind] = {"": "same", OLD: "old", NEW: "new"}
 
 
 def render(report: Report) -> str:
@@ -50,14 +57,6 @@ def _shown(value: object) -> object:
 def _lines(text: str) -> Markup:
     """Like `_shown`, with line breaks kept."""
     return Markup("\n").join(escape(_shown(line)) for line in text.split("\n"))
-
-
-_SHORT = 120
-_CONTEXT = 200
-_LONGEST = 3000
-
-RunKind = Literal["same", "old", "new", "note"]
-_KINDS: dict[str, RunKind] = {"": "same", OLD: "old", NEW: "new"}
 
 
 class TextRun(NamedTuple):

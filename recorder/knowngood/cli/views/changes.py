@@ -28,10 +28,10 @@ from knowngood.model.values import (
     contrast,
     describe_secret_change,
     glimpse,
-    masked,
     outline,
     sides,
 )
+from knowngood.model.words import masked
 from knowngood.queries.review.groups import Group, first_words
 from knowngood_filters.alignment import gaps, matches
 from knowngood_filters.identity import item_name
@@ -43,6 +43,9 @@ RISK_STYLES: dict[Risk, str] = {"high": "bold red", "medium": "yellow", "low": "
 # What stands under a change's risk begins this far in.
 MARGIN = " " * 8
 _SHORT_VALUES = 66
+OLD, NEW = "red", "green"
+_TOKEN = re.compile(rf"{PLACEHOLDER.pattern}|\w+|[ \t]+|.", re.DOTALL)
+_MARKS = {OLD: "[-{}-]", NEW: "{{+{}+}}"}
 
 
 def risk_label(risk: Risk) -> Piece:
@@ -190,12 +193,6 @@ def difference_rows(kind: str, old: Value, new: Value) -> Iterator[list[Piece]]:
     if kind != "removed":
         for row in outline(new):
             yield [(f"+ {row}", NEW)]
-
-
-OLD, NEW = "red", "green"
-
-_TOKEN = re.compile(rf"{PLACEHOLDER.pattern}|\w+|[ \t]+|.", re.DOTALL)
-_MARKS = {OLD: "[-{}-]", NEW: "{{+{}+}}"}
 
 
 def arrow(old: Value, new: Value, width: int) -> list[Piece]:

@@ -13,8 +13,7 @@ from knowngood.model import words
 from knowngood.model.checkpoint import NO_WORK_TREE, Checkpoint, Command, Permission
 from knowngood.model.records import Change
 from knowngood.model.system.files import with_tilde
-from knowngood.model.values import masked
-from knowngood.operations.hooks.install import Installed
+from knowngood.model.words import masked
 from knowngood.operations.tasks.undo import Undo
 from knowngood.queries.tasks.catalog import summary, without_edits
 from knowngood.queries.tasks.diff import FileDiff
@@ -35,6 +34,7 @@ _CLAIMS = {
 }
 
 SectionRow = Sequence[str | tuple[str, str]]
+_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def checkpoint_view(task: Checkpoint) -> Iterator[Text]:
@@ -108,20 +108,6 @@ def resume_view(result: Resumption) -> Iterator[Text]:
     yield from _claims(task)
     if not result.moved:
         yield line("The files are as the task left them.")
-
-
-def hooks_view(result: Installed, advice: str | None = None) -> Iterator[Text]:
-    if not result.events:
-        yield line(
-            f"Removed the hooks from {result.file}."
-            if result.changed
-            else f"No hooks of ours in {result.file}."
-        )
-    elif result.changed:
-        yield line(f"Set {words.plural(len(result.events), 'hook')} in {result.file}.")
-        yield from [line(advice)] if advice else []
-    else:
-        yield line(f"The hooks in {result.file} are set already.")
 
 
 def _is_tiny(task: Checkpoint) -> bool:
@@ -234,9 +220,6 @@ def _claims(task: Checkpoint, rows: int = _ROWS) -> Iterator[Text]:
 def _ways_back(task: Checkpoint) -> Iterator[str]:
     if task.standing != "undone" and (task.runtime or any(each.kind != "touched" for each in task.files)):
         yield f"knowngood checkpoint undo {task.short_id}"
-
-
-_STYLES = {"+": "green", "-": "red", "@": "dim"}
 
 
 def task_diff_view(task: Checkpoint, files: Sequence[FileDiff], changes: Sequence[Change]) -> Lines:

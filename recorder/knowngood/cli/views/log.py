@@ -8,12 +8,16 @@ from knowngood.cli.views.phrases import ago, local_time
 from knowngood.cli.views.receipts import skipped
 from knowngood.cli.views.terminal import Lines, Piece, fitted, line, screen_width
 from knowngood.model.records import Receipt, Snapshot
-from knowngood.model.values import masked
+from knowngood.model.words import masked
 from knowngood.queries.blame.writers import Writer
 from knowngood.queries.log import LogEntry
 from knowngood.queries.review.groups import grouped
 
 _GROUPS_SHOWN = 5
+# A group of more changes than this is one line, unless all is asked for. A high one may be longer.
+_IN_FULL = {"high": 12, "medium": 4, "low": 4}
+# A diff of so few changes is never folded.
+_SHORT = 12
 
 
 def log_view(entries: Sequence[LogEntry], *, has_more: bool, with_writers: bool) -> Lines:
@@ -74,12 +78,6 @@ def snapshot_view(entry: LogEntry, receipts: list[Receipt]) -> Lines:
     yield from (line((f"{name:12}", "dim"), masked(fact)) for name, fact in facts.items() if fact)
     yield line((f"{'Holds':12}", "dim"), (tally(entry.changes), RISK_STYLES[snapshot.risk]))
     yield from findings_in_full(Findings(entry.changes, receipts))
-
-
-# A group of more changes than this is one line, unless all is asked for. A high one may be longer.
-_IN_FULL = {"high": 12, "medium": 4, "low": 4}
-# A diff of so few changes is never folded.
-_SHORT = 12
 
 
 def diff_view(start: str, end: str, findings: Findings, *, everything: bool) -> Lines:

@@ -8,7 +8,7 @@ from knowngood.cli.views.phrases import ago
 from knowngood.cli.views.terminal import Lines, cells, ending, fitted, line, padded, screen_width, short_path
 from knowngood.model import words
 from knowngood.model.records import Receipt
-from knowngood.model.values import masked
+from knowngood.model.words import masked
 from knowngood_filters.model import SkipClass
 
 _RULE_WIDTH = 14

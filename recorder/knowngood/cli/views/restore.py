@@ -1,4 +1,4 @@
-"""The outcome of a restore, an accept or a reject."""
+"""What a restore, an accept or a reject did, and the screens of a review."""
 
 from collections.abc import Collection, Sequence
 from itertools import islice
@@ -7,13 +7,17 @@ from knowngood.cli.views.changes import changes_in_full, group_table, tally
 from knowngood.cli.views.terminal import Lines, line, screen_width
 from knowngood.model import words
 from knowngood.model.records import Problem
-from knowngood.model.values import masked
+from knowngood.model.words import masked
 from knowngood.operations.restore.model import Kept
 from knowngood.operations.review import Review
 from knowngood.queries.review.groups import Group, grouped, split
 
 # Of one file's keys that stay for one reason. Every credential is named all the same.
 _MOST_KEYS = 5
+KEYS = "[k]eep  [r]eject  [s]plit  [n]ext (skip)  [a]ll of it  [q]uit "
+_ROWS = 18
+_SHOWN = 5
+_SCREEN_OF_CHANGES = 4
 
 
 def kept_view(kept: Sequence[Kept]) -> Lines:
@@ -34,14 +38,6 @@ def problems_view(problems: Sequence[Problem], unread: Collection[str] = ()) -> 
         label = "Unread" if problem.path in unread else "Refused"
         yield line((label, "bold red"), f" {problem.path}: {masked(problem.error)}")
         yield line("  ", (problem.hint, "dim"))
-
-
-KEYS = "[k]eep  [r]eject  [s]plit  [n]ext (skip)  [a]ll of it  [q]uit "
-
-_ROWS = 18
-_SHOWN = 5
-
-_SCREEN_OF_CHANGES = 4
 
 
 def review_view(review: Review) -> Lines:

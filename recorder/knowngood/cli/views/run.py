@@ -13,6 +13,10 @@ from knowngood.operations.snapshot.earning import Earning
 from knowngood.operations.snapshot.result import SnapshotResult
 from knowngood.queries.subject import subject
 
+QUIET_SECONDS = 0.4
+REDRAW_SECONDS = 0.1
+_CLEAR_LINE = "\r\x1b[K"
+
 
 def run_view(result: SnapshotResult) -> Lines:
     if result.outcome == "recorded":
@@ -58,11 +62,6 @@ def _nothing_new(result: SnapshotResult) -> str:
 
 def _standing(mirror: MirrorState) -> str:
     return f"Mirror {mirror.name}: {mirror.state}"
-
-
-QUIET_SECONDS = 0.4
-REDRAW_SECONDS = 0.1
-_CLEAR_LINE = "\r\x1b[K"
 
 
 @contextmanager

@@ -20,6 +20,7 @@ Row = dict[str, SqlValue]
 
 STRAY_BYTE = re.compile("[\udc80-\udcff]")
 _NOT_TEXT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\udc80-\udcff]")
+Order = tuple[Any, ...]
 
 
 @dataclass(frozen=True)
@@ -121,9 +122,6 @@ def fill_cell(cell: Cell, secret_for: Callable[[str], str]) -> SqlValue:
 def same(one: Cell, other: Cell) -> bool:
     """Whether two cells are equal, in type too: Python holds that 1 == 1.0."""
     return type(one) is type(other) and one == other
-
-
-Order = tuple[Any, ...]
 
 
 def row_key(cells: Sequence[Cell], twin: int | None = None) -> str:

@@ -25,6 +25,9 @@ _SAFE_MODULES = {"fts3", "fts4", "fts5", "rtree", "rtree_i32"}
 # 1 GB in pages of 4 KB, which ends a schema that fills its own tables.
 _MAX_PAGES = 2**18
 _HINT = "Nothing was written. Read the rows with `knowngood show`."
+# Places in the header.
+_JOURNAL_MODE = slice(18, 20)
+_WRITE_COUNTERS = (slice(24, 28), slice(40, 44), slice(92, 96))
 
 
 def database_bytes(schema: bytes, tables: Mapping[str, Iterable[Row]]) -> tuple[bytes, list[str]]:
@@ -96,11 +99,6 @@ def _authorize(action: int, _: object, detail: str | None, *__: object) -> int:
     unsafe_module = action == sqlite3.SQLITE_CREATE_VTABLE and (detail or "").lower() not in _SAFE_MODULES
     denied = unsafe_module or action in (sqlite3.SQLITE_ATTACH, sqlite3.SQLITE_RECURSIVE)
     return sqlite3.SQLITE_DENY if denied else sqlite3.SQLITE_OK
-
-
-# Places in the header.
-_JOURNAL_MODE = slice(18, 20)
-_WRITE_COUNTERS = (slice(24, 28), slice(40, 44), slice(92, 96))
 
 
 def compacted(copy: bytes) -> bytes | None:

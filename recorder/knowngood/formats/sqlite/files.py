@@ -25,6 +25,11 @@ _SHARED_FIRST, _SHARED_BYTES = _PENDING_BYTE + 2, 510
 _CHUNK_BYTES = 1024 * 1024
 # Writes this close together can share a file time. Some file systems count whole seconds, in twos.
 _CLOCK_TICK_NS, _COARSE_TICK_NS = 20_000_000, 2_000_000_000
+HEADER_BYTES = 32
+_FRAME_HEADER = struct.Struct(">II8sII")
+_BYTE_ORDERS = {b"\x37\x7f\x06\x82": "<", b"\x37\x7f\x06\x83": ">"}
+_PAGE_SIZES = {2**power for power in range(9, 17)}
+Checksum = tuple[int, int]
 
 
 class Unsteady(ReadError):
@@ -190,14 +195,6 @@ def _open_regular(path: str) -> int:
         os.close(descriptor)
         raise ReadError("the database or one of its side files is not a regular file", "Move it away.")
     return descriptor
-
-
-HEADER_BYTES = 32
-_FRAME_HEADER = struct.Struct(">II8sII")
-_BYTE_ORDERS = {b"\x37\x7f\x06\x82": "<", b"\x37\x7f\x06\x83": ">"}
-_PAGE_SIZES = {2**power for power in range(9, 17)}
-
-Checksum = tuple[int, int]
 
 
 def replay(log: IO[bytes], header: bytes, copy: IO[bytes], deadline: Deadline) -> None:

@@ -22,6 +22,8 @@ _FAST_LOADER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 
 # An event, and where it starts and ends.
 LocatedEvent = tuple[Any, int, int]
+_BETWEEN_SCALARS = regex(r"(?P<comment>#.*)|^%.*|[!&*][^\s]+", re.MULTILINE)
+_IMPLIED_TAGS = {None, "!", *(STANDARD_TAG + name for name in ("str", "map", "seq"))}
 
 
 def readings(text: str) -> Iterator[Iterator[LocatedEvent]]:
@@ -56,10 +58,6 @@ def _expand_tabs(text: str, width: int) -> tuple[str, Callable[[int], int]]:
 
     expanded = _INDENT_WITH_TAB.sub(expand, text)
     return expanded, lambda offset: offset - growth[bisect_right(ends, offset) - 1]
-
-
-_BETWEEN_SCALARS = regex(r"(?P<comment>#.*)|^%.*|[!&*][^\s]+", re.MULTILINE)
-_IMPLIED_TAGS = {None, "!", *(STANDARD_TAG + name for name in ("str", "map", "seq"))}
 
 
 def locate(text: str) -> Layout:

@@ -12,8 +12,7 @@ from collections.abc import Callable
 from subprocess import DEVNULL, PIPE, Popen
 from typing import ParamSpec, TypeVar
 
-from knowngood.model.errors import ConfigError, KnowngoodError, UsageError
-from knowngood_mirror.errors import GitError
+from knowngood.model.errors import ConfigError, KnowngoodError, UsageError, explain
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -61,10 +60,7 @@ def serve() -> None:
 
 
 def _as_public(error: Exception) -> tuple[type[KnowngoodError], str, str]:
-    if isinstance(error, KnowngoodError | GitError):
-        kind = next((each for each in (ConfigError, UsageError) if isinstance(error, each)), KnowngoodError)
-        return kind, error.message, error.hint
     if isinstance(error, OSError | sqlite3.OperationalError):
         return KnowngoodError, str(error), _DOCTOR
-    # Its text may quote a secret.
-    return KnowngoodError, f"unexpected {type(error).__name__}", "This is a bug in knowngood."
+    kind = next((each for each in (ConfigError, UsageError) if isinstance(error, each)), KnowngoodError)
+    return kind, *explain(error)

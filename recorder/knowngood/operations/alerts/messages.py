@@ -28,6 +28,15 @@ from knowngood_filters.secrets.placeholder import fingerprint
 # After so long with no flip, it has come to rest.
 _REST_SECONDS = 24 * 3600
 _LOOKED_BACK = 100
+MessageEvent = Literal["change", "check", "stalled", "mirror", "gate"]
+_OUTBOX_LENGTH = 100
+_CHANGES_SHOWN = 20
+_VALUE_WIDTH = 200
+_CLEARED = {
+    "check": "check {} no longer fails",
+    "stalled": "{} is no longer stalled",
+    "mirror": "mirror {} is no longer in trouble",
+}
 
 
 class Flaps:
@@ -66,18 +75,6 @@ class Flaps:
         return fingerprint(
             self._store.key, jsontext.dumps([change.path, change.key.rstrip("0123456789"), *sides])
         )
-
-
-MessageEvent = Literal["change", "check", "stalled", "mirror", "gate"]
-
-_OUTBOX_LENGTH = 100
-_CHANGES_SHOWN = 20
-_VALUE_WIDTH = 200
-_CLEARED = {
-    "check": "check {} no longer fails",
-    "stalled": "{} is no longer stalled",
-    "mirror": "mirror {} is no longer in trouble",
-}
 
 
 @dataclass(frozen=True)

@@ -42,6 +42,12 @@ from knowngood_mirror.delivery import inspect
 from knowngood_mirror.git import require_version
 
 Level = Literal["ok", "skipped", "warning", "error"]
+_PROBLEMS_SHOWN = 5
+_TOO_LITTLE_ROOM, _LITTLE_ROOM = 50_000_000, 500_000_000
+_INSTALL = "Run: knowngood schedule install"
+_UNATTENDED = ("schedule", "watch")
+_RECENT_RUNS = 20
+_ERRORS_SHOWN = 3
 
 
 @dataclass(frozen=True)
@@ -50,10 +56,6 @@ class Diagnosis:
     message: str
     # Every warning and error has one.
     hint: str = ""
-
-
-_PROBLEMS_SHOWN = 5
-_TOO_LITTLE_ROOM, _LITTLE_ROOM = 50_000_000, 500_000_000
 
 
 def check_git() -> Iterator[Diagnosis]:
@@ -178,10 +180,6 @@ def _typed(path: Path) -> str:
 
 
 _NOTHING_RECORDED = Diagnosis("skipped", "no record to check")
-_INSTALL = "Run: knowngood schedule install"
-_UNATTENDED = ("schedule", "watch")
-_RECENT_RUNS = 20
-_ERRORS_SHOWN = 3
 
 
 def check_schedule(config: Config, store: Store | None) -> Iterator[Diagnosis]:

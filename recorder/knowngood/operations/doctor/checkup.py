@@ -6,11 +6,10 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from knowngood.capture.sessions.hook_errors import explain
 from knowngood.config.load import load_config
 from knowngood.config.model import Config
 from knowngood.model import words
-from knowngood.model.errors import KnowngoodError
+from knowngood.model.errors import KnowngoodError, explain
 from knowngood.model.jsontext import Json
 from knowngood.model.system.files import with_tilde
 from knowngood.operations.doctor import checks

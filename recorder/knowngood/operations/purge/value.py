@@ -38,6 +38,12 @@ _TELLING_LINE = 16
 # Views cut a long value short. Less of it than this beside the ellipsis tells nothing.
 _TELLING_PIECE = 4
 _OTHER_SPELLINGS = {"'": ["''"], '"': ['""'], "/": ["~1"], "~": ["~0"], " ": ["+"], "\n": ["\r\n", "\\r\\n"]}
+MIN_LENGTH = 6
+# Fields that hold our own times, numbers and places. A value that reads like one must leave them valid.
+_OURS = (
+    *("count", "created", "dropped", "ended", "first", "id", "last", "line", "mtime", "owner", "parts"),
+    *("revoked", "snapshot", "started", "tag", "time", "updated"),
+)
 
 
 class Needle:
@@ -138,14 +144,6 @@ def _spellings(character: str) -> str:
     if character.isascii() and not character.isalnum():
         patterns.append(r"\\{1,8}?" + re.escape(json.dumps(character)[1:-1].removeprefix("\\")))
     return f"(?:{'|'.join(patterns)})"
-
-
-MIN_LENGTH = 6
-# Fields that hold our own times, numbers and places. A value that reads like one must leave them valid.
-_OURS = (
-    *("count", "created", "dropped", "ended", "first", "id", "last", "line", "mtime", "owner", "parts"),
-    *("revoked", "snapshot", "started", "tag", "time", "updated"),
-)
 
 
 class ValueRemoval(Removal):

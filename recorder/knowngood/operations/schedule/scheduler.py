@@ -21,6 +21,19 @@ from knowngood_mirror.git import require_version
 _SYSTEM_PATH = ("/usr/local/bin", "/usr/bin", "/bin")
 # The default store is found by the first, and git's own settings by the second.
 _FOLDER_VARIABLES = ("XDG_STATE_HOME", "XDG_CONFIG_HOME")
+# The text of a timer, by the file that holds it.
+Texts = dict[str, str]
+OTHER_SCHEDULER = "Or choose another scheduler with --with, or keep `knowngood watch` running."
+_PATIENCE = 30
+# The intervals that a cron line keeps evenly, in seconds. `*/7` would end each hour with 4 minutes.
+_EVEN_LINES = {
+    60: "* * * * *",
+    **{60 * minutes: f"*/{minutes} * * * *" for minutes in range(2, 60) if 60 % minutes == 0},
+    3600: "0 * * * *",
+    **{3600 * hours: f"0 */{hours} * * *" for hours in range(2, 24) if 24 % hours == 0},
+    86_400: "0 0 * * *",
+    7 * 86_400: "0 0 * * 0",
+}
 
 
 @dataclass(frozen=True)
@@ -73,13 +86,6 @@ def _locating_variables(config: Config) -> dict[str, str]:
     )
     names = sorted({*_FOLDER_VARIABLES, *VARIABLE.findall(locations)})
     return {name: os.environ[name] for name in names if os.environ.get(name)}
-
-
-# The text of a timer, by the file that holds it.
-Texts = dict[str, str]
-
-OTHER_SCHEDULER = "Or choose another scheduler with --with, or keep `knowngood watch` running."
-_PATIENCE = 30
 
 
 @dataclass(frozen=True)
@@ -160,17 +166,6 @@ def write_files(texts: Mapping[str, str | None]) -> None:
                 f"cannot write {with_tilde(path)}: {error.strerror}",
                 f"Run this as a user who may (root, for a system timer). {OTHER_SCHEDULER}",
             ) from None
-
-
-# The intervals that a cron line keeps evenly, in seconds. `*/7` would end each hour with 4 minutes.
-_EVEN_LINES = {
-    60: "* * * * *",
-    **{60 * minutes: f"*/{minutes} * * * *" for minutes in range(2, 60) if 60 % minutes == 0},
-    3600: "0 * * * *",
-    **{3600 * hours: f"0 */{hours} * * *" for hours in range(2, 24) if 24 % hours == 0},
-    86_400: "0 0 * * *",
-    7 * 86_400: "0 0 * * 0",
-}
 
 
 def exact_line(schedule: Schedule) -> str | None:

@@ -25,6 +25,10 @@ from knowngood_mirror.repository import Repository
 from knowngood_mirror.tags import Tag
 
 _ALWAYS_THERE = (tree.IDENTITY, tree.SNAPSHOT, tree.MANIFEST, tree.SOURCES, tree.CHANGES, tree.HANDOFF)
+_SET_AGAIN = "The list in the history is the truth. Set the tags from it: knowngood mirror sync"
+_DELIVER_AGAIN = (
+    "Run `knowngood mirror sync`. If that does not mend it, move the mirror away and run it again."
+)
 
 
 def lost_history(store: Path) -> VerifyFinding | None:
@@ -110,9 +114,6 @@ def sequence_findings(numbers: list[int], purges: list[Json]) -> Iterator[Verify
             yield VerifyFinding("sequence", why, snapshot=later)
 
 
-_SET_AGAIN = "The list in the history is the truth. Set the tags from it: knowngood mirror sync"
-
-
 def read_tags(repository: Repository, name: str) -> dict[str, Tag | None]:
     """One store's tags, by name. None for one that is not annotated."""
     tags = browse.read_tags(repository, f"{TAGS}good/{name}/")
@@ -137,11 +138,6 @@ def tag_findings(
     excused = {mark["tag"] for mark in marks} if may_lag else set()
     for name in sorted(tags.keys() - standing.keys() - excused):
         yield VerifyFinding("tags", "no known-good point stands behind the tag", _SET_AGAIN, path=name)
-
-
-_DELIVER_AGAIN = (
-    "Run `knowngood mirror sync`. If that does not mend it, move the mirror away and run it again."
-)
 
 
 def check_mirror(store: Store, mirror: Mirror, commits: Mapping[int, str]) -> VerifyFinding | Problem | None:

@@ -18,6 +18,15 @@ from knowngood.config.model import Config, Source
 from knowngood.config.policy.resolve import Policies
 from knowngood.model import limits
 
+# Opening is left out, or a run's own reads would start the next. Watchdog 7 added the last three.
+_KINDS = (
+    *("FileCreated", "FileModified", "FileMoved", "FileDeleted", "DirCreated", "DirMoved", "DirDeleted"),
+    *("FileAttrib", "DirAttrib", "EventsLost"),
+)
+_FILTER = [getattr(events, f"{kind}Event") for kind in _KINDS if hasattr(events, f"{kind}Event")]
+_DATABASE_LOG = re.compile(r"-(wal|journal)$")
+_SURVEYS = 3
+
 
 class Watch(NamedTuple):
     folder: str
@@ -126,16 +135,6 @@ def _inode(folder: str) -> int | None:
         return os.stat(folder).st_ino
     except OSError:
         return None
-
-
-# Opening is left out, or a run's own reads would start the next. Watchdog 7 added the last three.
-_KINDS = (
-    *("FileCreated", "FileModified", "FileMoved", "FileDeleted", "DirCreated", "DirMoved", "DirDeleted"),
-    *("FileAttrib", "DirAttrib", "EventsLost"),
-)
-_FILTER = [getattr(events, f"{kind}Event") for kind in _KINDS if hasattr(events, f"{kind}Event")]
-_DATABASE_LOG = re.compile(r"-(wal|journal)$")
-_SURVEYS = 3
 
 
 class Touch(NamedTuple):

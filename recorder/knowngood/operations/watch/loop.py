@@ -8,10 +8,9 @@ from contextlib import closing
 from dataclasses import dataclass
 from queue import Empty, SimpleQueue
 
-from knowngood.capture.sessions.hook_errors import explain
 from knowngood.config.load import load_config
 from knowngood.config.model import Config
-from knowngood.model.errors import KnowngoodError
+from knowngood.model.errors import KnowngoodError, explain
 from knowngood.model.records import Record
 from knowngood.operations.alerts.outbox import has_unsent, send_notifications
 from knowngood.operations.record import take_snapshot

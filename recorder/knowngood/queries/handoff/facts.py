@@ -20,6 +20,7 @@ from knowngood_filters.model import RISKS
 
 # A task that is still open can lose its claim to a place, so a few more are kept for each.
 _KEPT_PER_PLACE = 3
+_LISTED_SINGLY = 3
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,40 @@ class ChosenTasks:
     # The last that left claims.
     claimed: Checkpoint | None
     newest: Checkpoint | None
+
+
+@dataclass(frozen=True)
+class ListedChange:
+    change: Change
+    # The last snapshot that had a part in it. None if none has recorded it yet.
+    snapshot: int | None
+    # Whether things are back as they were.
+    undone: bool = False
+    # Where it stands for many that are no riskier.
+    group: Group | None = None
+
+
+@dataclass(frozen=True)
+class HandoffFacts:
+    name: str
+    last: Snapshot
+    known_good: Mark | None
+    # The snapshot that the changes are measured from.
+    since: int
+    # The most important first.
+    changes: Sequence[ListedChange]
+    receipts: Sequence[Receipt]
+    # The lines of record/policies.jsonl.
+    policies: Sequence[Json]
+    problems: Sequence[Problem]
+    tasks: ChosenTasks
+    summary: Summary = field(default_factory=dict)
+    # Oldest first.
+    decisions: Sequence[Decision] = ()
+    alerts: Sequence[Alert] = ()
+    # When the sources were read, if that was for this handoff.
+    read_at: str | None = None
+    mirrors: Sequence[MirrorState] = ()
 
 
 def choose_tasks(checkpoints: Iterable[Checkpoint]) -> ChosenTasks:
@@ -70,43 +105,6 @@ def _is_real(checkpoint: Checkpoint) -> bool:
 
 
 _PLACES: tuple[Callable[[Checkpoint], bool], ...] = (_is_real, lambda each: bool(each.claims), lambda _: True)
-
-
-_LISTED_SINGLY = 3
-
-
-@dataclass(frozen=True)
-class ListedChange:
-    change: Change
-    # The last snapshot that had a part in it. None if none has recorded it yet.
-    snapshot: int | None
-    # Whether things are back as they were.
-    undone: bool = False
-    # Where it stands for many that are no riskier.
-    group: Group | None = None
-
-
-@dataclass(frozen=True)
-class HandoffFacts:
-    name: str
-    last: Snapshot
-    known_good: Mark | None
-    # The snapshot that the changes are measured from.
-    since: int
-    # The most important first.
-    changes: Sequence[ListedChange]
-    receipts: Sequence[Receipt]
-    # The lines of record/policies.jsonl.
-    policies: Sequence[Json]
-    problems: Sequence[Problem]
-    tasks: ChosenTasks
-    summary: Summary = field(default_factory=dict)
-    # Oldest first.
-    decisions: Sequence[Decision] = ()
-    alerts: Sequence[Alert] = ()
-    # When the sources were read, if that was for this handoff.
-    read_at: str | None = None
-    mirrors: Sequence[MirrorState] = ()
 
 
 def listed_changes(

@@ -25,6 +25,7 @@ _SHORTEST_CHANGE_TOKENS = 30
 _NAMED = 4
 _MOST_DECISIONS = 20
 _CLAIM_WIDTH = 300
+_ONE_WORD = re.compile(r"[A-Za-z]{1,16}|\d[\dT:Z-]{0,20}", re.ASCII)
 
 
 def write_page(facts: HandoffFacts, budget: int) -> FittedPage:
@@ -265,9 +266,6 @@ def _confirmation(facts: HandoffFacts) -> Iterator[Line]:
     if facts.tasks.real:
         resume = quote(f"knowngood checkpoint resume {facts.tasks.real.short_id}")
         yield Line(f"{resume} names the files that moved since the last task, and its stale checks.", _USEFUL)
-
-
-_ONE_WORD = re.compile(r"[A-Za-z]{1,16}|\d[\dT:Z-]{0,20}", re.ASCII)
 
 
 def quote(value: Value, width: int = 100) -> str:

@@ -25,6 +25,13 @@ _PAUSES_KEPT, _PAUSE_MEMORY = 4, 15 * _DAY
 _PROOF = 26 * _HOUR
 # Times are rounded to the second, and a busy machine is late.
 _JITTER = 2.0
+CLOCKS_KEPT = 500
+_CLOCK_RULES = ("clock", "stamp-line")
+# These may take any key, so theirs is a clock only if its value is a time that has passed.
+_OPEN_RULES = ("user", "profile")
+# Such a run follows the agent's write, so a fresh clock tells it nothing.
+_PROMPTED = ("watch", "hook", "run")
+_SKEW = 120.0
 
 
 @dataclass(frozen=True)
@@ -101,15 +108,6 @@ class Rhythm(Record):
         """Whether the gaps are even, allowing for runs that see now one beat and now two between them."""
         gaps = self._gaps
         return self._is_punctual or (len(gaps) == _SAMPLES_KEPT and max(gaps) <= 2.2 * min(gaps))
-
-
-CLOCKS_KEPT = 500
-_CLOCK_RULES = ("clock", "stamp-line")
-# These may take any key, so theirs is a clock only if its value is a time that has passed.
-_OPEN_RULES = ("user", "profile")
-# Such a run follows the agent's write, so a fresh clock tells it nothing.
-_PROMPTED = ("watch", "hook", "run")
-_SKEW = 120.0
 
 
 class Silence(NamedTuple):
