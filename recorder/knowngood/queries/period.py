@@ -30,7 +30,7 @@ def changes_between(reader: Reader, start: Revision, end: Revision, only: str | 
     Every view asks this function. It compares the two states, and does not add up the steps between them.
     """
     earlier, later = sorted((start, end))
-    keys = _with_their_holders(reader.touched(earlier, later))
+    keys = with_their_holders(reader.touched(earlier, later))
     old, new = reader.state(earlier), reader.state(later)
     old = named_as_in(new, old, reader.machine.store.key) if reader.machine else old
     paths, policies = (
@@ -127,7 +127,7 @@ def _withheld(
     return list(latest.values())
 
 
-def _with_their_holders(touched: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
+def with_their_holders(touched: Iterable[tuple[str, str]]) -> dict[str, set[str]]:
     """The keys that no rule may skip, by path. A row can come as activity, and then change meaningfully."""
     keys: dict[str, set[str]] = {}
     for path, key in touched:

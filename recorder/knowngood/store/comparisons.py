@@ -22,13 +22,17 @@ class Comparisons:
     def _saved(self) -> dict[bytes, bytes]:
         return read_checked(self._file) or {}
 
+    def known(self, key: bytes) -> list[Change] | None:
+        kept = self._used.get(key) or self._saved.get(key)
+        return None if kept is None else [change_from_json(each) for each in marshal.loads(kept)]
+
     def changes(self, key: bytes, compare: Callable[[], list[Change]]) -> list[Change]:
         """The cached result for `key`, or else that of `compare`. The key must cover all that it
         depends on.
         """
-        if (known := self._used.get(key) or self._saved.get(key)) is not None:
-            self._used[key] = known
-            return [change_from_json(each) for each in marshal.loads(known)]
+        if (known := self.known(key)) is not None:
+            self._used[key] = self._used.get(key) or self._saved[key]
+            return known
         changes = compare()
         with suppress(ValueError):  # a value that marshal cannot hold is compared each time
             self._used[key] = marshal.dumps([change.stored() for change in changes])

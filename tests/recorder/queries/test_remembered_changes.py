@@ -6,6 +6,7 @@ import pytest
 
 from in_process import answer, ask, record
 from knowngood.capture.compare import remembered
+from knowngood.capture.compare.pair import Pair
 from support import git, sql
 
 FILES = {
@@ -61,6 +62,17 @@ def test_only_what_moved_since_is_compared(home, compared):
     record(home, {"b.md": "BB\n"})
     assert compared == ["bot/b.md"]
     assert "a.md" in git(home.mirror, "show", "HEAD:HANDOFF.md")
+
+
+def test_a_restore_plans_with_what_was_judged_before(home, monkeypatch):
+    record(home, {"a.md": "a\n", "b.json": {"model": "a"}})
+    ask("good")
+    record(home, {"a.md": "A\n", "b.json": {"model": "b"}})
+    with monkeypatch.context() as patch:
+        patch.setattr(Pair, "assess", None)
+        planned = answer("restore", "good", "--dry-run")
+    (home.store / "cache/comparisons").unlink()
+    assert planned == answer("restore", "good", "--dry-run") and len(planned["changes"]) == 2
 
 
 def test_new_rules_and_a_new_program_judge_again(home, compared, monkeypatch):

@@ -1,7 +1,7 @@
 """One path in two states, and the changes and receipts that speak of it."""
 
 import math
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -49,6 +49,8 @@ class Pair:
     insisted: Collection[str] = ()
     # How many differences are told apart.
     most: float = math.inf
+    # Changes that were found between these same versions before, and need not be assessed again.
+    assessed: Sequence[Change] = ()
     old: Entry | None = field(init=False)
     new: Entry | None = field(init=False)
     _role: FileRole | None = field(init=False, default=None)
@@ -143,11 +145,16 @@ class Pair:
 
     def judge(self, differences: list[Difference]) -> Iterator[Finding]:
         context = self.context
+        assessed = {
+            (each.key, each.line, each.kind): each for each in self.assessed if each.aspect == "content"
+        }
         for difference, skip in zip(differences, classify(differences, context), strict=True):
             if skip and not (difference.key and format_key(difference.key) in self.insisted):
                 yield self.receipt(difference, skip)
-            else:
-                yield self.change(difference, self.assess(difference, context))
+                continue
+            known = assessed.get((format_key(difference.key), difference.line, difference.kind))
+            is_same = known and (known.old, known.new) == (difference.old, difference.new)
+            yield known if known and is_same else self.change(difference, self.assess(difference, context))
 
     def assess(self, difference: Difference, context: Context | None = None) -> Assessment:
         if self.is_output:

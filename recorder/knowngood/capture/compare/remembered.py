@@ -4,14 +4,17 @@ import hashlib
 import json
 import os
 import sys
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import replace
 from functools import cache, lru_cache
 from pathlib import Path
 
 import knowngood_filters
-from knowngood.capture.compare.pair import Pair
+from knowngood.capture.compare.pair import Finding, Pair
 from knowngood.capture.compare.states import compare_pair, is_first_sight
 from knowngood.capture.sessions.hook_command import own_hooks
 from knowngood.config.policy.resolve import Policies
+from knowngood.model import limits
 from knowngood.model.records import Change
 from knowngood.store.comparisons import Comparisons
 
@@ -28,6 +31,14 @@ def remembered_changes(comparisons: Comparisons, pair: Pair) -> list[Change]:
     return comparisons.changes(
         _key(pair), lambda: [each for each in compare_pair(pair) if isinstance(each, Change)]
     )
+
+
+def itemized_findings(
+    comparisons: Comparisons, insisted: Mapping[str, Collection[str]], pair: Pair
+) -> Iterable[Finding]:
+    """As `compare_pair`, without assessing again what `remembered_changes` gave for those `insisted` keys."""
+    as_reviewed = replace(pair, insisted=insisted.get(pair.path, ()), most=limits.DIFFERENCES)
+    return compare_pair(replace(pair, assessed=comparisons.known(_key(as_reviewed)) or ()))
 
 
 def _key(pair: Pair) -> bytes:

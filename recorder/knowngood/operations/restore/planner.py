@@ -7,6 +7,7 @@ from functools import cached_property, partial
 
 from knowngood.capture.compare.content_of import is_held
 from knowngood.capture.compare.pair import Findings
+from knowngood.capture.compare.remembered import itemized_findings
 from knowngood.capture.compare.states import compare_states
 from knowngood.capture.hindsight import without_newly_hidden
 from knowngood.capture.naming import named_as_in
@@ -34,6 +35,7 @@ from knowngood.operations.restore.secrets import Secrets
 from knowngood.operations.restore.steps import Put, Step, is_written_in_place
 from knowngood.operations.restore.targets import Targets
 from knowngood.operations.restore.unrecorded import NOT_LOOKED_AT, SYSTEM_FILE, UNSEEN, Unrecorded
+from knowngood.queries.period import with_their_holders
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.baseline import with_accepted
 from knowngood_filters.pointer import overlap
@@ -124,13 +126,18 @@ class Planner:
     def _findings(self) -> dict[str, Findings]:
         """One path at a time, so that a rename is a removal and an addition."""
         insisted: dict[str, set[str]] = {}
-        for path, key in self._reader.touched(self._revision, self._reader.live):
+        touched = self._reader.touched(self._revision, self._reader.live)
+        for path, key in touched:
             if not is_run_clock(key):
                 insisted.setdefault(path, set()).add(key)
         now = replace(self._now, sources=self.recorded.sources)
+        comparisons = self._reader.comparisons
+        compare = (
+            partial(itemized_findings, comparisons, with_their_holders(touched)) if comparisons else None
+        )
         found = {
             path: compare_states(
-                self.recorded, now, [path], self._live.look.policies, insisted, itemized=True
+                self.recorded, now, [path], self._live.look.policies, insisted, itemized=True, compare=compare
             )
             for path in {*self._paths, *(each.path for each in self._protection.pairing.also)}
         }
