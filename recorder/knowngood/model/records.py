@@ -331,15 +331,17 @@ def riskiest_first(changes: Iterable[Change]) -> list[Change]:
 
 def merge_receipts(receipts: Iterable[Receipt]) -> list[Receipt]:
     """One receipt for each path, key and rule. They must come oldest first."""
-    merged: dict[tuple[str, str, str], Receipt] = {}
+    ends: dict[tuple[str, str, str], tuple[Receipt, Receipt, int]] = {}
     for receipt in receipts:
         identity = (receipt.path, receipt.key, receipt.rule)
-        if earlier := merged.get(identity):
-            receipt = replace(
-                receipt, old=earlier.old, first=earlier.first, count=earlier.count + receipt.count
-            )
-        merged[identity] = receipt
-    return list(merged.values())
+        first, _, count = ends.get(identity) or (receipt, receipt, 0)
+        ends[identity] = first, receipt, count + receipt.count
+    return [
+        last
+        if last is first and count == last.count
+        else replace(last, old=first.old, first=first.first, count=count)
+        for first, last, count in ends.values()
+    ]
 
 
 def reversed_change(change: Change) -> Change:

@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping
+from contextlib import suppress
 
 import msgspec
 
@@ -12,7 +13,7 @@ from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.decision import Decision, DecisionFields
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.jsontext import Json
-from knowngood.model.records import BaseChange, Record, change_from_json
+from knowngood.model.records import BaseChange, Receipt, Record, change_from_json
 from knowngood.model.state import CONTENT, INTACT, SCHEMA, DatabaseEntry, FileEntry, split_path, table_part
 from knowngood.store import tree
 from knowngood.store.manifest import part_path
@@ -49,6 +50,15 @@ class CheckedRepository(Repository):
         if data is not None and path in RECORD_FILES:
             self._check(path, data)
         return data
+
+    def receipts(self, commit: str) -> list[Receipt]:
+        """Parsing them is their check. A long history has more of them than of all else together."""
+        data = super().read(commit, tree.RECEIPTS) or b""
+        with suppress(ValueError, TypeError, RecursionError, msgspec.ValidationError):
+            if b"\r" not in data:
+                return [Receipt.from_json(_JSON.decode(line.decode())) for line in data.splitlines()]
+        self._check(tree.RECEIPTS, data)  # which says where
+        raise DamagedRecord(tree.RECEIPTS, "it cannot be read")
 
     def files(self, commit: str, under: str = "") -> dict[str, str]:
         """The files of a commit. Listing a whole tree checks its manifest, since its state is read next."""

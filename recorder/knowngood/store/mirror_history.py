@@ -11,8 +11,6 @@ from functools import cached_property
 from itertools import chain, islice
 from math import inf
 
-from knowngood.model import jsontext
-from knowngood.model.jsontext import Json
 from knowngood.model.records import Receipt, Snapshot, merge_receipts
 from knowngood.store import tree
 from knowngood.store.cache import read_checked, write_checked
@@ -142,8 +140,7 @@ class MirrorIndex(Index):
         if known.start != wanted.start or known.stop > wanted.stop:
             known, merged = wanted[:0], []
         positions = filter(self._is_snapshot, range(known.stop, wanted.stop))
-        lines = (line for position in positions for line in self._lines(position, tree.RECEIPTS))
-        merged = merge_receipts(chain(merged, map(Receipt.from_json, lines)))
+        merged = merge_receipts(chain(merged, chain.from_iterable(map(self._receipts, positions))))
         # A glance at one snapshot does not displace a long period.
         if len(wanted) > SHORT_HISTORY:
             self._merged = wanted, merged
@@ -151,7 +148,7 @@ class MirrorIndex(Index):
 
     def skipped(self, after: int) -> dict[int, int]:
         return {
-            self._number(position): sum(map(_count, self._lines(position, tree.RECEIPTS)))
+            self._number(position): sum(receipt.count for receipt in self._receipts(position))
             for position in filter(self._is_snapshot, self._period(after, inf))
         }
 
@@ -196,9 +193,5 @@ class MirrorIndex(Index):
         changes = (self._repository.read(self._commits[position], tree.CHANGES) or b"").splitlines()
         return Indexed(self._heading(position), self._commits[position], changes, [])
 
-    def _lines(self, position: int, path: str) -> list[Json]:
-        return jsontext.load_lines(self._repository.read(self._commits[position], path) or b"")
-
-
-def _count(receipt: Json) -> int:
-    return int(receipt.get("count", 1))
+    def _receipts(self, position: int) -> list[Receipt]:
+        return self._repository.receipts(self._commits[position])
