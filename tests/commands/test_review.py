@@ -327,11 +327,13 @@ def test_a_rejected_skill_leaves_no_empty_folder_and_undo_brings_it_back(home):
     ask("good")
     new = {"skills/new/SKILL.md": "New.\n", "skills/new/scripts/go.py": "go()\n", "inbox/note.md": "Hi.\n"}
     home.write(new)
+    (home.bot / "skills/new").chmod(0o750)
     ask("reject", "bot/skills/new", "bot/inbox", "--yes")
     assert os.listdir(home.bot / "skills") == ["old"]
     assert os.listdir(home.bot / "inbox") == []
     ask("restore", "--undo", "--yes")
     assert {name: text(home, name) for name in new} == new
+    assert (home.bot / "skills/new").stat().st_mode & 0o777 == 0o750
 
 
 def test_the_log_names_a_reject_and_who_made_it(home):

@@ -26,6 +26,7 @@ from knowngood.operations.restore.steps import (
     carry_out,
     digest,
     draft_beside,
+    missing_folders,
     read_node,
     require_not_in_use,
     stamp_here,
@@ -70,11 +71,14 @@ def undo(config: Config, agreed: Plan | None = None) -> Plan:
             if any(problem.path == record["path"] for problem in plan.problems):
                 continue
             with refusing(record["path"], plan.problems):
+                gone = missing_folders(Path(record["target"]).parent)
                 for repair in _repairs(record, file):
                     plan.notes += [
                         f"{repair.path}: {note}" for note in carry_out(repair.steps[0], file.parent)
                     ]
                     plan.repairs.append(repair)
+                    for folder, mode in zip(reversed(gone), record.get("folder_modes", ()), strict=False):
+                        folder.chmod(mode)
                 with suppress(OSError):
                     draft_beside(Path(record["target"])).unlink()
                 remove_empty(record.get("made", []))

@@ -215,6 +215,9 @@ def _before(step: Step, copy: Path, *, durable: bool) -> Json:
     if node:
         write_atomically(copy, node.data, durable=durable)
         record["node"] = {name: value for name, value in vars(node).items() if name != "data"}
+    if node and step.node is None:
+        # A removal may empty these, and an undo must make them again as they were.
+        record["folder_modes"] = [stat.S_IMODE(each.stat().st_mode) for each in step.target.parents]
     made = [str(folder) for folder in missing_folders(step.target.parent)]
     record |= {"in_place": is_written_in_place(step), "made": made}
     return record | {"was": digest(node), "became": digest(step.node)}
