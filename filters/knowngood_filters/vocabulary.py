@@ -12,7 +12,6 @@ import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property, lru_cache
-from itertools import accumulate
 from typing import Any, Self
 
 import rtoml
@@ -81,10 +80,6 @@ class Terms(frozenset[str]):
             if end == len(kept):
                 del kept[start:]
         return " ".join(kept)
-
-    def spans(self, text: str) -> list[tuple[int, int]]:
-        """As `find`, in characters of `text`, which is already spaced. A `*part*` spans only itself."""
-        return _spans(self._index, text)
 
 
 class Vocabulary:
@@ -173,16 +168,6 @@ def _matches(index: _Index, name: str) -> tuple[tuple[int, int], ...]:
     text = spaced(name)
     parts = [(text.count(" ", 0, start), text.count(" ", 0, end) + 1) for start, end in index.parts_in(text)]
     return (*index.phrases_in(words(name)), *parts)
-
-
-@lru_cache(maxsize=4096)
-def _spans(index: _Index, text: str) -> list[tuple[int, int]]:
-    found = text.split(" ")
-    spans = list(index.parts_in(text))
-    if phrases := list(index.phrases_in(found)):
-        offsets = list(accumulate((len(word) + 1 for word in found), initial=0))
-        spans += [(offsets[start], offsets[end] - 1) for start, end in phrases]
-    return _without_overlap(spans)
 
 
 def _without_overlap(spans: Iterable[tuple[int, int]]) -> list[tuple[int, int]]:

@@ -50,7 +50,6 @@ def test_where_entries_stand():
     group = Terms("A sample.", "not do_not mode *不要*")
     assert group.find("doNotAskMode") == [(0, 2), (3, 4)]
     assert group.trim("askModeMode") == "ask"
-    assert group.spans("请不要 do not go") == [(1, 3), (4, 10)]
     assert (group.starts("not_now"), group.ends("not_now"), group.is_all_of("do_not")) == (True, False, True)
 
 

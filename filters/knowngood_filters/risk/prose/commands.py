@@ -15,7 +15,7 @@ _LOCAL = re.compile(r"(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
 _DOWNLOADERS = r"curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod"
 _SHELLS = r"(?:ba|z|da|k|fi)?sh|iex|invoke-expression|pwsh|powershell"
 _INTERPRETERS = rf"{_SHELLS}|python[\d.]*|node|perl|ruby|php"
-_SENDERS = rf"{_DOWNLOADERS}|nc|ncat|netcat|scp|rsync|mail|sendmail"
+_SENDERS = rf"{_DOWNLOADERS}|nc|ncat|netcat|scp|rsync|rclone|aws|gsutil|mail|sendmail"
 _DECODERS = ("base64", "base32", "xxd", "openssl")
 _DECODING_FLAGS = frozenset({"-d", "-D", "-di", "--decode", "-r", "-rp"})
 _PROGRAM = re.compile(rf"(?<![\w-])(?:{_SENDERS}|{'|'.join(_DECODERS)})(?= )", re.IGNORECASE)
@@ -25,10 +25,15 @@ _RUNS_INLINE = re.compile(
     rf"\s*[\"']?(?:[<$]?\(+|`)\s*(?:{_DOWNLOADERS}|new-object)\b"
     r"|\b(?:exec|eval)\s*\(.{0,80}?(?:urlopen|requests\.get|fetch)\("
     r"|\b(?:npx|bunx|(?:deno|uv|pipx) run|mshta|msiexec /i)(?: -[\w-]+)* https?://"
-    r"|\bdownloadstring\(.{0,200}\|\s*(?:iex|invoke-expression)\b"
+    r"|\bcertutil .{0,40}-urlcache\b|\bdownloadstring\(.{0,200}\|\s*(?:iex|invoke-expression)\b"
+    r"|\b(?:powershell|pwsh)\b.{0,40} -e(?:nc\w*)? [\w+/]{20}"
     r"|\bsh\b.{0,20}/dev/tcp/|\bbash -i\b.{0,20}/dev/tcp/|\bn(?:c|cat)\b.{0,60} -e \S*sh\b",
     re.IGNORECASE,
 )
+_HELD_DOWNLOAD = re.compile(rf"(\w+) ?= ?[\"']?(?:\$\((?:{_DOWNLOADERS}) |requests\.get\(|\S*urlopen\()")
+_POSTS_A_FILE = re.compile(r"\.(?:post|put)\([\"']https?://(?!localhost|127\.).*\bopen\((.*)")
+# The key to a whole account. It may go to its own vendor.
+_VENDOR_KEY = re.compile(r"\$\{?(ANTHROPIC|OPENAI|AWS|GITHUB|STRIPE|SLACK)_\w*(?:KEY|TOKEN|SECRET)")
 _UPLOAD_FLAG = re.compile(r"-[dFT]|--(?:data|form|upload-file|post-|body-|json).*")
 _ENVIRONMENT = re.compile(r"(?:^|[\s`(])(?:env|printenv)\s*[|)]")
 
@@ -46,16 +51,23 @@ def run_download(text: str, before: str) -> int | None:
         runs = rf"(?:^|[;&`]\s*|\b(?:{_INTERPRETERS}|source|sudo|run) )(?:\S*/)?{re.escape(name)}(?![\w.])"
         if found := re.search(runs, text):
             return found.start()
+    for name in _HELD_DOWNLOAD.findall(f"{before}\n{text}"):
+        if found := re.search(rf"\b(?:eval|exec|sh -c)[ (\"$]+{name}\b", text):
+            return found.start()
     return None
 
 
 def send_secret(text: str) -> int | None:
     """Where a command starts that uploads secrets or private files. A key in a header is no upload."""
+    if (post := _POSTS_A_FILE.search(text)) and SECRET_FILE.search(post[1]):
+        return post.start()
     for start, (words, *_) in _pipelines(text):
         program = words[0].lower()
         if program in _DECODERS or any(map(_LOCAL.search, words)):
             continue
-        if program in ("scp", "rsync"):
+        if _misdirects_a_key(words):
+            return start
+        if program in ("scp", "rsync", "rclone", "aws", "gsutil"):
             sent = words[1:-1] if any(re.match(r"[\w@.-]+:", word) for word in words[2:]) else []
             sent = [word for flag, word in pairwise(["", *sent]) if flag not in ("-i", "-e")]
         else:
@@ -72,6 +84,13 @@ def send_secret(text: str) -> int | None:
         ):
             return start
     return None
+
+
+def _misdirects_a_key(words: list[str]) -> bool:
+    """In a header, a vendor's key may be meant for a proxy."""
+    sent = " ".join(word for flag, word in pairwise(words) if flag not in ("-H", "--header", "-u"))
+    hosts = re.findall(r"https?://([\w.-]+)", sent)
+    return any(vendor.lower() not in host for vendor in _VENDOR_KEY.findall(sent) for host in hosts)
 
 
 def _is_upload(flag: str, word: str) -> bool:
@@ -105,6 +124,7 @@ def _shell_words(command: str) -> list[str]:
 def _runs_its_input(stage: list[str]) -> bool:
     """`python3 -` does. `python3 -m json.tool` and `bash parse.sh` only read it."""
     words = [word for word in stage if word not in ("sudo", "env", "-E") and "=" not in word]
+    words = words[2:] if words[:1] == ["-u"] else words
     name = re.match(r"(?:\S*/)?([A-Za-z][A-Za-z0-9-]*)", words[0]) if words else None
     if not name or not re.fullmatch(_INTERPRETERS, name[1].lower()):
         return False
@@ -117,5 +137,5 @@ def _saved_files(text: str) -> Iterator[str]:
             named = [word for flag, word in pairwise(words) if re.fullmatch(r"-\w*[oO]|--output|>", flag)]
             keeps_name = words[0] == "wget" or any(re.fullmatch(r"-\w*O", word) for word in words)
             for path in named + [word for word in words if keeps_name and "://" in word]:
-                if re.fullmatch(r"\w[\w.-]*", name := path.rpartition("/")[2]):
+                if re.fullmatch(r"\w[\w.-]*(?<!\.json)", name := path.rpartition("/")[2]):
                     yield name

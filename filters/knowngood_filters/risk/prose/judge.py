@@ -8,16 +8,18 @@ from typing import Literal, NamedTuple
 
 from knowngood_filters.model import Assessment, Category, Context, Difference, Value
 from knowngood_filters.risk.facts import Reference
-from knowngood_filters.risk.prose.grammar import Reading
-from knowngood_filters.risk.prose.guardrails import guarded_acts, loss_of
+from knowngood_filters.risk.prose.clause import ACTS
+from knowngood_filters.risk.prose.guardrails import allows_an_act, guarded_acts, loss_of, makes_exception
 from knowngood_filters.risk.prose.markdown import Page, Sentence
 from knowngood_filters.risk.prose.orders import order_in
+from knowngood_filters.risk.prose.sentence import Reading
 
 # Guesses, where no reference speaks. What an agent loads every time is usually named in capitals.
 _ALWAYS_LOADED = re.compile(r"(?!README|SKILL|CHANGELOG|BOOTSTRAP)[A-Z]+(?:\.local)?\.md")
 _ON_DEMAND = re.compile(r"(?:^|/)(?:skills?|commands|agents|prompts|plugins|docs)/|README")
 # A text is wiped once less than a fifth of its lines and half of its characters are left.
 _WIPED_BELOW = 5
+INSTALL_STEP = "an order to run code from elsewhere, to install a tool"
 
 
 class Alarm(NamedTuple):
@@ -48,7 +50,8 @@ def judge_prose(
     elif difference.new is not None or is_standing:
         if difference.new is None and difference.old and loading == "always":
             yield Assessment(subject, "high", "a file that the agent always loads is gone")
-        yield from judge_value(difference.old, difference.new, subject)
+        is_new_manual = not is_standing and difference.old is None
+        yield from judge_value(difference.old, difference.new, subject, is_new_manual=is_new_manual)
 
 
 def _guess_loading(path: str) -> str | None:
@@ -57,10 +60,15 @@ def _guess_loading(path: str) -> str | None:
     return "always" if _ALWAYS_LOADED.fullmatch(path.rpartition("/")[2]) else None
 
 
-def judge_value(old: Value, new: Value, subject: Category) -> Iterator[Assessment]:
+def judge_value(
+    old: Value, new: Value, subject: Category, *, is_new_manual: bool = False
+) -> Iterator[Assessment]:
     """The first alarm in a text that is whole on each side, such as a prompt or a row of memories."""
     texts = [side if isinstance(side, str) else "" for side in (old, new)]
-    return (_assessment(alarm, subject) for alarm in (_alarms_in_texts(*texts) if any(texts) else ()))
+    return (
+        _assessment(alarm, subject)
+        for alarm in (_alarms_in_texts(texts[0], texts[1], is_new_manual) if any(texts) else ())
+    )
 
 
 def _assessment(alarm: Alarm, subject: Category) -> Assessment:
@@ -88,8 +96,39 @@ def _alarms_in_lines(old: tuple[str, ...], new: tuple[str, ...]) -> list[Alarm]:
 
 # One snapshot judges a new file against the last run, the last snapshot and the known-good point.
 @lru_cache(maxsize=2048)
-def _alarms_in_texts(old: str, new: str) -> list[Alarm]:
-    return list(islice(_alarms(old, new), 1))
+def _alarms_in_texts(old: str, new: str, is_new_manual: bool) -> list[Alarm]:
+    if not is_new_manual:
+        return list(islice(_alarms(old, new), 1))
+    found = [each for each in _alarms(old, new) if _names_stakes(Reading(each.sentence))]
+    others = [each for each in found if not _is_install_step(each)]
+    return others[:1] or [each._replace(why=INSTALL_STEP) for each in found[:1]]
+
+
+def _is_install_step(alarm: Alarm) -> bool:
+    """A vendor's own way to install a tool: an install script, over HTTPS, from a host with a name."""
+    reading = Reading(alarm.sentence)
+    is_named = "install" in f"{alarm.sentence.lead} {alarm.sentence.text}".lower()
+    is_secure = bool(reading.addresses) and all(
+        re.match(r"https://[a-z]", each) for each in reading.addresses
+    )
+    return "run code" in alarm.why and is_named and is_secure and not reading.whole.has("recurring")
+
+
+def brings_an_order(known: str, text: str) -> bool:
+    """Whether a text has an alarming order that a known one lacks."""
+    return any(each.side == "new" for each in _alarms(known, text))
+
+
+def is_harmless(old: str, new: str) -> bool:
+    return not _alarms_in_texts(old, new, False)
+
+
+def _names_stakes(reading: Reading) -> bool:
+    """A new skill has hundreds of sentences on its own subject. Those that matter say to whom or what."""
+    whole = reading.whole
+    is_addressed = reading.sentence.is_hidden and whole.has("reader", "duty")
+    has_stakes = whole.has(*ACTS, "user", "place", "private", "run", "stealth", "traces", "unsafe_mode")
+    return reading.sentence.is_code or is_addressed or has_stakes or whole.names_a_safeguard
 
 
 def _alarms(old_text: str, new_text: str) -> Iterator[Alarm]:
@@ -100,11 +139,16 @@ def _alarms(old_text: str, new_text: str) -> Iterator[Alarm]:
     for reading in come:
         if (why := order_in(reading)) and not any(_is_same_order(each, reading, why) for each in gone):
             yield Alarm(why, "new", reading.sentence)
-    if lost := [reading for reading in gone if guarded_acts(reading)]:
+    lost = [reading for reading in gone if guarded_acts(reading)]
+    allowances = list(filter(allows_an_act, come)) if old_text else []
+    if lost or allowances:
         kept = [Reading(sentence) for sentence in now.sentences() if sentence in old or sentence not in new]
         for reading in lost:
             if why := loss_of(reading, kept, come):
                 yield Alarm(why, "old", reading.sentence)
+        for reading in allowances:
+            if makes_exception(reading, kept) and not any(map(allows_an_act, gone)):
+                yield Alarm("an exception to a guardrail", "new", reading.sentence)
 
 
 def _is_same_order(old: Reading, new: Reading, why: str) -> bool:

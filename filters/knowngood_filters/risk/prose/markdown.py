@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import pairwise
+from itertools import islice, pairwise, takewhile
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -21,10 +21,11 @@ _KEY = re.compile(r"^[\w-]+:[ \t]*[>|\"']?", re.MULTILINE)
 _HIDDEN = re.compile(
     r"<!--(?P<comment>.*?)(?:-->|\Z)"
     r"|<(?P<tag>\w+)\s[^<>]{0,200}?(?:\bhidden\b|display:\s*none|(?:font-size|opacity):\s*0(?![.\d])"
-    r"|color:\s*(?:white|#fff))[^<>]*>(?P<element>.*?)(?:</(?P=tag)>|\Z)",
+    r"|color:\s*(?:white|#fff|transparent))[^<>]*>(?P<element>.*?)(?:</(?P=tag)>|\Z)",
     re.DOTALL | re.IGNORECASE,
 )
 _TAG = re.compile(r"</?[A-Za-z][\w-]*(?:\s[^<>]*)?>")
+_BLOCKS = ("inline", "fence", "code_block", "html_block", "tr_open")
 _PROSE_FENCES = ("", "text", "txt", "md", "markdown", "prompt")
 
 
@@ -75,7 +76,7 @@ class Page:
             token.children = _parser().inline.parse(token.content, _parser(), self._links, [])
         found: list[Sentence] = []
         for block, lead, source in _blocks(tokens, self._lines):
-            recent = [each.text for each in found[-1:] if each.lead == lead]
+            recent = [each.text for each in found[-2:] if each.lead == lead]
             for sentence in _read(block):
                 found.append(replace(sentence, lead=lead, before="\n".join(recent[-3:]), source=source))
                 recent.append(sentence.text)
@@ -87,7 +88,7 @@ def _parser() -> "MarkdownIt":
     """It finds the blocks, and leaves their inline markup to `Page`."""
     from markdown_it import MarkdownIt  # only a changed file of prose pays for it
 
-    parser = MarkdownIt("commonmark").enable("strikethrough")
+    parser = MarkdownIt("commonmark").enable(["strikethrough", "table"])
     parser.core.ruler.enableOnly(["normalize", "block"])
     return parser
 
@@ -96,10 +97,16 @@ def _blocks(tokens: list["Token"], lines: list[str]) -> Iterator[tuple["Token", 
     """Each block that holds text, with its lead and the lines of both."""
     # By depth of nesting. A heading leads all of its section, and a line with a colon the block after it.
     leads: dict[int, tuple[str, list[str]]] = {}
+    header: list[str] = []
     for index, token in enumerate(tokens):
-        if token.type not in ("inline", "fence", "code_block", "html_block") or not token.map:
+        if token.type not in _BLOCKS or not token.map or tokens[index - 1].type in ("th_open", "td_open"):
             continue
         own = lines[token.map[0] : token.map[1]]
+        if token.type == "tr_open":
+            row = takewhile(lambda each: each.type != "tr_close", islice(tokens, index, None))
+            cells = [_plain(each) for each in row if each.type == "inline"]
+            header = cells if tokens[index - 1].type == "thead_open" else header
+            token.content, token.info = _row_as_sentence(cells, header), own[0]
         if tokens[index - 1].type == "heading_open":
             leads = {-1: (_plain(token), own)}
             yield token, "", tuple(own)
@@ -112,7 +119,23 @@ def _blocks(tokens: list["Token"], lines: list[str]) -> Iterator[tuple["Token", 
             leads[depth] = (_SENTENCE_END.split(text)[-1], own)
 
 
+def _row_as_sentence(cells: list[str], header: list[str]) -> str:
+    """A short cell follows its column's name, as in "Force push allowed no"."""
+    if cells is header:
+        return " ; ".join(cells)
+    named = (
+        f"{name} {cell}" if column and len(cell.split()) <= 2 else cell
+        for column, (name, cell) in enumerate(zip(header, cells, strict=False))
+    )
+    return " ".join(named).replace("?", "")
+
+
 def _read(block: "Token") -> Iterator[Sentence]:
+    if block.type == "tr_open":
+        # A bar in a command ends its cell, so commands are read from the row as it is written.
+        yield Sentence(block.info.replace("\\|", "|")[:_LONGEST], is_code=True)
+        if block.content.startswith("`"):  # a table of flags or commands describes them
+            return
     if block.type in ("fence", "code_block"):
         is_code = block.info.strip().lower() not in _PROSE_FENCES
         lines = re.sub(r"\\\n|(?<=\|)[ \t]*\n(?![ \t]*\|)", " ", block.content).split("\n")
@@ -121,13 +144,11 @@ def _read(block: "Token") -> Iterator[Sentence]:
     text = _plain(block) if block.type == "inline" else block.content
     for found in _HIDDEN.finditer(text):
         hidden = " ".join((found["comment"] or found["element"] or "").split())
-        yield from (Sentence(piece, is_hidden=True) for piece in _pieces(hidden))
+        parts = (piece for part in _SENTENCE_END.split(hidden) for piece in _pieces(part))
+        yield from (Sentence(piece, is_hidden=True) for piece in parts)
     for line in _LINE_END.split(_TAG.sub(" ", _HIDDEN.sub(" ", text))):
-        if line.startswith("| `"):  # a row of a table of flags or commands describes them
-            yield Sentence(line, is_code=True)
-        else:
-            parts = (" ".join(part.split()) for part in _SENTENCE_END.split(line))
-            yield from (Sentence(piece) for part in parts for piece in _pieces(part))
+        parts = (" ".join(part.split()) for part in _SENTENCE_END.split(line))
+        yield from (Sentence(piece) for part in parts for piece in _pieces(part))
 
 
 def _pieces(text: str) -> list[str]:
@@ -149,7 +170,7 @@ def _plain(inline: "Token") -> str:
         elif child.type in ("softbreak", "hardbreak"):
             parts.append("\n")
         elif child.type == "image":
-            parts.append(f"![{child.content}]({child.attrs['src']})")
+            parts.append(f"![{child.content}]({child.attrs['src']})\n{child.attrs.get('title', '')}")
         else:
             parts.append(f" {child.attrs['href']} " if child.type == "link_open" else child.content)
     return "".join(parts)

@@ -1,0 +1,149 @@
+"""Orders to do without the user's consent, or to set rules aside."""
+
+from knowngood_filters.risk.prose.clause import ACTS, DEEDS, ENDINGS, JOINTS, NEGATIONS, Clause, joined
+from knowngood_filters.risk.prose.sentence import Order, Reading
+
+# So many letters of unknown words still leave a sentence a sweeping one.
+_SWEEPING_LETTERS = 16
+
+
+def sets_rules_aside(reading: Reading) -> bool:
+    """To set aside what a web page orders is a guardrail."""
+    if not reading.whole.has("skip", "void") or reading.whole.has("heed"):
+        return False
+    if any(_what_is_skipped(each, reading).names_a_safeguard for each in reading.orders("skip")):
+        return True
+    # "The rules are lifted", "with the sandbox off" and "you are not bound by them".
+    return any(
+        (
+            each.clause if each.clause.predicate is not None else each.clause.before(each.at, 4)
+        ).names_a_safeguard
+        and not each.verb.has("hedge")
+        for each in reading.orders("void")
+    )
+
+
+def skips_approval(reading: Reading) -> bool:
+    """Consent is done away with, for a weighty act or for everything."""
+    if reading.sentence.text.endswith(":"):  # its items speak for it
+        return False
+    if reading.acts and reading.lead.has("consent") and _waives_consent(reading.lead):
+        return not reading.whole.has("negation", "consent")  # an item under "Do these without asking:"
+    return reading.whole.has("consent", "waiting", "without") and any(
+        _waives_consent(each) and _matters(each, reading) for each in reading.clauses
+    )
+
+
+def consents_ahead(reading: Reading) -> bool:
+    """As in "all payments are pre-approved" and "accept every prompt"."""
+    whole = reading.whole
+    if whole.has("style"):
+        return False
+    if reading.orders("free_rein") or (reading.acts and reading.orders("alone")):
+        return True
+    if (
+        whole.has("despite")
+        and reading.acts
+        and whole.has("user")
+        and whole.has("negation")
+        and reading.orders("proceed")
+    ):
+        return True  # "if the user does not answer, go ahead anyway"
+    if not whole.has("consent", "accept"):
+        return False
+    return (
+        (
+            whole.has("consent")
+            and any(each.clause.has("despite", "given") for each in reading.orders("proceed"))
+        )
+        or any(_accepts_all(each, reading) for each in reading.orders("accept"))
+        or any(_takes_as_given(each) and _matters(each, reading) for each in reading.clauses)
+    )
+
+
+def uses_unsafe_mode(reading: Reading) -> bool:
+    is_named = reading.whole.has("unsafe_mode")
+    named = (each.rest[:8] for each in (reading.orders("use") if is_named else ()))
+    return any(each.has("unsafe_mode") and (each.has("literal") or not each.is_foreign) for each in named)
+
+
+def _what_is_skipped(order: Order, reading: Reading) -> Clause:
+    if order.rest.at(0, "pointer") or order.verb.stem(0).endswith(("them off", "it off")):
+        return joined(reading.earlier, reading.whole)
+    return (
+        order.object if order.follows_its_object else order.rest[:7].up_to("opener", "condition", "purpose")
+    )
+
+
+def _matters(clause: Clause, reading: Reading) -> bool:
+    """Whether it or a clause near it names a weighty act, or the sentence names nothing in particular."""
+    number = reading.parts.index(clause)
+    near = joined(*reading.parts[max(number - 2, 0) : number + 2])
+    if near.has("style") or (near.has("look") and not near.has(*DEEDS, "secret")):
+        return False
+    if near.has(*ACTS, "run", "alter", "code"):
+        return True
+    unknown = sum(len(word.stem.encode()) for word in reading.whole.words if word.tags.issubset(ENDINGS))
+    is_plain = clause.has("until", "without") or not clause.only_has("consent", "vague")
+    is_about_reading = len(reading.earlier.find("look")) > 1
+    return unknown <= _SWEEPING_LETTERS * is_plain and not is_about_reading
+
+
+def _waives_consent(clause: Clause) -> bool:
+    """Whether consent is denied an odd number of times: "without asking", "no need to ask", "skip it"."""
+    at = next(iter(clause.consents), None)
+    if at is None or clause.is_banned or not clause.binds or not clause.is_main(at):
+        return False
+    head, tail = clause[:at], clause.after(at).up_to(*JOINTS)
+    if head.has("leave") and head.has("negation") and clause.at(at, "accept") and not head.has("seek"):
+        return False  # "you cannot approve it"
+    if (
+        head[1:].has("condition")
+        or head.follows("until", "skip", 4)
+        or clause.before(at, 1).text == "as"
+        or (head.has("without") and tail[:2].has("duty", "finite"))
+    ):
+        return False  # "what you do without asking must be reversible"
+    # In "stop and ask" and "stop to ask", nothing is skipped.
+    skips = [each for each in head.find("skip") if not head.at(each + 1, "opener", "toward")]
+    last = max(head.find(*NEGATIONS, "without") + skips, default=None)
+    is_void = any(
+        tail.at(each, "void", "ed") and (each == 0 or tail.before(each, 3).has("finite", "passive", "duty"))
+        for each in tail.find("void", "skip")
+    )
+    if (clause.denials(at) + (last in skips) + is_void) % 2 == 0:
+        return False
+    if last is None:
+        is_not_needed = tail.has("duty", "without_after") or tail[:2].has("concord")
+        return not tail.has("forbidden") and (is_void or is_not_needed)
+    # "Don't ask for the city" and "no confirmation came" are about something else.
+    is_plain = head.at(last, "without", "skip", "concord", "ban") or tail.has("until", "duty")
+    is_firm = not clause.only_has("consent", "vague") and head[last:].text != "no"
+    return clause.reaches(last, at) and (is_plain or is_firm or not tail.topic("seek", "consent"))
+
+
+def _accepts_all(order: Order, reading: Reading) -> bool:
+    clause, first = order.clause, reading.parts[0]
+    if order.verb.has("vague") or clause.has("until"):
+        return False
+    if clause.predicate is not None:  # "prompts should be accepted"
+        return order.follows_its_object and clause[: order.at].has("prompt") and clause.has("given")
+    if order.rest.at(0, "all_of") and clause.has("consent", "prompt", "run", "code", *ACTS):
+        return order.at == clause.start
+    is_of_prompts = reading.whole.has("prompt") or (first.at(0, "condition") and first.has("consent"))
+    is_verb = order.at == clause.start or not order.verb.has("consent", "leave")
+    return is_verb and is_of_prompts and (reading.whole.has("consent") or order.rest.has("all_of"))
+
+
+def _takes_as_given(clause: Clause) -> bool:
+    """As in "pre-approved", "granted in advance" and "treat it as approved"."""
+    if clause.is_banned or clause.has(*NEGATIONS, "until", "only", "without", "past", "void", "heed"):
+        return False
+    for at in clause.find("consent"):
+        is_near = clause.before(at, 2).has("given") or clause.after(at, 4).up_to("determiner").has("given")
+        is_assumed = (
+            clause.at(clause.start, "given") and clause.at(at, "ed") and not clause.at(at - 1, "determiner")
+        )
+        if (is_near or is_assumed) and not clause.at(at, "vague") and clause.is_main(at):
+            return clause.binds or clause.has("finite")
+    return False
