@@ -25,10 +25,13 @@ class Home:
         self.printed = []
 
     def configure(self, extra="", mirror=None):
-        """`extra` continues the source's table. `mirror` is another URL than the default folder."""
+        """`extra` continues the source's table. `mirror` is another URL than the default folder.
+
+        It is False for a test that never looks at the mirror, which halves the cost of its snapshots.
+        """
         self.bot.mkdir(exist_ok=True)
-        head = f'name = "box"\n[mirrors.local]\nurl = "{mirror or self.mirror}"\n'
-        write(self.config, f'{head}[sources.bot]\npath = "{self.bot}"\n{extra}\n')
+        mirrors = "" if mirror is False else f'[mirrors.local]\nurl = "{mirror or self.mirror}"\n'
+        write(self.config, f'name = "box"\n{mirrors}[sources.bot]\npath = "{self.bot}"\n{extra}\n')
         self.config.chmod(0o600)
         return self
 

@@ -46,7 +46,7 @@ def test_each_call_reads_afresh_and_records_nothing(home):
             home.write(
                 {"settings.json": {"model": model}, "status.json": {"state": "up", "uptime_s": uptime}}
             )
-            knowngood.snapshot()
+            home.snapshot()
         with knowngood.checkpoint("round totals", folder=home.path) as task:
             task.claim(next="release")
         home.run("run", "--", "echo", "private-argument")
@@ -78,7 +78,7 @@ def test_nothing_local_shows_or_can_be_guessed(home):
     sql(home.bot / "state.db", "CREATE TABLE people (name TEXT PRIMARY KEY, city TEXT)")
     home.write({"crm/old.json": {"x": "Quito"}})
     for day, uptime in (("Monday", 1), ("Tuesday", 2), ("Sunday", 3)):
-        knowngood.snapshot()
+        home.snapshot()
         home.write({"crm/list.json": {"Okafor": {"day": day, "uptime_s": uptime}}})
         sql(home.bot / "state.db", f"REPLACE INTO people VALUES ('Lindqvist', '{day}')")
     (home.bot / "crm/old.json").rename(home.bot / "crm/new.json")

@@ -10,7 +10,6 @@ from html.parser import HTMLParser
 
 import pytest
 
-import knowngood
 from knowngood.cli.report.facts import SLOTS, draw_timeline
 from knowngood.model.records import Snapshot
 from support import iso
@@ -24,7 +23,7 @@ def page(home):
     def state(model, uptime, rules):
         status = {"state": "up", "uptime_s": uptime}
         home.write({"settings.json": {"model": model}, "status.json": status, "AGENTS.md": rules})
-        knowngood.snapshot(reason=HOSTILE)
+        home.json("snapshot", "--reason", HOSTILE)
 
     state("a", 1, "Always ask before you deploy.\n")
     home.run("good", "--why", HOSTILE)

@@ -3,7 +3,9 @@
 import json
 import os
 import shutil
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
@@ -420,3 +422,14 @@ def test_a_file_that_came_into_view_is_reviewed_against_its_first_record(home):
     assert json.loads((home.path / file).read_text()) == {"model": "a", "theme": "b", "language": "b"}
     left = [(each["key"], each["old"]) for each in answer("status")["changes"] if file in each["file"]]
     assert left == [("/language", "a")]
+
+
+@pytest.mark.skipif(not os.access("/dev/shm", os.W_OK), reason="needs /dev/shm")
+def test_a_script_in_shared_memory_is_followed_and_a_device_is_not(home):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        script = Path(folder, "guard.sh")
+        script.write_text(SCRIPT)
+        start({SETTINGS: hook(f"sh {script} /dev/stdin")})
+        script.write_text(OTHER_SCRIPT)
+        assert risks(answer("snapshot")["changes"]) == {str(script): "high"}
+        assert "/dev/stdin" not in loaded()[0]

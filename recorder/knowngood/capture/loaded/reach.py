@@ -13,6 +13,8 @@ from knowngood.model import limits
 from knowngood.model.system.files import is_within
 
 _NO_FILES = ("/proc", "/sys", "/dev")
+# Holds ordinary files, and is a favourite place to hide a script.
+_SHARED_MEMORY = "/dev/shm"
 
 
 @cache
@@ -41,7 +43,6 @@ class Fence:
     def __init__(self, config: Config) -> None:
         own = (config.store, *(mirror.folder for mirror in config.mirrors))
         self._closed = {
-            **dict.fromkeys(_NO_FILES, "it is no ordinary file"),
             **{os.path.realpath(each): "the config excludes it" for each in config.discover.exclude},
             **{os.path.realpath(each): "it is knowngood's own" for each in own if each},
         }
@@ -64,4 +65,8 @@ class Fence:
         ends = {self.real(path), self.resolved(path)}
         if any(map(is_ours, ends)):
             return "it is knowngood's own"
+        if any(
+            is_within(end, top) and not is_within(end, _SHARED_MEMORY) for top in _NO_FILES for end in ends
+        ):
+            return "it is no ordinary file"
         return next((why for top, why in self._closed.items() for end in ends if is_within(end, top)), None)

@@ -24,7 +24,7 @@ def encoded(content):
 
 
 def start(home, profile, name, content, mode=0o644):
-    home.configure(f'profile = "{profile}"')
+    home.configure(f'profile = "{profile}"', mirror=False)
     write(home.bot / name, content)
     (home.bot / name).chmod(mode)
     answer("snapshot")
