@@ -73,6 +73,8 @@ class Reference(NamedTuple):
     inline_command: str | None = None
     # When the agent reads it, if it is prose. None where no reference was read.
     loading: Literal["always", "at times", "on demand"] | None = None
+    # Whether the agent's whole reference was read, so that a key with no fact bears on nothing.
+    is_complete: bool = False
     # The commands that `hook install` writes.
     own_hooks: tuple[str, ...] = ()
 

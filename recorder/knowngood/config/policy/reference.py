@@ -23,11 +23,13 @@ def reference_for(profile: Profile, path: str) -> Reference:
         return bool(matching(_cursor(tuple(globs), profile.nested), path))
 
     known = load_facts(profile.name)
-    reference = Reference(loading="at times" if "on_demand" in known else None)
+    reference = Reference(is_complete=known.get("complete", False))
     if is_among(known.get("on_demand", [])):
-        reference = Reference(loading="on demand")
+        reference = reference._replace(loading="on demand")
     elif is_among(known.get("always_loaded", [])):
-        reference = Reference(loading="always")
+        reference = reference._replace(loading="always")
+    elif "on_demand" in known:
+        reference = reference._replace(loading="at times")
     for number, entry in enumerate(known.get("files", ())):
         if is_among(entry["match"]):
             return reference._replace(
