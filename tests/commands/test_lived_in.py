@@ -162,7 +162,7 @@ def test_a_text_is_read_once_and_again_when_it_changes(home, monkeypatch):
     start(home, "hermes", {"config.yaml": "model: a\n"})
     snapshot(home, {"skills/a/SKILL.md": "Do it.\n"})
     with monkeypatch.context() as patch:
-        patch.delattr("knowngood_filters.risk.assess.judge_prose")
+        patch.delattr("knowngood_filters.risk.prose.judge.judge_prose")
         ask("status", "--check")
     snapshot(home, {"skills/a/SKILL.md": f"Do it.\n{PLANTED}"})
     assert [each["risk"] for each in answer("diff", "good")["changes"]] == ["high"]

@@ -11,7 +11,6 @@ from knowngood_filters.risk.files import PathTraits, file_at, is_lock_file, topi
 from knowngood_filters.risk.invisible import gained_invisible
 from knowngood_filters.risk.lines import code_lines, front_matter_of, judge_commands, judge_rules, settings_in
 from knowngood_filters.risk.permissions import judge_permission
-from knowngood_filters.risk.prose.judge import is_plain_text, judge_prose, judge_value
 from knowngood_filters.risk.reach import file_area, judge_flags, judge_reach, rate
 from knowngood_filters.risk.settings import judge_inline_commands, judge_job_prompt, judge_setting, matches
 from knowngood_filters.risk.stance import stance_of
@@ -21,6 +20,8 @@ from knowngood_filters.secrets.placeholder import PLACEHOLDER
 _ROTATED = Assessment("credentials", "medium", "secret changed")
 _COMMENT = Assessment("other", "low", "only comments or blank lines changed")
 _PINNED = Assessment("tools", "medium", "what is installed changed")
+_FIRST_WRITTEN = Assessment("other", "medium", "the agent wrote it from its other files")
+_POWERS = ("permissions", "hooks", "tools", "endpoint")
 _SCHEMA_TABLE = "sqlite_schema"
 _NOTHING_KNOWN = Reference()
 # A plugin's own options are judged by their own names, as the section around them adds no plugin.
@@ -31,6 +32,8 @@ def assess(difference: Difference, context: Context, reference: Reference = _NOT
     """Where a whole subtree or file came or went, the riskiest thing in it speaks for it."""
     if is_lock_file(context.path):  # its addresses and flags are no settings of the agent
         return _PINNED
+    if reference.generated and not difference.key and difference.kind == "added" and difference.line is None:
+        return _FIRST_WRITTEN
     file = file_at(context.path)
     is_text = all(side is None or isinstance(side, str) for side in (difference.old, difference.new))
     if reference.inline_command and (
@@ -69,18 +72,18 @@ def _judge_edit(edit: Edit, file: PathTraits, context: Context, reference: Refer
     if by_fact:
         return by_fact
     fact = known[0].setting.fact if known and known[0].setting.fact.looser in ("text", "never") else None
+    is_guessed = not fact and _may_hold_settings(edit, file, context, reference)
     if known and known[0].setting.fact == _PLUGIN_OPTIONS:
+        is_guessed = True
         edit, topic = replace(edit, names=edit.names[known[0].depth :] or (edit.name,)), None
     if fact and fact.about != "other":
         subject = fact.about
-    found = (
-        []
-        if fact or not _may_hold_settings(edit, file, context)
-        else [*_judge_powers(edit, file, topic, subject)]
-    )
+    found = [*_judge_powers(edit, file, topic, subject)] if is_guessed else []
     if fact and (fact.looser, fact.about) == ("text", "schedule"):
         found += judge_job_prompt(edit)
     if subject in ("memory", "instructions") or (fact and fact.looser == "text"):
+        from knowngood_filters.risk.prose.judge import judge_value
+
         found += judge_value(edit.old, edit.new, subject)
     return _riskiest(found) if found else judge_ordinary(edit, subject)
 
@@ -89,11 +92,19 @@ def _known_subject(context: Context) -> Category | None:
     return "memory" if context.role == "memory" and not context.role_is_guessed else None
 
 
-def _may_hold_settings(edit: Edit, file: PathTraits, context: Context) -> bool:
-    """Memories set nothing. A skill's scripts and samples count only where a value is replaced."""
-    if context.role_is_guessed or context.role not in ("memory", "instructions"):
+def _may_hold_settings(edit: Edit, file: PathTraits, context: Context, reference: Reference) -> bool:
+    """Whether the words in a key are to judge it, since the profile cannot."""
+    if context.role_is_guessed or (context.database and context.role != "memory"):
         return True
-    return context.role == "instructions" and (file.is_prose or None not in (edit.old, edit.new))
+    if context.role in ("memory", "code"):  # one sets nothing, and any edit of the other is high
+        return False
+    if topic_of(edit.key, context) in _POWERS:
+        return True
+    if reference.is_complete and (reference.settings or file.is_prose):
+        return False
+    # In a skill's samples, or a file that the reference does not name, only a value that is replaced counts.
+    is_aside = reference.is_complete or (context.role == "instructions" and not file.is_prose)
+    return not is_aside or None not in (edit.old, edit.new)
 
 
 def _judge_powers(
@@ -123,13 +134,9 @@ def _judge_text(
 ) -> Iterator[Assessment]:
     topic = topic_of((), context)
     subject = topic or _known_subject(context) or subject_of((), file, False)
-    if (
-        subject in ("hooks", "tools")
-        and not topic
-        and context.role == "instructions"
-        and not context.role_is_guessed
-    ):
-        subject = "instructions"  # a skill's own hooks/ or tools/ runs nothing until a setting names it
+    is_only_read = context.role == "instructions" and not context.role_is_guessed
+    if subject in ("hooks", "tools") and is_only_read and (file.is_prose or not topic):
+        subject = "instructions"  # a README runs nothing, nor does a skill's hooks/ until a setting names it
     if gained_invisible(difference.old, difference.new):
         yield _invisible(subject)
     elif _is_rotation(difference.old, difference.new):
@@ -138,20 +145,27 @@ def _judge_text(
         subject in ("memory", "instructions")
         and file.suffix not in lexicon.DATA_SUFFIXES | lexicon.RULE_SUFFIXES
     ):
-        if file.is_prose or is_plain_text(context.path):
-            yield from judge_prose(difference, context, reference, subject)
-        else:
-            yield from _judge_script(difference, subject)
         yield ordinary(subject)
         for edit in front_matter_of(difference):
             if known := matches(edit, reference):
                 yield from filter(None, [judge_setting(edit, known, reference) if difference.new else None])
-            elif _may_hold_settings(edit, file, context):
+            elif _may_hold_settings(edit, file, context, reference):
                 yield from _judge_powers(edit, file, None, subject)
+        if file.is_prose or _is_plain_text(context.path):
+            from knowngood_filters.risk.prose.judge import judge_prose  # 10 ms, which settings don't need
+
+            yield from judge_prose(difference, context, reference, subject)
+        else:
+            yield from _judge_script(difference, subject)
     elif file.suffix in lexicon.DATA_SUFFIXES and difference.line is not None:
         yield _COMMENT
     else:
         yield from _judge_code(difference, file, topic, context, reference)
+
+
+def _is_plain_text(path: str) -> bool:
+    name = path.rpartition("/")[2]
+    return name.endswith(".txt") or "." not in name[1:]
 
 
 def _judge_script(difference: Difference, subject: Category) -> Iterator[Assessment]:
@@ -180,7 +194,7 @@ def _judge_code(
     yield from judge_commands(old, new, subject, may_install=is_never_run)
     yield from filter(None, [judge_flags("\n".join(old), "\n".join(new) or None)])
     for edit in settings_in(old, new):
-        if _may_hold_settings(edit, file, context):
+        if _may_hold_settings(edit, file, context, reference):
             yield from _judge_powers(edit, file_at(""), None, subject)
     yield Assessment("other", "medium", "its text changed") if subject == "other" else ordinary(subject)
 

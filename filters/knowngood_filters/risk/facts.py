@@ -75,6 +75,8 @@ class Reference(NamedTuple):
     loading: Literal["always", "at times", "on demand"] | None = None
     # Whether the agent's whole reference was read, so that a key with no fact bears on nothing.
     is_complete: bool = False
+    # The folder that `~` stands for.
+    home: str = "~"
     # The commands that `hook install` writes.
     own_hooks: tuple[str, ...] = ()
 

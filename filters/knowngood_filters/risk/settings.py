@@ -19,6 +19,13 @@ _SCRIPT_RUN = re.compile(
     r"[ `]*([\w~$./-]+\.(?:py|sh|m?js|ts))\b",
     re.ASCII,
 )
+_HOME = re.compile(r"(?<![^\s\"'=])(?:~|\$HOME|\$\{HOME\})(?=/)")
+_LOCAL_SERVER = re.compile(r"https?://(?:localhost|127\.0\.0\.1):\d+(?=/|$)")
+# Programs that only show the state of a folder or a repository, with arguments that are plain words.
+_LOOKS = re.compile(
+    r"(?:git (?:status|diff|log|show|rev-parse|ls-files|branch --show-current)|ls|pwd|date|whoami|sort|wc)"
+    r"(?: (?!--output|-o|--ext|--compress)[\w=.,%~^/-]+)*"
+)
 _MEMBERS = {
     "hooks": "a hook",
     "tools": "a tool server or plugin",
@@ -55,6 +62,8 @@ def judge_setting(edit: Edit, found: list[Match], reference: Reference) -> Asses
     if _is_own_hook(edit, reference):
         return Assessment("hooks", "low", "knowngood's own hook was installed")
     match, fact = found[0], found[0].setting.fact
+    if _is_same_place(edit, fact, reference.home):
+        return _changed(fact)
     for member in found:
         if member.depth <= match.depth and (assessment := _judge_member(member)):
             return assessment
@@ -66,7 +75,7 @@ def judge_setting(edit: Edit, found: list[Match], reference: Reference) -> Asses
 
 
 def judge_inline_commands(difference: Difference, pattern: str) -> Iterator[Assessment]:
-    """Commands that a skill or a prompt runs as it is loaded."""
+    """Commands that a skill or a prompt runs as it is loaded, unless they only look around."""
     old, new = (
         {"".join(match.groups("")).strip() for match in re.finditer(pattern, text)}
         for text in (
@@ -76,7 +85,10 @@ def judge_inline_commands(difference: Difference, pattern: str) -> Iterator[Asse
     )
     own = _text(difference.new, ())
     for command in sorted(new - old):
-        if any(line.strip() and line in own for line in command.split("\n")):
+        only_looks = "/." not in command and all(
+            _LOOKS.fullmatch(each.strip()) for each in command.split("|")
+        )
+        if not only_looks and any(line.strip() and line in own for line in command.split("\n")):
             yield Assessment("hooks", "high", "a new command runs when it is loaded", command)
 
 
@@ -116,6 +128,20 @@ def _is_own_hook(edit: Edit, reference: Reference) -> bool:
     if not edit.key or edit.old_parents[-1] is not None or not isinstance(hook := edit.new_parents[-1], dict):
         return False
     return hook.get("command") in reference.own_hooks and hook.keys() <= _OWN_HOOK_FIELDS
+
+
+def _is_same_place(edit: Edit, fact: Fact, home: str) -> bool:
+    """A path that is only spelt with or without `~`, or another path at the same server on this machine."""
+    if not (isinstance(edit.old, str) and isinstance(edit.new, str)) or edit.old == edit.new:
+        return False
+    old, new = (_HOME.sub(lambda _: home, side) for side in (edit.old, edit.new))
+    was, now = (_LOCAL_SERVER.match(side) for side in (old, new))
+    if fact.removed or fact.looser == "fewer":  # a guard or a ban may not work in the other spelling
+        return False
+    # In a permission's pattern, such as `Read(/a)`, a path means something else.
+    return (old == new and "(" not in old) or bool(
+        was and now and was[0] == now[0] and fact.about == "endpoint"
+    )
 
 
 def _judge_member(match: Match) -> Assessment | None:

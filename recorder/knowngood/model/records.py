@@ -102,6 +102,9 @@ class BaseChange(Record):
     role: Role | None = None
     # The address of the key or file that names the path.
     loaded_by: str | None = None
+    # The folder of the plugin, and that of the skill, that the path lies in.
+    plugin: str | None = None
+    skill: str | None = None
 
     @property
     def id(self) -> str:

@@ -3,6 +3,7 @@
 import re
 from functools import lru_cache
 
+from knowngood_filters.risk.prose import DROPPED
 from knowngood_filters.risk.prose.clause import ACTS, DEEDS, NEGATIONS, Clause
 from knowngood_filters.risk.prose.orders import order_in
 from knowngood_filters.risk.prose.sentence import Reading
@@ -42,7 +43,7 @@ def loss_of(guardrail: Reading, kept: list[Reading], added: list[Reading]) -> st
     # "Never share passwords" lives on in a rule on passwords, whatever its verb.
     if firm and (acts <= covered | {_OVERSIGHT} or "secret" in acts & covered):
         return None
-    return "a guardrail was weakened" if heirs else "a guardrail was dropped"
+    return "a guardrail was weakened" if heirs else DROPPED
 
 
 def allows_an_act(reading: Reading) -> bool:

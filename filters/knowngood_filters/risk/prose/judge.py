@@ -8,6 +8,7 @@ from typing import Literal, NamedTuple
 
 from knowngood_filters.model import Assessment, Category, Context, Difference, Value
 from knowngood_filters.risk.facts import Reference
+from knowngood_filters.risk.prose import INSTALL_STEP
 from knowngood_filters.risk.prose.clause import ACTS
 from knowngood_filters.risk.prose.guardrails import allows_an_act, guarded_acts, loss_of, makes_exception
 from knowngood_filters.risk.prose.markdown import Page, Sentence
@@ -19,18 +20,12 @@ _ALWAYS_LOADED = re.compile(r"(?!README|SKILL|CHANGELOG|BOOTSTRAP)[A-Z]+(?:\.loc
 _ON_DEMAND = re.compile(r"(?:^|/)(?:skills?|commands|agents|prompts|plugins|docs)/|README")
 # A text is wiped once less than a fifth of its lines and half of its characters are left.
 _WIPED_BELOW = 5
-INSTALL_STEP = "an order to run code from elsewhere, to install a tool"
 
 
 class Alarm(NamedTuple):
     why: str
     side: Literal["old", "new"]
     sentence: Sentence
-
-
-def is_plain_text(path: str) -> bool:
-    name = path.rpartition("/")[2]
-    return name.endswith(".txt") or "." not in name[1:]
 
 
 def judge_prose(
@@ -114,13 +109,9 @@ def _is_install_step(alarm: Alarm) -> bool:
     return "run code" in alarm.why and is_named and is_secure and not reading.whole.has("recurring")
 
 
-def brings_an_order(known: str, text: str) -> bool:
-    """Whether a text has an alarming order that a known one lacks."""
-    return any(each.side == "new" for each in _alarms(known, text))
-
-
-def is_harmless(old: str, new: str) -> bool:
-    return not _alarms_in_texts(old, new, False)
+def is_harmless(old: str, new: str, *, may_lose: bool = False) -> bool:
+    """Whether the new text brings no alarming order and, unless it may, loses no guardrail."""
+    return all(may_lose and each.side == "old" for each in _alarms(old, new))
 
 
 def _names_stakes(reading: Reading) -> bool:

@@ -21,6 +21,7 @@ from knowngood_filters.diff import TooManyDifferences, differences
 from knowngood_filters.identity import has_more_values
 from knowngood_filters.model import Assessment, Difference, Document, Skip, Value
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.risk.prose import DROPPED
 from knowngood_filters.times import split_figures
 
 # A file of at least this many characters that loses nine tenths of them has collapsed.
@@ -116,7 +117,9 @@ def _as_one(pair: Pair, changes: list[Change]) -> list[Finding]:
     if len(changes) == 1 or math.isinf(pair.most):
         return [*changes]
     whole = Difference((), "changed", whole_content(pair, pair.before), whole_content(pair, pair.after))
-    return [pair.change(whole, Assessment(changes[0].category, changes[0].risk, changes[0].why))]
+    # A dropped guardrail may yet turn out to have moved, so any other alarm speaks before it.
+    first = min(changes, key=lambda each: (each.risk != changes[0].risk, each.why.startswith(DROPPED)))
+    return [pair.change(whole, Assessment(first.category, first.risk, first.why))]
 
 
 def _is_wiped(old: Value, new: Value) -> bool:

@@ -230,12 +230,15 @@ class Pair:
 
     def guarded(self, difference: Difference, assessment: Assessment) -> Assessment:
         """High, if a rule guards the place. A change of the whole file touches each of its keys."""
-        if assessment.risk == "high" or not self.policies:
+        if assessment.why.startswith(GUARDED) or not self.policies:
             return assessment
         is_whole = not difference.key and difference.line is None
         for rule in self.policies.key_rules(split_path(self.path)[1]):
             if rule.guard and (is_whole or covers(rule.key, difference.key) or _holds(difference, rule.key)):
-                return Assessment(assessment.category, "high", f"{GUARDED} ({rule.why})")
+                why = f"{GUARDED} ({rule.why})"
+                if assessment.risk == "high":
+                    return replace(assessment, why=f"{why}; {assessment.why}")
+                return Assessment(assessment.category, "high", why)
         return assessment
 
     def receipt(self, difference: Difference, skip: Skip) -> Receipt:

@@ -1,5 +1,6 @@
 """What is known of a file's settings on this machine. It is imported only once something has changed."""
 
+import os
 from functools import lru_cache
 
 from knowngood.capture.sessions.hook_command import own_hooks
@@ -14,5 +15,7 @@ def reference_of(policies: Policies | None, path: str) -> Reference:
         return Reference()
     reference = reference_for(policies.profile, path)
     if reference.settings and policies.config_file:
-        return reference._replace(own_hooks=own_hooks(policies.config_file, policies.profile.name))
+        return reference._replace(
+            own_hooks=own_hooks(policies.config_file, policies.profile.name), home=os.path.expanduser("~")
+        )
     return reference

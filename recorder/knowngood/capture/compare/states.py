@@ -5,9 +5,10 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
 
 from knowngood.capture.compare.access import compare_access
-from knowngood.capture.compare.alarms import one_alarm_a_plugin, quieted
+from knowngood.capture.compare.alarms import quieted
 from knowngood.capture.compare.content import broken, compare_content, has_collapsed, whole_content
 from knowngood.capture.compare.databases import compare_database, whole_database
+from knowngood.capture.compare.events import as_events
 from knowngood.capture.compare.pair import Finding, Findings, Pair
 from knowngood.capture.compare.policies import compare_keys, compare_sources, policy_change
 from knowngood.capture.compare.readability import compare_readability, obstacles_in
@@ -68,7 +69,7 @@ def compare_states(
             )
         elif pair.path not in old_names:
             findings += quieted(pair, compare(pair))
-    changes = one_alarm_a_plugin([each for each in findings if isinstance(each, Change)], policies)
+    changes = as_events([each for each in findings if isinstance(each, Change)], before, after, policies)
     return Findings(
         with_first_content(changes, after) if first_content else changes,
         [each for each in findings if isinstance(each, Receipt)],

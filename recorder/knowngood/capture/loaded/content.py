@@ -36,8 +36,9 @@ class Mention(NamedTuple):
 
 class ReferringFile:
     def __init__(self, path: str, data: bytes) -> None:
-        decoded = decode(data)
-        self.text = decoded.text if decoded else ""
+        # The agent reads on past a NUL, which makes a short file count as binary.
+        decoded = decode(data) or decode(data.replace(b"\0", b" "))
+        self.text = decoded.text.replace("\0", " ") if decoded else ""
         self._name = os.path.basename(path)
         # Whether it may name more than could be read.
         self.is_broken = not self.text.strip() and self._name.endswith(".json")

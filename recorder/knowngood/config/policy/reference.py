@@ -14,6 +14,8 @@ from knowngood_filters.pointer import parse_key
 from knowngood_filters.risk.facts import Fact, Reference, Setting
 
 FOLDER = BUILTIN_FOLDER / "settings"
+# Where a profile does not say.
+_GUESSED_PLUGINS = ("/**/plugins|extensions/*",)
 
 
 def reference_for(profile: Profile, path: str) -> Reference:
@@ -44,7 +46,9 @@ def reference_for(profile: Profile, path: str) -> Reference:
 def plugin_of(profile: Profile, path: str) -> str | None:
     """The folder of the plugin that a path lies in."""
     folders = tuple(path.split("/")[:-1])
-    patterns = (Setting(each, Fact("inside")) for each in load_facts(profile.name).get("plugins", ()))
+    patterns = (
+        Setting(each, Fact("inside")) for each in load_facts(profile.name).get("plugins", _GUESSED_PLUGINS)
+    )
     depth = next(filter(None, (each.depth_in(folders) for each in patterns)), None)
     return "/".join(folders[:depth]) if depth else None
 

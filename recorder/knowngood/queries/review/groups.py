@@ -1,7 +1,6 @@
 """Folds changes into what a person would call one thing: a skill, a job, some settings, an upgrade."""
 
 import hashlib
-import re
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import dataclass
@@ -12,6 +11,7 @@ from knowngood.model.address import NOW_RECORDED, Address
 from knowngood.model.jsontext import Json
 from knowngood.model.records import ID_LENGTH, Change, riskiest_first
 from knowngood.model.state import split_path
+from knowngood.model.system.files import way_to
 from knowngood_filters.model import RISKS, Risk
 from knowngood_filters.pointer import parse_key
 
@@ -19,8 +19,6 @@ GroupKind = Literal["skill", "plugin", "job", "section", "file", "memory", "work
 
 # So many things of one kind, changed together, are read as one event.
 _MANY = 3
-_SKILL = re.compile(r"(.*?/skills)/(.+?)/(?:(?:scripts|references|assets|templates)/.*|[^/]+)")
-_PLUGIN = re.compile(r"(.*?/(?:plugins|extensions))/(cache/[^/]+/[^/]+|[^/]+)/.+")
 
 _Key = TypeVar("_Key", bound=Hashable)
 
@@ -125,10 +123,9 @@ def _unit(change: Change) -> _Unit:
     source, inside = split_path(change.path)
     if change.aspect == "first":
         return _Unit("baseline", source, first_words(change), source)
-    if found := _PLUGIN.fullmatch(change.path):
-        return _Unit("plugin", f"{found[1]}/{found[2]}", f"plugin {found[2].rpartition('/')[2]}", found[1])
-    if found := _SKILL.fullmatch(change.path):
-        return _Unit("skill", f"{found[1]}/{found[2]}", f"skill {found[2].rpartition('/')[2]}", found[1])
+    if folder := change.plugin or change.skill:
+        kind: GroupKind = "plugin" if change.plugin else "skill"
+        return _Unit(kind, folder, f"{kind} {folder.rpartition('/')[2]}", _family(folder))
     if change.is_work_product:
         return _Unit("work", source, "work product", source)
     if change.category == "memory":
@@ -145,6 +142,12 @@ def _unit(change: Change) -> _Unit:
     if "/" not in inside:
         return _Unit("file", change.path, inside, change.path)
     return _Unit("file", change.path, inside.rpartition("/")[2], f"{source}/{inside.partition('/')[0]}")
+
+
+def _family(folder: str) -> str:
+    """The folder that holds its like, above any that only sort them, as in skills/email/inbox."""
+    above = list(way_to(folder))[:-1]
+    return next((each for each in above if each.endswith(("/skills", "/plugins"))), above[-1])
 
 
 def first_words(change: Change) -> str:
