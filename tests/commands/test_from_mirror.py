@@ -125,6 +125,8 @@ def test_of_several_branches_one_must_be_named(home):
         ("changes.jsonl", lambda record: record | {"risk": ["high"]}, "line 1: risk"),
         ("changes.jsonl", lambda record: record | {"aspect": "name", "old": 7}, "old"),
         ("changes.jsonl", lambda record: "[" * 5000, "not JSON"),
+        ("receipts.jsonl", lambda record: record | {"count": 0}, "line 1: count"),
+        ("receipts.jsonl", lambda record: [], "not an object"),
         ("known-good.jsonl", lambda record: record | {"snapshot": 9}, "lacks"),
         ("manifest.jsonl", lambda record: record | {"path": "bot/../../x"}, "path"),
         ("manifest.jsonl", lambda record: record | {"path": "/etc/x"}, "path"),

@@ -208,6 +208,14 @@ def test_a_known_value_is_found_in_its_encoded_forms(redactor, encode, others):
     assert len(PLACEHOLDER.sub("", redactor.redact_text(text))) <= len("see  here") + 6
 
 
+@pytest.mark.parametrize("lead", ["", "见", "见\ud800", "😀 见", "请看这里"])
+@pytest.mark.parametrize("ending", ["", "春江花月夜"])
+def test_a_known_value_is_found_at_any_place_in_any_script(redactor, lead, ending):
+    secret = made_up(16) + ending
+    redactor.learn([secret])
+    assert redactor.find(f"{lead}{secret}。", place="prose") == [(len(lead), len(lead + secret))]
+
+
 def test_a_password_of_random_letters_is_rarely_taken_for_a_word(redactor):
     passwords = {made_up(12, seed, string.ascii_lowercase) for seed in range(1000)}
     redactor.learn([*passwords, "development", "administrator"])
