@@ -54,7 +54,7 @@ class CheckedRepository(Repository):
     def receipts(self, commit: str) -> list[Receipt]:
         """Parsing them is their check. A long history has more of them than of all else together."""
         data = super().read(commit, tree.RECEIPTS) or b""
-        with suppress(ValueError, TypeError, RecursionError, msgspec.ValidationError):
+        with suppress(ValueError, TypeError, AttributeError, RecursionError, msgspec.ValidationError):
             if b"\r" not in data:
                 return [Receipt.from_json(_JSON.decode(line.decode())) for line in data.splitlines()]
         self._check(tree.RECEIPTS, data)  # which says where

@@ -69,6 +69,11 @@ class Manifest(Mapping[str, Entry]):
         """The tree paths of an entry's parts, as they were written: a later release may escape more names."""
         return list(json.loads(self._lines[path]).get("parts", {}).values()) if path in self._lines else []
 
+    def secrets(self) -> set[str]:
+        """The placeholders of the secrets that its entries hold."""
+        holders = (path for path, line in self._lines.items() if '"secrets"' in line)
+        return {placeholder for path in holders for placeholder in self[path].secrets}
+
     def line(self, path: str) -> str | None:
         return self._lines.get(path)
 

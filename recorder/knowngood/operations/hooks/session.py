@@ -33,7 +33,7 @@ class Session:
     def handle(self, stage: str, call: Call | None, go_on: Callable[[], None]) -> None:
         """Any event opens a session that is not open: its hooks may have been set up half-way.
 
-        `go_on` is called when only the delivery of a turn is left, for which the agent need not wait.
+        `go_on` is called once all of a turn is on disk. The agent need not wait for its commit and delivery.
         """
         if stage == "start" or not self._spool.is_open:
             with starting(self._config, self._opening(stage), self._spool.folder.name):
@@ -73,7 +73,7 @@ class Session:
                 # In the reverse order, and once: the agent's next event may take the mark away again.
                 turn.callback(go_on)
                 turn.callback(self._spool.idle.touch, 0o600)
-                publish(self._config, task, before_delivery=turn.close)
+                publish(self._config, task, after_snapshot=turn.close)
         elif stage == "end":
             read_transcripts(task)
             task.end("ended")

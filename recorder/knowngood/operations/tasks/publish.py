@@ -63,7 +63,7 @@ def starting(config: Config, opening: Opening, name: str) -> Iterator[Task]:
 
 
 def publish(
-    config: Config, task: Task, *, cut: bool = False, before_delivery: Callable[[], None] | None = None
+    config: Config, task: Task, *, cut: bool = False, after_snapshot: Callable[[], None] | None = None
 ) -> Checkpoint:
     """Takes the snapshot after, and commits what is new. A task that has ended is put away."""
     was_idle = task.spool.idle.exists()
@@ -79,9 +79,9 @@ def publish(
         task.spool.append("snapshot", number=number, changes=_runtime_changes(store, turns))
         if cut:
             task.cut(number)
+        if after_snapshot:
+            after_snapshot()
         checkpoint = _commit(store, task)
-        if before_delivery:
-            before_delivery()
     send_notifications(config, complete=False, retry=False)
     return checkpoint
 
@@ -215,13 +215,11 @@ def _note_settings(config: Config, store: Store, tasks: Tasks) -> None:
     last = store.history.last()
     basis = [config.digest, store.key_id, last and last.snapshot]
     if tasks.settings().get("basis") != basis:
-        entries = store.history.state(last.snapshot).entries.values() if last else []
+        recorded = store.history.manifest(last.snapshot).secrets() if last else set()
         settings = {
             "basis": basis,
             "patterns": sorted({pattern for source in config.sources for pattern in source.secret_patterns}),
-            "secrets": sorted(
-                cached_secrets(config.store / layout.FILE_CACHE).union(*(entry.secrets for entry in entries))
-            ),
+            "secrets": sorted(cached_secrets(config.store / layout.FILE_CACHE) | recorded),
             "mirrors": [str(mirror.folder.resolve()) for mirror in config.mirrors if mirror.folder],
             "task_from_prompt": config.checkpoints.task_from_prompt,
         }
