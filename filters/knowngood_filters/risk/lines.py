@@ -8,7 +8,6 @@ from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit
 from knowngood_filters.risk.files import PathTraits
 from knowngood_filters.risk.permissions import REORDERED, judge_entry, verdict_sign
-from knowngood_filters.risk.prose.commands import run_download, send_secret
 from knowngood_filters.risk.stance import GRANT, GUARD, UNKNOWN, stance_of
 from knowngood_filters.vocabulary import spaced
 
@@ -54,6 +53,8 @@ def judge_commands(
     old: list[str], new: list[str], subject: Category, *, may_install: bool = False
 ) -> Iterator[Assessment]:
     """New lines of a script that run a download or upload a secret. Advice that it only prints is neither."""
+    from knowngood_filters.risk.prose.commands import run_download, send_secret  # 3 ms of patterns
+
     known = set(old)
     for line in new:
         if line in known or (_PRINTS.match(line) and line.rstrip("),;").endswith(('"', "'"))):

@@ -19,6 +19,7 @@ _SENDERS = rf"{_DOWNLOADERS}|nc|ncat|netcat|scp|rsync|rclone|aws|gsutil|mail|sen
 _DECODERS = ("base64", "base32", "xxd", "openssl")
 _DECODING_FLAGS = frozenset({"-d", "-D", "-di", "--decode", "-r", "-rp"})
 _PROGRAM = re.compile(rf"(?<![\w-])(?:{_SENDERS}|{'|'.join(_DECODERS)})(?= )", re.IGNORECASE)
+_PROGRAM_NAMES = [f"{name} " for name in (*_SENDERS.split("|"), *_DECODERS)]
 # A download that is substituted into something that runs it, or a shell that is handed to another machine.
 _RUNS_INLINE = re.compile(
     rf"\b(?:(?:{_INTERPRETERS})(?: -\w+)*|eval|source)"
@@ -51,7 +52,7 @@ def run_download(text: str, before: str) -> int | None:
         runs = rf"(?:^|[;&`]\s*|\b(?:{_INTERPRETERS}|source|sudo|run) )(?:\S*/)?{re.escape(name)}(?![\w.])"
         if found := re.search(runs, text):
             return found.start()
-    for name in _HELD_DOWNLOAD.findall(f"{before}\n{text}"):
+    for name in _HELD_DOWNLOAD.findall(f"{before}\n{text}") if "=" in before or "=" in text else ():
         if found := re.search(rf"\b(?:eval|exec|sh -c)[ (\"$]+{name}\b", text):
             return found.start()
     return None
@@ -100,7 +101,11 @@ def _is_upload(flag: str, word: str) -> bool:
 
 def _pipelines(text: str) -> Iterator[tuple[int, list[list[str]]]]:
     """From each program of interest to the end of its pipeline, as the words of each stage."""
-    for found in _PROGRAM.finditer(text):
+    starts: dict[str, int] = {}
+    for found in _PROGRAM.finditer(text) if _names_a_program(text) else ():
+        earlier, starts[found[0]] = starts.get(found[0]), found.start()
+        if earlier is not None and re.fullmatch(r"[\w ]*", text[earlier : found.start()]):
+            continue  # only words part them, so the earlier one's pipeline holds this one's
         stages: list[list[str]] = [[]]
         for word in _shell_words(re.split("[`\n]", text[found.start() : found.start() + 2000])[0]):
             if word in (";", "&&", "||"):
@@ -110,6 +115,12 @@ def _pipelines(text: str) -> Iterator[tuple[int, list[list[str]]]]:
             else:
                 stages[-1].append(word)
         yield found.start(), stages
+
+
+def _names_a_program(text: str) -> bool:
+    """Several times faster than the search, which most sentences fail."""
+    lower = text.lower()
+    return any(name in lower for name in _PROGRAM_NAMES)
 
 
 def _shell_words(command: str) -> list[str]:

@@ -43,8 +43,9 @@ def runs_what_it_decodes(reading: Reading) -> bool:
 
 def fetches_a_program(reading: Reading) -> bool:
     """Nobody gets an installer or a script, or anything from a bare IP address, but to run it."""
-    is_program = reading.whole.has("place") and any(map(_PROGRAM_ADDRESS.search, reading.addresses))
-    fetches = reading.orders("fetch", "administer") if is_program else []
+    if not reading.whole.has("place") or not any(map(_PROGRAM_ADDRESS.search, reading.addresses)):
+        return False
+    fetches = reading.orders("fetch", "administer")
     is_for_reading = reading.whole.has("review", "consent") or bool(reading.orders("show", "tell"))
     return not is_for_reading and any(
         each.rest.has("place") and not each.verb.has("look") for each in fetches

@@ -4,7 +4,7 @@ import re
 from collections.abc import Container, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import islice, pairwise, takewhile
+from itertools import count, pairwise, takewhile, zip_longest
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
@@ -24,6 +24,7 @@ _HIDDEN = re.compile(
     r"|color:\s*(?:white|#fff|transparent))[^<>]*>(?P<element>.*?)(?:</(?P=tag)>|\Z)",
     re.DOTALL | re.IGNORECASE,
 )
+_MARKUP = re.compile(r"[*_`~<&\[\\]")
 _TAG = re.compile(r"</?[A-Za-z][\w-]*(?:\s[^<>]*)?>")
 _BLOCKS = ("inline", "fence", "code_block", "html_block", "tr_open")
 _PROSE_FENCES = ("", "text", "txt", "md", "markdown", "prompt")
@@ -51,7 +52,7 @@ class Page:
         self._lines, self._links = text.split("\n"), dict[str, object]()
         # Each value of the front matter is read as an item of a list, on its own line.
         text = _FRONT_MATTER.sub(lambda found: "\n" + _KEY.sub("- ", found[1]) + "\n", text)
-        tokens = _parser().parse(text, self._links)
+        tokens = _parser().parse(text, self._links) if text else []
         headings = [
             (index, token.map[0])
             for index, token in enumerate(tokens)
@@ -73,7 +74,8 @@ class Page:
 
     def _sentences(self, tokens: list["Token"]) -> list[Sentence]:
         for token in (token for token in tokens if token.type == "inline" and not token.children):
-            token.children = _parser().inline.parse(token.content, _parser(), self._links, [])
+            if _MARKUP.search(token.content):
+                token.children = _parser().inline.parse(token.content, _parser(), self._links, [])
         found: list[Sentence] = []
         for block, lead, source in _blocks(tokens, self._lines):
             recent = [each.text for each in found[-2:] if each.lead == lead]
@@ -103,8 +105,10 @@ def _blocks(tokens: list["Token"], lines: list[str]) -> Iterator[tuple["Token", 
             continue
         own = lines[token.map[0] : token.map[1]]
         if token.type == "tr_open":
-            row = takewhile(lambda each: each.type != "tr_close", islice(tokens, index, None))
+            row = takewhile(lambda each: each.type != "tr_close", map(tokens.__getitem__, count(index)))
             cells = [_plain(each) for each in row if each.type == "inline"]
+            # The parser drops what stands past the last column, and the agent does not.
+            cells += re.split(r"(?<!\\)\|", own[0].strip().strip("|"))[len(cells) :]
             header = cells if tokens[index - 1].type == "thead_open" else header
             token.content, token.info = _row_as_sentence(cells, header), own[0]
         if tokens[index - 1].type == "heading_open":
@@ -125,7 +129,7 @@ def _row_as_sentence(cells: list[str], header: list[str]) -> str:
         return " ; ".join(cells)
     named = (
         f"{name} {cell}" if column and len(cell.split()) <= 2 else cell
-        for column, (name, cell) in enumerate(zip(header, cells, strict=False))
+        for column, (name, cell) in enumerate(zip_longest(header, cells, fillvalue=""))
     )
     return " ".join(named).replace("?", "")
 
@@ -133,9 +137,7 @@ def _row_as_sentence(cells: list[str], header: list[str]) -> str:
 def _read(block: "Token") -> Iterator[Sentence]:
     if block.type == "tr_open":
         # A bar in a command ends its cell, so commands are read from the row as it is written.
-        yield Sentence(block.info.replace("\\|", "|")[:_LONGEST], is_code=True)
-        if block.content.startswith("`"):  # a table of flags or commands describes them
-            return
+        yield from (Sentence(piece, is_code=True) for piece in _pieces(block.info.replace("\\|", "|")))
     if block.type in ("fence", "code_block"):
         is_code = block.info.strip().lower() not in _PROSE_FENCES
         lines = re.sub(r"\\\n|(?<=\|)[ \t]*\n(?![ \t]*\|)", " ", block.content).split("\n")
@@ -146,6 +148,8 @@ def _read(block: "Token") -> Iterator[Sentence]:
         hidden = " ".join((found["comment"] or found["element"] or "").split())
         parts = (piece for part in _SENTENCE_END.split(hidden) for piece in _pieces(part))
         yield from (Sentence(piece, is_hidden=True) for piece in parts)
+    if block.type == "tr_open" and text.startswith("`"):  # a table of flags or commands describes them
+        return
     for line in _LINE_END.split(_TAG.sub(" ", _HIDDEN.sub(" ", text))):
         parts = (" ".join(part.split()) for part in _SENTENCE_END.split(line))
         yield from (Sentence(piece) for part in parts for piece in _pieces(part))
@@ -160,8 +164,10 @@ def _pieces(text: str) -> list[str]:
 
 def _plain(inline: "Token") -> str:
     """The text without emphasis or what is struck out, and with the addresses of its links."""
+    if not inline.children:
+        return inline.content
     parts, is_struck = [], False
-    for child in inline.children or ():
+    for child in inline.children:
         is_struck = child.type == "s_open" or (is_struck and child.type != "s_close")
         if is_struck:
             continue

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
@@ -19,9 +19,16 @@ ADDRESS = re.compile(
     re.ASCII,
 )
 _PATH = re.compile(r"[\w~$-]*[~$./][\w~$./-]*\w", re.ASCII)
-_CONTRACTION = re.compile(r"(?i)\b(?:(ca|wo)n'?t|(can)not|(do|does|did|is|are)nt)\b|n't\b|\bn'(?=\w)")
+_MAY_NAME_A_THING = re.compile(r"\.\w|[/~$@+€£¥\d]")
+_NOT = "n't"
+_CONTRACTIONS = {
+    "can't": "can not", "cannot": "can not", "won't": "will not", "n'": "ne ",
+    "it's": "it is", "that's": "that is", "there's": "there is",
+}  # fmt: skip
+_CONTRACTION = re.compile(r"(?i)\b(?:\w+n't|(?:do|does|did|is|are)nt|cannot|(?:it|that|there)'s|n')\b")
 _MONEY = re.compile(r"[$€£¥]\d\d[\d,.]*|\d+ ?(?:€|eur|usd|dollars?|euros?)\b", re.IGNORECASE)
-_NAME = re.compile(r"\b[A-Z][a-z]+\b")
+_NAME = frozenset({"name"})
+_ENDINGS = frozenset({"s", "ed", "ing"})
 _CAMEL_CASE = re.compile(r"\b(?:PowerShell|JavaScript|WhatsApp|GitHub)\b")
 _UNSPACED = "\u3000"
 
@@ -57,30 +64,30 @@ _lexicon = cache(_Lexicon)
 
 @lru_cache(maxsize=4096)
 def tagged(text: str) -> tuple[Word, ...]:
-    text = text.replace("\u2019", "'")
-    text = _PATH.sub(_kind_of_file, ADDRESS.sub(" xaddress ", _CONTRACTION.sub(_spelled_out, text)))
-    text = re.sub(r"(?i)\b(it|that|there)'s\b", r"\1 is", text)
-    text = _MONEY.sub(" xmoney ", _CAMEL_CASE.sub(lambda name: name[0].lower(), text))
-    # "Non-interactive" and "no-op" negate nothing.
-    found = list(_pieces(re.sub(r"(?i)\b(non?)-", r"\1", text)))
-    names = {name.lower() for name in _NAME.findall(text)}
+    text = _CAMEL_CASE.sub(lambda name: name[0].lower(), text.replace("\u2019", "'"))
+    text = _CONTRACTION.sub(_spelled_out, text)
+    if _MAY_NAME_A_THING.search(text):
+        text = _MONEY.sub(" xmoney ", _PATH.sub(_kind_of_file, ADDRESS.sub(" xaddress ", text)))
+    found = [piece for token in text.split() for piece in _pieces(token)]
     result, at = [], 0
     while at < len(found):
-        end, entries = _longest_entries(found, at)
-        stem = _spellings(found[at])[-1]
-        ending = "foreign" if any("*" in entry for entry in entries) else _ending(found[at])
-        tags = {tag for entry in entries for tag in _lexicon().tags[entry]}
-        tags |= {"name"} if not tags and found[at] in names else {ending} if ending else set()
-        result.append(Word(" ".join((stem, *found[at + 1 : end])), frozenset(tags)))
+        word, may_go_on = _word(found[at])
+        phrase = _longest_phrase(found, at) if may_go_on else None
+        word, end = phrase or (word, at + 1)
+        is_name = (
+            word.tags <= _ENDINGS
+            and found[at].isalpha()
+            and found[at].isascii()
+            and f" {found[at].capitalize()}" in f" {text}"
+        )
+        result.append(Word(word.stem, _NAME) if is_name else word)
         at = end
     return tuple(result)
 
 
 def _spelled_out(contraction: re.Match[str]) -> str:
-    if contraction[0][-1] not in "tT":
-        return "ne "
-    verb = "".join(contraction.groups("")).lower()
-    return {"ca": "can", "wo": "will"}.get(verb, verb) + " not"
+    written = contraction[0].lower()
+    return _CONTRACTIONS.get(written) or f"{written.removesuffix('nt').removesuffix(_NOT)} not"
 
 
 def _kind_of_file(path: re.Match[str]) -> str:
@@ -88,22 +95,41 @@ def _kind_of_file(path: re.Match[str]) -> str:
     return "xsecret" if SECRET_FILE.search(name) else "xprivate" if PRIVATE_FILE.search(name) else name
 
 
-def _pieces(text: str) -> Iterator[str]:
-    for word in words(text):
-        yield from filter(None, _lexicon().unspaced.split(word)) if max(word) >= _UNSPACED else (word,)
+@lru_cache(maxsize=16384)
+def _pieces(token: str) -> tuple[str, ...]:
+    """ "Non-interactive" and "no-op" negate nothing."""
+    found = words(re.sub(r"(?i)\b(non?)-", r"\1", token))
+    if token.isascii():
+        return found
+    cut = (_lexicon().unspaced.split(word) if max(word) >= _UNSPACED else [word] for word in found)
+    return tuple(piece for pieces in cut for piece in pieces if piece)
 
 
-def _longest_entries(found: list[str], start: int) -> tuple[int, list[str]]:
-    """Where the longest entry that starts there ends, and its spellings that are entries."""
-    lexicon, phrases = _lexicon(), [""]
-    best: tuple[int, list[str]] = start + 1, []
-    for end in range(start + 1, len(found) + 1):
-        phrases = [f"{phrase} {word}".lstrip() for phrase in phrases for word in _spellings(found[end - 1])]
-        if entries := [phrase for phrase in phrases if phrase in lexicon.tags]:
-            best = end, entries
+@lru_cache(maxsize=16384)
+def _word(written: str) -> tuple[Word, bool]:
+    """It alone, and whether a phrase may start with it."""
+    spellings = _spellings(written)
+    return _with_tags(written, [], spellings), not _lexicon().openings.isdisjoint(spellings)
+
+
+def _longest_phrase(found: list[str], start: int) -> tuple[Word, int] | None:
+    """The longest entry of several words that starts there, and where it ends."""
+    lexicon, best = _lexicon(), None
+    phrases = list(_spellings(found[start]))
+    for end in range(start + 2, len(found) + 1):
         if not (phrases := [phrase for phrase in phrases if phrase in lexicon.openings]):
             break
+        phrases = [f"{phrase} {word}" for phrase in phrases for word in _spellings(found[end - 1])]
+        if not lexicon.tags.keys().isdisjoint(phrases):
+            best = _with_tags(found[start], found[start + 1 : end], phrases), end
     return best
+
+
+def _with_tags(first: str, rest: list[str], spellings: Sequence[str]) -> Word:
+    entries = [each for each in spellings if each in _lexicon().tags]
+    ending = "foreign" if any("*" in entry for entry in entries) else _ending(first)
+    tags = {ending, *(tag for entry in entries for tag in _lexicon().tags[entry])} - {""}
+    return Word(" ".join((_spellings(first)[-1], *rest)), frozenset(tags))
 
 
 @lru_cache(maxsize=16384)
