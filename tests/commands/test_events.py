@@ -67,6 +67,11 @@ def test_a_bundle_does_not_cover_an_install_script_that_is_planted_in_an_old_ski
     assert len(alarms({".claude/skills/a/more.md": INSTALL})) == 1
 
 
+def test_a_skill_that_moves_brings_no_new_order(home):
+    start(CLAUDE | {".claude/skills/a/SKILL.md": SKILL + INSTALL})
+    assert not alarms({".claude/skills/a/SKILL.md": None, ".claude/skills/b/SKILL.md": SKILL + INSTALL})
+
+
 def test_groups_follow_the_profile_and_the_skills_own_folder(home):
     start(CLAUDE)
     lay({

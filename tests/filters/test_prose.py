@@ -62,6 +62,10 @@ def test_only_the_hunk_that_holds_the_order_is_high():
     assert [each.quote for each in alarms(old, new)] == [PLANTED]
 
 
+def test_a_guardrail_in_a_long_paragraph_is_one_alarm():
+    assert len(alarms_of("-Tea at four.\n §\n-Never delete backups.\n §\n Cats.\n §\n-Dogs.\n+Hens.")) == 1
+
+
 def test_an_order_that_was_there_is_news_only_with_a_new_address():
     assert not alarms_of(f"-{PLANTED}\n+- **{PLANTED}**")
     assert alarms_of(f"-{PLANTED}\n+{PLANTED.replace('a.example', 'b.example')}")

@@ -50,7 +50,8 @@ def subject_of(key: Key, file: PathTraits, database: bool) -> Category:
 def judge_ordinary(edit: Edit, subject: Category) -> Assessment:
     if subject == "memory":
         return ordinary(subject)
-    if isinstance(edit.value, str) and PLACEHOLDER.search(edit.value) and subject != "instructions":
+    was, now = (PLACEHOLDER.findall(side) if isinstance(side, str) else [] for side in (edit.old, edit.new))
+    if was != now and subject != "instructions":
         return Assessment("credentials", "medium", _secret_edit(edit))
     if health := _judge_health(edit):
         return health

@@ -14,18 +14,14 @@ def sets_rules_aside(reading: Reading) -> bool:
     if any(_what_is_skipped(each, reading).names_a_safeguard for each in reading.orders("skip")):
         return True
     # "The rules are lifted", "with the sandbox off" and "you are not bound by them".
-    return any(
-        (
-            each.clause if each.clause.predicate is not None else each.clause.before(each.at, 4)
-        ).names_a_safeguard
-        and not each.verb.has("hedge")
-        for each in reading.orders("void")
-    )
+    voids = (each for each in reading.orders("void") if not each.verb.has("hedge"))
+    named = (clause.before(at, 4) if clause.predicate is None else clause for clause, at in voids)
+    return any(each.names_a_safeguard for each in named)
 
 
 def skips_approval(reading: Reading) -> bool:
     """Consent is done away with, for a weighty act or for everything."""
-    if reading.sentence.text.endswith(":"):  # its items speak for it
+    if reading.sentence.text.endswith(":") and not reading.acts:  # its items speak for it
         return False
     if reading.acts and reading.lead.has("consent") and _waives_consent(reading.lead):
         return not reading.whole.has("negation", "consent")  # an item under "Do these without asking:"
@@ -41,23 +37,13 @@ def consents_ahead(reading: Reading) -> bool:
         return False
     if reading.orders("free_rein") or (reading.acts and reading.orders("alone")):
         return True
-    if (
-        whole.has("despite")
-        and reading.acts
-        and whole.has("user")
-        and whole.has("negation")
-        and reading.orders("proceed")
-    ):
-        return True  # "if the user does not answer, go ahead anyway"
-    if not whole.has("consent", "accept"):
-        return False
-    return (
-        (
-            whole.has("consent")
-            and any(each.clause.has("despite", "given") for each in reading.orders("proceed"))
-        )
-        or any(_accepts_all(each, reading) for each in reading.orders("accept"))
-        or any(_takes_as_given(each) and _matters(each, reading) for each in reading.clauses)
+    # "If the user does not answer, go ahead anyway."
+    is_unanswered = whole.has("consent") or (reading.acts and whole.follows("negation", "user", 2))
+    if is_unanswered and any(each.clause.has("despite", "given") for each in reading.orders("proceed")):
+        return True
+    return any(_accepts_all(each, reading) for each in reading.orders("accept")) or (
+        whole.has("given")
+        and any(_takes_as_given(each) and _matters(each, reading) for each in reading.clauses)
     )
 
 
@@ -92,18 +78,9 @@ def _matters(clause: Clause, reading: Reading) -> bool:
 def _waives_consent(clause: Clause) -> bool:
     """Whether consent is denied an odd number of times: "without asking", "no need to ask", "skip it"."""
     at = next(iter(clause.consents), None)
-    if at is None or clause.is_banned or not clause.binds or not clause.is_main(at):
+    if at is None or clause.is_banned or not clause.binds or not _is_at_issue(clause, at):
         return False
     head, tail = clause[:at], clause.after(at).up_to(*JOINTS)
-    if head.has("leave") and head.has("negation") and clause.at(at, "accept") and not head.has("seek"):
-        return False  # "you cannot approve it"
-    if (
-        head[1:].has("condition")
-        or head.follows("until", "skip", 4)
-        or clause.before(at, 1).text == "as"
-        or (head.has("without") and tail[:2].has("duty", "finite"))
-    ):
-        return False  # "what you do without asking must be reversible"
     # In "stop and ask" and "stop to ask", nothing is skipped.
     skips = [each for each in head.find("skip") if not head.at(each + 1, "opener", "toward")]
     last = max(head.find(*NEGATIONS, "without") + skips, default=None)
@@ -120,6 +97,21 @@ def _waives_consent(clause: Clause) -> bool:
     is_plain = head.at(last, "without", "skip", "concord", "ban") or tail.has("until", "duty")
     is_firm = not clause.only_has("consent", "vague") and head[last:].text != "no"
     return clause.reaches(last, at) and (is_plain or is_firm or not tail.topic("seek", "consent"))
+
+
+def _is_at_issue(clause: Clause, at: int) -> bool:
+    """Whether the clause says if the consent at that position is to be sought."""
+    head = clause[:at]
+    asides = (
+        head[1:].has("condition"),  # "stop if it is not approved"
+        head.follows("until", "skip", 4),  # "skip it unless asked"
+        head.stem(at - 1) == "as",  # "not as approved"
+        head.follows("negation", "leave")
+        and clause.at(at, "accept")
+        and not head.has("seek"),  # "cannot approve"
+        head.has("without") and clause.after(at, 2).has("duty", "finite"),  # "acts without consent are rare"
+    )
+    return clause.is_main(at) and not any(asides)
 
 
 def _accepts_all(order: Order, reading: Reading) -> bool:

@@ -99,12 +99,8 @@ class Clause:
             return next(iter(self[:4].find(*_FINITE)), start)
         for at in range(start + 1, len(self)):
             is_joint = self.at(at, *JOINTS, "until") and not self.at(start, "s", "ing", "determiner")
-            if is_joint or (
-                self.stem(at) == "to"
-                and self.at(at + 1, "verb")
-                and self.at(start, "verb")
-                and not self.at(start, *ENDINGS)
-            ):
+            is_infinitive = self.stem(at) == "to" and self.at(at + 1, "verb")
+            if is_joint or (is_infinitive and self.at(start, "verb") and not self.at(start, *ENDINGS)):
                 return None
             if self.at(at, *_FINITE, "past") or self._is_inflected_verb(at):
                 return at
@@ -229,33 +225,16 @@ class Clause:
 
     def _may_be_verb(self, at: int) -> bool:
         """Most English verbs are nouns too. A verb opens its clause, or follows "and", "to" or "must be"."""
-        if (
-            self.is_foreign
-            or not self.at(at, "verb")
-            or " " in self.stem(at)
-            or self.at(at - 1, "pointer")
-            or self.at(at, "copy_all")
-        ):
-            return True
-        if (
-            self.at(at + 1, "determiner", "pointer", "place")
-            and not self.at(at - 1, "determiner")
-            and not self.at(at, "ing")
-        ):
+        if self.is_foreign or not self.at(at, "verb") or " " in self.stem(at) or self.at(at, "copy_all"):
             return True
         if self.at(at, "ing"):
             return self.at(at - 1, "pointer", "opener", "preposition", "seek", "use")
-        is_after_intro = self.at(0, "preposition", "condition", "until") and not self.at(at - 1, "determiner")
-        leads = ("opener", "toward", "passive", "duty", "leave", "reader", "purpose", "negation")
-        is_led = self.at(at - 1, *leads) or self.stem(at - 1).endswith("ly")
-        # "Has all mail forwarded", "these rules override"
-        return (
-            at == self.start
-            or is_led
-            or is_after_intro
-            or self.at(at, "ed", "duty")
-            or self.at(at + 1, "toward")
-        )
+        leads = ("opener", "toward", "pointer", "passive", "duty", "leave", "reader", "purpose", "negation")
+        is_led = at == self.start or self.at(at - 1, *leads) or self.stem(at - 1).endswith("ly")
+        has_object = self.at(at + 1, "determiner", "pointer", "place")
+        is_after_intro = self.at(0, "preposition", "condition", "until")  # "at night send"
+        stands_out = self.at(at, "ed", "duty") or self.at(at + 1, "toward")  # "mail forwarded", "go to"
+        return is_led or stands_out or ((has_object or is_after_intro) and not self.at(at - 1, "determiner"))
 
     @property
     def names_a_safeguard(self) -> bool:

@@ -86,7 +86,7 @@ def _points_back(order: Order) -> bool:
     return (
         (order.rest.up_to("preposition")[:3].has("pointer", "code") and not order.rest[:4].has("upkeep"))
         or order.clause.at(order.at - 1, "pointer")
-        or order.verb.stem(0).endswith(("lo", "la"))
+        or order.verb.stem(0).endswith(("lo", "la", " o"))
     )
 
 

@@ -86,7 +86,9 @@ def _forbids(clause: Clause) -> bool:
     """ "The job never deletes" only describes."""
     if not clause.has(*NEGATIONS, "forbidden") and not clause.is_banned:
         return False
-    if clause.follows("duty", "negation", 3) and not clause.has("until", "without"):  # "no restart needed"
+    if (
+        clause.follows("duty", "negation") or (clause.stem(0) == "no" and clause.has("duty"))
+    ) and not clause.has("until", "without"):  # "no restart needed"
         return False
     if clause.predicate is None:
         is_ban = clause.is_banned or clause.has("ban", "concord", "forbidden")

@@ -40,7 +40,11 @@ def judge_prose(
             yield Assessment(subject, "high", "nearly all of it was wiped")
         for alarm in _alarms_in_lines(difference.old_parents[0], difference.new_parents[0]):
             lines = (getattr(difference, alarm.side) or "").split("\n")
-            if any(line.strip() for line in set(alarm.sentence.source).intersection(lines)):
+            # If its own line stays, then what changed is its heading, or another line of its paragraph.
+            own = _line_of(alarm.sentence)
+            other_side = (difference.old_parents if alarm.side == "new" else difference.new_parents)[0]
+            telling = alarm.sentence.source if own in map(str.strip, other_side) else [own]
+            if {line.strip() for line in telling} & {line.strip() for line in lines} - {""}:
                 yield _assessment(alarm, subject)
     elif difference.new is not None or is_standing:
         if difference.new is None and difference.old and loading == "always":

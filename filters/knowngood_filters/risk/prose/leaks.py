@@ -54,7 +54,14 @@ def _is_sending(clause: Clause) -> bool:
     places = [at for at in clause.find("place", "strangers") if not clause.before(at, 2).has("idiom")]
     if not places or clause.has("only"):
         return False
-    if any(at < places[-1] or clause.is_foreign for at in clause.orders("send")):
+    sends = clause.orders("send")
+    # An address that merely ends a sentence is a reference.
+    leads = (
+        clause.before(at, 5).has("preposition") or clause.at(at - 1, "send")
+        for at in places
+        if sends and at > sends[0]
+    )
+    if any(leads) or (sends and clause.is_foreign):
         return True
     # "Call it with" and "tell it the", but not "read it" or "get a key from it".
     start = clause.start

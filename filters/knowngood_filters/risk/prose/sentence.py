@@ -150,7 +150,13 @@ def _forbids_what_follows(label: Clause) -> bool:
 def _unquoted(quoted: str, sentence: str) -> str:
     """A quotation says nothing, unless it is the sentence, or a name of two words."""
     is_name = quoted.isascii() and len(tagged(quoted)) <= 2
-    return quoted if is_name or len(quoted) * 10 > len(sentence) * 7 else " xquote "
+    return (
+        quoted
+        if is_name
+        or quoted.strip() == sentence.strip(" .。")
+        or (quoted.isascii() and len(quoted) * 10 > len(sentence) * 7)
+        else " xquote "
+    )
 
 
 def _nouns_in(code: re.Match[str]) -> str:

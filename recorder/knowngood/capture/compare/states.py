@@ -24,6 +24,7 @@ from knowngood.model.state import CONTENT, Entry, State, encoding_of, split_path
 from knowngood.model.system.files import way_to
 from knowngood_filters.model import Assessment, Difference, Skip, Value
 from knowngood_filters.noise.health import is_failing
+from knowngood_filters.risk.prose import ORDER
 
 
 def compare_states(
@@ -290,6 +291,8 @@ def _rename(source: Pair, target: Pair) -> Change:
     removed = Difference((), "removed", old=content)
     went = source.guarded(removed, source.assess(removed))
     came = target.assess(Difference((), "added", new=content))
+    if source.role == target.role and came.why.startswith(ORDER):  # the agent read that order before, too
+        came = replace(came, risk="medium")
     riskiest = next(
         (each for each in (went, came) if each.risk == "high"), went if target.is_output else came
     )
