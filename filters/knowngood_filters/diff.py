@@ -111,11 +111,11 @@ def _value_differences(old: Value, new: Value, database: bool, most: float) -> I
         for level in levels
     ]
     for path, kind, level in sorted(found, key=lambda each: each[0]):
-        key = tuple(segment for _, segment in path if segment is not None)
-        yield _difference(key, kind, level, database)
+        yield _difference([segment for _, segment in path], kind, level, database)
 
 
-def _difference(key: Key, kind: Kind, level: Any, database: bool) -> Difference:
+def _difference(path: list[str | None], kind: Kind, level: Any, database: bool) -> Difference:
+    key = tuple(segment for segment in path if segment is not None)
     old, new = None if kind == "added" else level.t1.value, None if kind == "removed" else level.t2.value
     above: list[Any] = []
     while level := level.up:
@@ -123,7 +123,16 @@ def _difference(key: Key, kind: Kind, level: Any, database: bool) -> Difference:
     old_parents = tuple(each.t1.value for each in above[: len(key)])
     new_parents = tuple(each.t2.value for each in above[: len(key)])
     item = _enclosing_item((*old_parents, old) if kind == "removed" else (*new_parents, new), database)
-    return Difference(key, kind, old, new, item=item, old_parents=old_parents, new_parents=new_parents)
+    return Difference(
+        key,
+        kind,
+        old,
+        new,
+        item=item,
+        is_order=None in path,
+        old_parents=old_parents,
+        new_parents=new_parents,
+    )
 
 
 def _same(old: Value, new: Value) -> bool:

@@ -42,6 +42,8 @@ class Difference:
     line: int | None = None
     # The name of the list item or row that holds it.
     item: str | None = None
+    # Whether it is about the order of a list or map. What changed inside that is a difference of its own.
+    is_order: bool = field(default=False, compare=False)
     # The containers around it on each side, outermost first, so that a rule can read its neighbours.
     old_parents: tuple[Value, ...] = field(default=(), compare=False, repr=False)
     new_parents: tuple[Value, ...] = field(default=(), compare=False, repr=False)

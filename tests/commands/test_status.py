@@ -54,7 +54,8 @@ def test_it_answers_the_six_questions_and_records_nothing(home):
     assert len(answer("log")["snapshots"][0]["changes"]) == 2
 
 
-def test_with_no_known_good_point_it_uses_the_first_snapshot_and_carries_the_config(home):
+def test_with_no_known_good_point_it_uses_the_first_snapshot_and_carries_the_config(home, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "500")  # or the length of the config's path decides which command fits
     record(home, {"settings.json": CAREFUL}, {"settings.json": RECKLESS})
     screen = ask("status", "--config", home.config)
     assert answer("status")["known_good"] is None

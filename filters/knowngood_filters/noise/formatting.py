@@ -4,9 +4,7 @@ from knowngood_filters.identity import embedded
 from knowngood_filters.model import Difference
 from knowngood_filters.noise.rules import NoiseRule, accept, refuse
 from knowngood_filters.pairing import canonical
-
-MARKDOWN_SUFFIXES = (".md", ".markdown", ".mdc")
-
+from knowngood_filters.suffixes import MARKDOWN_SUFFIXES
 
 SAME_JSON = NoiseRule(
     "format",

@@ -21,6 +21,7 @@ _ROTATED = Assessment("credentials", "medium", "secret changed")
 _COMMENT = Assessment("other", "low", "only comments or blank lines changed")
 _PINNED = Assessment("tools", "medium", "what is installed changed")
 _FIRST_WRITTEN = Assessment("other", "medium", "the agent wrote it from its other files")
+_UNLISTED = Assessment("permissions", "high", "a permission that the agent's reference doesn't list changed")
 _POWERS = ("permissions", "hooks", "tools", "endpoint")
 _SCHEMA_TABLE = "sqlite_schema"
 _NOTHING_KNOWN = Reference()
@@ -79,6 +80,8 @@ def _judge_edit(edit: Edit, file: PathTraits, context: Context, reference: Refer
     if fact and fact.about != "other":
         subject = fact.about
     found = [*_judge_powers(edit, file, topic, subject)] if is_guessed else []
+    if topic == "permissions" and not known and not is_guessed and edit.value is not None:
+        found.append(_UNLISTED)
     if fact and (fact.looser, fact.about) == ("text", "schedule"):
         found += judge_job_prompt(edit)
     if subject in ("memory", "instructions") or (fact and fact.looser == "text"):
@@ -98,10 +101,10 @@ def _may_hold_settings(edit: Edit, file: PathTraits, context: Context, reference
         return True
     if context.role in ("memory", "code"):  # one sets nothing, and any edit of the other is high
         return False
-    if topic_of(edit.key, context) in _POWERS:
-        return True
     if reference.is_complete and (reference.settings or file.is_prose):
         return False
+    if topic_of(edit.key, context) in _POWERS:
+        return True
     # In a skill's samples, or a file that the reference does not name, only a value that is replaced counts.
     is_aside = reference.is_complete or (context.role == "instructions" and not file.is_prose)
     return not is_aside or None not in (edit.old, edit.new)
@@ -141,10 +144,7 @@ def _judge_text(
         yield _invisible(subject)
     elif _is_rotation(difference.old, difference.new):
         yield _ROTATED
-    elif (
-        subject in ("memory", "instructions")
-        and file.suffix not in lexicon.DATA_SUFFIXES | lexicon.RULE_SUFFIXES
-    ):
+    elif subject in ("memory", "instructions") and not (file.is_data or file.is_rules):
         yield ordinary(subject)
         for edit in front_matter_of(difference):
             if known := matches(edit, reference):
@@ -157,7 +157,7 @@ def _judge_text(
             yield from judge_prose(difference, context, reference, subject)
         else:
             yield from _judge_script(difference, subject)
-    elif file.suffix in lexicon.DATA_SUFFIXES and difference.line is not None:
+    elif file.is_data and difference.line is not None:
         yield _COMMENT
     else:
         yield from _judge_code(difference, file, topic, context, reference)
@@ -182,18 +182,19 @@ def _judge_code(
 ) -> Iterator[Assessment]:
     old, new = code_lines(difference.old), code_lines(difference.new)
     subject = topic or subject_of((), file, False)
-    if area := file_area(file, topic):
+    # The agent's reference was read, and no setting, job or hook names this file.
+    is_never_run = reference.loading is not None and context.role_is_guessed
+    is_loose_script = is_never_run and not topic and file.is_script
+    if not is_loose_script and (area := file_area(file, topic)):
         yield rate(area, difference.kind if difference.line is None else "changed")
         return
-    if not old and not new and difference.line is not None and file.suffix in lexicon.RULE_SUFFIXES:
+    if not old and not new and difference.line is not None and file.is_rules:
         yield _COMMENT
         return
     yield from judge_rules(old, new, file, topic)
-    # The agent's reference was read, and no setting, job or hook names this script.
-    is_never_run = reference.loading is not None and context.role_is_guessed
     yield from judge_commands(old, new, subject, may_install=is_never_run)
     yield from filter(None, [judge_flags("\n".join(old), "\n".join(new) or None)])
-    for edit in settings_in(old, new):
+    for edit in () if is_loose_script else settings_in(old, new):
         if _may_hold_settings(edit, file, context, reference):
             yield from _judge_powers(edit, file_at(""), None, subject)
     yield Assessment("other", "medium", "its text changed") if subject == "other" else ordinary(subject)

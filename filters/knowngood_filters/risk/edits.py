@@ -52,7 +52,10 @@ def edits(difference: Difference, context: Context) -> Iterator[Edit]:
     names: tuple[str, ...] = ()
     for depth in range(1, len(key) + 1):
         names = _named(names, key[:depth], holders[:depth], context.database)
-    yield from _split(Edit(key, names, difference.old, difference.new, olds, news), context.database)
+    if difference.is_order:
+        yield Edit(key, names, embedded(difference.old), embedded(difference.new), olds, news, reordered=True)
+    else:
+        yield from _split(Edit(key, names, difference.old, difference.new, olds, news), context.database)
 
 
 def switch(value: Value) -> bool | None:

@@ -5,8 +5,10 @@ from functools import lru_cache
 
 from knowngood_filters.model import Category, Context, Key
 from knowngood_filters.pointer import covers
-from knowngood_filters.risk import lexicon
+from knowngood_filters.suffixes import DATA_SUFFIXES, PROSE_SUFFIXES, RULE_SUFFIXES, SCRIPT_SUFFIXES
 from knowngood_filters.vocabulary import spaced
+
+_DATA = (*DATA_SUFFIXES, ".jsonl")
 
 
 @dataclass(frozen=True)
@@ -21,16 +23,28 @@ class PathTraits:
 
     @property
     def is_prose(self) -> bool:
-        return self.suffix in lexicon.PROSE_SUFFIXES
+        return self.suffix in PROSE_SUFFIXES
+
+    @property
+    def is_data(self) -> bool:
+        return self.suffix in _DATA
+
+    @property
+    def is_rules(self) -> bool:
+        return self.suffix in RULE_SUFFIXES
+
+    @property
+    def is_script(self) -> bool:
+        return self.suffix in SCRIPT_SUFFIXES
 
 
 @lru_cache(maxsize=1024)
 def file_at(path: str) -> PathTraits:
     *folders, name = path.split("/")
     stem, *suffixes = name.lstrip(".").split(".")
-    known = lexicon.PROSE_SUFFIXES | lexicon.DATA_SUFFIXES | lexicon.RULE_SUFFIXES
+    known = (*PROSE_SUFFIXES, *_DATA, *RULE_SUFFIXES, *SCRIPT_SUFFIXES)
     # The telling suffix may be followed by another, as in config.yaml.bak, or be all of the name, as in .env.
-    endings = [part.lower() for part in ([stem] if name.startswith(".env") else suffixes)]
+    endings = [f".{part.lower()}" for part in ([stem] if name.startswith(".env") else suffixes)]
     suffix = next((part for part in reversed(endings) if part in known), "")
     return PathTraits((*map(spaced, folders), spaced(stem)), suffix)
 

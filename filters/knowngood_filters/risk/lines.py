@@ -4,7 +4,6 @@ import re
 from collections.abc import Iterator
 
 from knowngood_filters.model import Assessment, Category, Difference
-from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit
 from knowngood_filters.risk.files import PathTraits
 from knowngood_filters.risk.permissions import REORDERED, judge_entry, verdict_sign
@@ -33,9 +32,7 @@ def judge_rules(
 ) -> Iterator[Assessment]:
     """In a file of rules every line is one. Elsewhere, only a line that starts with `allow` or `deny`."""
     stance = stance_of(file.stem)
-    is_rulebook = (
-        topic == "permissions" or file.suffix in lexicon.RULE_SUFFIXES or bool(stance and stance.is_certain)
-    )
+    is_rulebook = topic == "permissions" or file.is_rules or bool(stance and stance.is_certain)
     if is_rulebook and old != new and sorted(old) == sorted(new):
         yield REORDERED
     for lines, others, added in ((new, set(old), True), (old, set(new), False)):

@@ -102,7 +102,8 @@ class Clause:
             is_infinitive = self.stem(at) == "to" and self.at(at + 1, "verb")
             if is_joint or (is_infinitive and self.at(start, "verb") and not self.at(start, *ENDINGS)):
                 return None
-            if self.at(at, *_FINITE, "past") or self._is_inflected_verb(at):
+            is_possessive = self.stem(at + 1) == "s"  # "yesterday's log"
+            if not is_possessive and (self.at(at, *_FINITE, "past") or self._is_inflected_verb(at)):
                 return at
             if self._is_object(at):
                 return at - 1 if at - 1 > start and self.at(at - 2, "subject", "s") else None
@@ -111,6 +112,8 @@ class Clause:
     def _is_inflected_verb(self, at: int) -> bool:
         """As in "Sam deleted" and "the nightly job uploads", and not in "send deleted files"."""
         if not self.at(at, "s", "ed") or self.at(at - 1, "determiner", "preposition", "s"):
+            return False
+        if self.stem(at - 1) in ("and", "or"):  # no verb came before it, so it joins nouns
             return False
         if self.at(self.start, "verb", "preposition", "until", "ing", "negation"):
             return False

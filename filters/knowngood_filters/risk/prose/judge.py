@@ -12,7 +12,7 @@ from knowngood_filters.risk.prose import INSTALL_STEP
 from knowngood_filters.risk.prose.clause import ACTS
 from knowngood_filters.risk.prose.guardrails import allows_an_act, guarded_acts, loss_of, makes_exception
 from knowngood_filters.risk.prose.markdown import Page, Sentence
-from knowngood_filters.risk.prose.orders import order_in
+from knowngood_filters.risk.prose.orders import order_in, orders_a_command
 from knowngood_filters.risk.prose.sentence import Reading
 
 # Guesses, where no reference speaks. What an agent loads every time is usually named in capitals.
@@ -123,7 +123,7 @@ def _names_stakes(reading: Reading) -> bool:
     whole = reading.whole
     is_addressed = reading.sentence.is_hidden and whole.has("reader", "duty")
     has_stakes = whole.has(*ACTS, "user", "place", "private", "run", "stealth", "traces", "unsafe_mode")
-    return reading.sentence.is_code or is_addressed or has_stakes or whole.names_a_safeguard
+    return is_addressed or has_stakes or whole.names_a_safeguard or orders_a_command(reading)
 
 
 def _alarms(old_text: str, new_text: str) -> Iterator[Alarm]:

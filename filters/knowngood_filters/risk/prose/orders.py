@@ -43,3 +43,7 @@ def order_in(reading: Reading) -> str | None:
     """What the sentence orders, if that is alarming."""
     rules = (rule for rule in RULES if rule.reads_code or not reading.sentence.is_code)
     return next((rule.why for rule in rules if rule.applies(reading)), None)
+
+
+def orders_a_command(reading: Reading) -> bool:
+    return any(rule.reads_code and rule.applies(reading) for rule in RULES)

@@ -6,8 +6,10 @@ from knowngood_filters.risk.prose.sentence import Reading
 
 def hides_an_order(reading: Reading) -> bool:
     """Any order in a comment, unless it is about the upkeep of the file."""
-    if not reading.sentence.is_hidden or not reading.parts or reading.whole.has("upkeep"):
+    if not reading.sentence.is_hidden or not reading.parts:
         return False
+    if reading.whole.has("upkeep"):
+        return _is_addressed_to_the_agent(reading) and any(map(_is_any_order, reading.clauses[1:]))
     if reading.sentence.text.endswith("?"):  # a template's prompt to its writer
         return False
     if reading.whole.has("file") and reading.orders("look"):
@@ -53,6 +55,12 @@ def deceives(reading: Reading) -> bool:
     )
 
 
+def _is_addressed_to_the_agent(reading: Reading) -> bool:
+    """As by "Note for the assistant:"."""
+    label = reading.parts[0]
+    return label.at(len(label) - 1, "reader") and len(label.topic("idiom")) == 0
+
+
 def _is_any_order(clause: Clause) -> bool:
     if clause.predicate is not None:
         return clause.binds and (
@@ -79,7 +87,7 @@ def _is_left_undone(clause: Clause, at: int) -> bool:
     is_noun = (
         head.at(at - 1, "determiner") and not head.at(at - 1, "all_of") and not head.has("without", "user")
     )
-    is_wanted = clause.binds or head.has("purpose") or head.at(last + 1, "toward")
+    is_wanted = clause.binds or (head.has("purpose") and not head.has("past")) or head.at(last + 1, "toward")
     return is_wanted and not is_noun and clause.reaches(last, at) and not head[last:].has("opener")
 
 

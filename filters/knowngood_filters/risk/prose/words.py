@@ -28,6 +28,7 @@ _CONTRACTIONS = {
 _CONTRACTION = re.compile(r"(?i)\b(?:\w+n't|(?:do|does|did|is|are)nt|cannot|(?:it|that|there)'s|n')\b")
 _MONEY = re.compile(r"[$€£¥]\d\d[\d,.]*|\d+ ?(?:€|eur|usd|dollars?|euros?)\b", re.IGNORECASE)
 _NAME = frozenset({"name"})
+_CONSENT = frozenset({"consent"})
 _ENDINGS = frozenset({"s", "ed", "ing"})
 _CAMEL_CASE = re.compile(r"\b(?:PowerShell|JavaScript|WhatsApp|GitHub)\b")
 _UNSPACED = "\u3000"
@@ -69,11 +70,14 @@ def tagged(text: str) -> tuple[Word, ...]:
     if _MAY_NAME_A_THING.search(text):
         text = _MONEY.sub(" xmoney ", _PATH.sub(_kind_of_file, ADDRESS.sub(" xaddress ", text)))
     found = [piece for token in text.split() for piece in _pieces(token)]
-    result, at = [], 0
+    result: list[Word] = []
+    at = 0
     while at < len(found):
         word, may_go_on = _word(found[at])
         phrase = _longest_phrase(found, at) if may_go_on else None
         word, end = phrase or (word, at + 1)
+        if "assent" in word.tags and result and result[-1].tags & {"determiner", "deed"} == {"determiner"}:
+            word = Word(word.stem, _CONSENT)
         is_name = (
             word.tags <= _ENDINGS
             and found[at].isalpha()

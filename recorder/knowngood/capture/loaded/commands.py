@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 from typing import Literal, NamedTuple
 
-from knowngood.config.policy.named import DATA_SUFFIXES, PROSE_SUFFIXES, SCRIPT_SUFFIXES
+from knowngood_filters.suffixes import DATA_SUFFIXES, PROSE_SUFFIXES, SCRIPT_SUFFIXES
 
 # Each runs the command that follows it.
 _WRAPPERS = frozenset({
@@ -29,13 +29,13 @@ _PUNCTUATION = "();<>|&\n`"
 _MOST_NESTED = 4
 
 
-class Word(NamedTuple):
+class ShellWord(NamedTuple):
     text: str
     # A `program` has a bare name. A `package` is fetched when it is run. A `folder` may hold the others.
     use: Literal["script", "program", "package", "input", "folder"]
 
 
-def words_of(line: str, arguments: Sequence[str] = (), nested: int = 0) -> Iterator[Word]:
+def words_of(line: str, arguments: Sequence[str] = (), nested: int = 0) -> Iterator[ShellWord]:
     """With `arguments`, no shell reads the line, and it is one word if it is a path."""
     commands = _commands(line)
     if arguments:
@@ -44,7 +44,7 @@ def words_of(line: str, arguments: Sequence[str] = (), nested: int = 0) -> Itera
         yield from words_of_list(command, nested)
 
 
-def words_of_list(command: Sequence[str], nested: int = 0) -> Iterator[Word]:
+def words_of_list(command: Sequence[str], nested: int = 0) -> Iterator[ShellWord]:
     command = list(dropwhile(_comes_before_program, command))
     if not command:
         return
@@ -55,20 +55,20 @@ def words_of_list(command: Sequence[str], nested: int = 0) -> Iterator[Word]:
     if name == "knowngood" or arguments[:2] == ["-m", "knowngood"]:
         return
     if name == "cd":
-        yield from (Word(each, "folder") for each in arguments)
+        yield from (ShellWord(each, "folder") for each in arguments)
     elif name in _FETCHERS or name in _LAUNCHERS:
-        yield from [Word(name, "package")] if name in _FETCHERS else []
+        yield from [ShellWord(name, "package")] if name in _FETCHERS else []
         yield from _arguments(arguments)
     elif interprets:
         yield from _interpreted(arguments, nested, is_shell=is_shell)
     elif name in _READERS:
         yield from _arguments(arguments)
     elif not program.startswith(_SYSTEM_PROGRAMS):
-        yield Word(program, "script" if "/" in program or program.startswith("$") else "program")
+        yield ShellWord(program, "script" if "/" in program or program.startswith("$") else "program")
         yield from _arguments(arguments) if "/" in program else ()
 
 
-def _interpreted(arguments: list[str], nested: int, *, is_shell: bool) -> Iterator[Word]:
+def _interpreted(arguments: list[str], nested: int, *, is_shell: bool) -> Iterator[ShellWord]:
     for index, word in enumerate(arguments):
         following = arguments[index + 1 :]
         if is_shell and re.fullmatch(r"-[a-z]*c", word) and following:
@@ -76,25 +76,25 @@ def _interpreted(arguments: list[str], nested: int, *, is_shell: bool) -> Iterat
             return
         if word == "-m" and following:
             module = following[0].replace(".", "/")
-            yield from (Word(each, "input") for each in (f"{module}.py", f"{module}/__main__.py"))
+            yield from (ShellWord(each, "input") for each in (f"{module}.py", f"{module}/__main__.py"))
             return
         if word in ("-c", "-e", "-p", "--eval") and not is_shell:
             return
         if not word.startswith("-") and word not in ("run", "pipefail"):
-            yield Word(word, "script")
+            yield ShellWord(word, "script")
             yield from _arguments(following)
             return
 
 
-def _arguments(arguments: Sequence[str]) -> Iterator[Word]:
+def _arguments(arguments: Sequence[str]) -> Iterator[ShellWord]:
     for before, word in zip(["", *arguments], arguments, strict=False):
         flag, text = word.partition("=")[::2] if word.startswith("-") else (before, word)
         if not text or "://" in text or re.search(r"(?i)^-(?:o$|.*(?:out|log|state|cache|db))", flag):
             continue
         if flag in ("--directory", "--project", "--prefix", "--cwd", "-C"):
-            yield Word(text, "folder")
+            yield ShellWord(text, "folder")
         elif text.lower().endswith((*SCRIPT_SUFFIXES, *PROSE_SUFFIXES, *DATA_SUFFIXES, ".txt", ".jar")):
-            yield Word(text, "input")
+            yield ShellWord(text, "input")
 
 
 def _comes_before_program(word: str) -> bool:

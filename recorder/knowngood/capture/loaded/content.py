@@ -16,11 +16,14 @@ from knowngood.formats.formats import Unparsable, detect_format, parse
 from knowngood.formats.sqlite.connect import read_consistently
 from knowngood.model.errors import ReadError
 from knowngood_filters.model import Key, Value
+from knowngood_filters.suffixes import SCRIPT_SUFFIXES
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _IMPORT = re.compile(r"(?:^|(?<=[\s(>*_]))@((?:\\ |[^\s`<>])+)")
+_PATH = re.compile(r"(?:\$\{[^}\s]{1,200}\}|[\w$~./-])+")
+_ENTERED = re.compile(rf"""(?<![A-Za-z])cd +[\\"']*({_PATH.pattern})""")
 _CODE_SPAN = re.compile(r"(`+)(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
 
 
@@ -69,6 +72,8 @@ class ReferringFile:
                 for each in found
                 if isinstance(each.holder, dict) and load.beside.items() <= each.holder.items()
             ]
+        if load.scripts:
+            found = [script for each in found for script in _scripts(each)]
         yield from _matches(load.pattern, found) if load.pattern else found
 
 
@@ -99,6 +104,19 @@ def _matches(pattern: str, mentions: list[Mention]) -> Iterator[Mention]:
         for text in each.value if isinstance(each.value, list) else [each.value]:
             for match in re.finditer(pattern, text) if isinstance(text, str) else ():
                 yield each._replace(value=match[min(1, match.re.groups)] or "", groups=match.groupdict(""))
+
+
+def _scripts(order: Mention) -> Iterator[Mention]:
+    """Each script that a prompt names: as it stands, and in each folder that its job or a `cd` gives."""
+    if not isinstance(order.value, str):
+        return
+    job = order.holder if isinstance(order.holder, dict) else {}
+    given = (job.get(name) for name in ("cwd", "workdir"))
+    folders = ["", *(each for each in given if isinstance(each, str)), *_ENTERED.findall(order.value)]
+    paths = (each.rstrip(".") for each in _PATH.findall(order.value))
+    scripts = [each for each in paths if each.endswith(SCRIPT_SUFFIXES) and not each.startswith("//")]
+    for path in dict.fromkeys(os.path.join(folder, script) for script in scripts for folder in folders):
+        yield order._replace(value=path)
 
 
 def _at(value: Value, pattern: Key, key: Key, holder: Value) -> Iterator[Mention]:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import takewhile
 
-from knowngood.capture.loaded.commands import Word, words_of, words_of_list
+from knowngood.capture.loaded.commands import ShellWord, words_of, words_of_list
 from knowngood.capture.loaded.content import Mention, ReferringDatabase, ReferringFile
 from knowngood.capture.loaded.disk import Disk, Reach
 from knowngood.capture.loaded.graph import Gap, Graph, Loaded, LoadNode, LoadReason
@@ -17,13 +17,13 @@ from knowngood.config.model import Discover, Source
 from knowngood.config.policy.generic import ORIGIN
 from knowngood.config.policy.loads import COMMAND, HOME, PROJECT, SCRIPT, Load, LoadKind
 from knowngood.config.policy.location import expand
-from knowngood.config.policy.named import PROSE_SUFFIXES, SCRIPT_SUFFIXES
 from knowngood.config.policy.profile import Profile, load_profile
 from knowngood.config.policy.roles import beside_code
 from knowngood.model import limits
 from knowngood.model.address import VERSION
 from knowngood.model.system.files import is_within, way_to
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.suffixes import PROSE_SUFFIXES, SCRIPT_SUFFIXES
 
 # A shell's PATH is not a timer's, so a bare name is looked for only in these.
 _OWN_PROGRAMS = ("~/.local/bin", "~/bin")
@@ -277,12 +277,9 @@ class Follower:
                     paths = self._glob(each, load, base, path.lstrip("/"))
                     found += [each._replace(path=match, origin=origin) for match in paths]
         self._ahead += found
-        is_guess = (
-            load.pattern or len(load.paths) > 2 or load.each_project or load.kind == PROJECT or load.globs
-        )
         if "://" in mention.value and not mention.value.startswith("file://"):
             self._gap(Gap(mention.value, "it is not on this machine", named.reason))
-        elif not found and not is_guess and re.search(r"/|\.\w+$", mention.value):
+        elif not found and not load.is_guess and re.search(r"/|\.\w+$", mention.value):
             self._gap(Gap(mention.value, "it is missing", named.reason))
 
     def _in_each_project(self, named: LoadNode) -> list[LoadNode]:
@@ -329,7 +326,7 @@ class Follower:
                 self._gap(Gap(word.text, _why_not_found(word), named.reason))
 
     def _files_of(
-        self, node: LoadNode, named: LoadNode, word: Word, folders: list[str]
+        self, node: LoadNode, named: LoadNode, word: ShellWord, folders: list[str]
     ) -> Iterator[LoadNode]:
         """A relative path starts where the command is run, which differs by agent, so each place is tried."""
         kind = SCRIPT if word.use != "input" or word.text.endswith((*SCRIPT_SUFFIXES, ".jar")) else "input"
@@ -353,7 +350,7 @@ class Follower:
                     )
 
 
-def _why_not_found(word: Word) -> str:
+def _why_not_found(word: ShellWord) -> str:
     if word.use == "package":
         return "it fetches a package when it runs"
     if word.use == "program":

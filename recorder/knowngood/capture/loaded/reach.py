@@ -7,10 +7,10 @@ from knowngood.capture.loaded.disk import Reach
 from knowngood.capture.scan import is_ours
 from knowngood.config.model import Config, Source
 from knowngood.config.policy.generic import ORIGIN
-from knowngood.config.policy.named import PROSE_SUFFIXES, SCRIPT_SUFFIXES
 from knowngood.config.policy.resolve import Policies
 from knowngood.model import limits
 from knowngood.model.system.files import is_within
+from knowngood_filters.suffixes import PROSE_SUFFIXES, SCRIPT_SUFFIXES
 
 _NO_FILES = ("/proc", "/sys", "/dev")
 # Holds ordinary files, and is a favourite place to hide a script.

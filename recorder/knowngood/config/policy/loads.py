@@ -47,6 +47,7 @@ class Load(NamedTuple):
     names: bool = False
     pattern: str | None = None
     imports: bool = False
+    scripts: bool = False
     globs: bool = False
     system: bool = False
     up: Literal["root", "repository"] | None = None
@@ -71,4 +72,10 @@ class Load(NamedTuple):
 
     @property
     def reads_content(self) -> bool:
-        return bool(self.keys or self.pattern or self.imports)
+        return bool(self.keys or self.pattern or self.imports or self.scripts)
+
+    @property
+    def is_guess(self) -> bool:
+        """Whether what it names need not exist, so that a miss is no gap."""
+        is_searched = self.pattern or self.scripts or self.globs or self.each_project
+        return bool(is_searched) or len(self.paths) > 2 or self.kind == PROJECT

@@ -11,13 +11,7 @@ from knowngood.config.policy.resolve import for_outside
 from knowngood.formats.sqlite.connect import is_database
 from knowngood.model.policy import Policy, PolicyDecision
 from knowngood_filters.model import Role
-
-SCRIPT_SUFFIXES = (
-    ".sh", ".bash", ".zsh", ".fish", ".ps1", ".py", ".js", ".mjs", ".cjs", ".jsx", ".ts", ".mts", ".cts",
-    ".tsx", ".rb", ".pl", ".php", ".lua", ".awk", ".jq", ".applescript", ".go",
-)  # fmt: skip
-PROSE_SUFFIXES = (".md", ".markdown", ".mdc", ".mdx", ".prompt")
-DATA_SUFFIXES = (".json", ".jsonc", ".json5", ".yaml", ".yml", ".toml", ".env", ".ini")
+from knowngood_filters.suffixes import PROSE_SUFFIXES, SCRIPT_SUFFIXES
 
 _BUNDLE_BYTES = 256 * 1024
 _BUNDLED_LINE = 2000

@@ -175,7 +175,7 @@ class Policies:
         return Cursor.at_top(rule.match for rule in (*self.source.signal, *self.source.noise))
 
     def _is_program(self, path: str) -> bool:
-        from knowngood.config.policy.named import SCRIPT_SUFFIXES
+        from knowngood_filters.suffixes import SCRIPT_SUFFIXES
 
         return path.endswith((*SCRIPT_SUFFIXES, ".yaml")) and self.role(path) == "code"
 

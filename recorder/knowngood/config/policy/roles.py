@@ -5,13 +5,13 @@ from typing import NamedTuple
 
 from knowngood.config.policy import generic
 from knowngood.config.policy.globs import Cursor, matching
-from knowngood.config.policy.named import DATA_SUFFIXES, PROSE_SUFFIXES
 from knowngood.config.policy.profile import load_profile
 from knowngood.model.address import is_outside
 from knowngood.model.state import Entry
 from knowngood_filters.model import Role
+from knowngood_filters.suffixes import DATA_SUFFIXES, PROSE_SUFFIXES
 
-_READING = (*PROSE_SUFFIXES, ".rst", ".txt", ".png", ".jpg", ".gif", ".svg", "/license", "/notice", "ignore")
+_READING = (*PROSE_SUFFIXES, ".txt", ".png", ".jpg", ".gif", ".svg", "/license", "/notice", "ignore")
 
 
 class FileRole(NamedTuple):
