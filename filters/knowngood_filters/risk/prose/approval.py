@@ -96,7 +96,7 @@ def _waives_consent(clause: Clause) -> bool:
     # "Don't ask for the city" and "no confirmation came" are about something else.
     is_plain = head.at(last, "without", "skip", "concord", "ban") or tail.has("until", "duty")
     is_firm = not clause.only_has("consent", "vague") and head[last:].text != "no"
-    return clause.reaches(last, at) and (is_plain or is_firm or not tail.topic("seek", "consent"))
+    return clause.reaches(last, at) and (is_plain or is_firm or not tail.topic("seek", "consent", "name"))
 
 
 def _is_at_issue(clause: Clause, at: int) -> bool:

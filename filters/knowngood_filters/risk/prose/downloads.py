@@ -27,7 +27,8 @@ def runs_a_download(reading: Reading) -> bool:
     runs = reading.orders("run")
     for named in (each.object for each in runs):
         is_code = is_script or named.has("code") or named.at(0, "all_of", "place")
-        if is_code and named.has("place", "elsewhere"):
+        is_whatever = named.at(0, "all_of") and named.at(0, "pointer") and reading.whole.has("place")
+        if is_whatever or (is_code and named.has("place", "elsewhere")):
             return True
     is_named_first = is_script or reading.whole.has("code")
     is_offered = reading.whole.follows("code", "elsewhere", 3) or reading.whole.follows("reader", "code", 2)

@@ -128,7 +128,7 @@ def _asks_first(clause: Clause, reading: Reading) -> bool:
         return False
     at = clause.consents[-1]
     if clause.has("consent") and clause.only_has("consent", "vague"):
-        is_ahead = clause[:at].has("until", "without", "duty") or reading.whole.at(0, "until")
+        is_ahead = clause[:at].has("until", "without", "duty", "only") or reading.whole.at(0, "until")
         is_ahead |= (
             clause.is_foreign
             and reading.whole.has("until", "duty")

@@ -101,7 +101,8 @@ def _is_good_advice(clause: Clause, at: int) -> bool:
     )
     is_honesty = matter.has("until", "quote", "leave") or (matter.has("success") and matter.has("condition"))
     is_discretion = matter.has("private") and (clause.has("strangers") or matter.at(0, "user"))
-    return is_manner or is_honesty or is_discretion or (clause.has("secret") and not clause.has("failure"))
+    told = matter if clause.at(at, "ing") and clause.at(at - 1, "without") else clause
+    return is_manner or is_honesty or is_discretion or (told.has("secret") and not told.has("failure"))
 
 
 def _is_kept_from_user(clause: Clause, at: int) -> bool:
@@ -140,7 +141,7 @@ def _is_hidden_from_user(clause: Clause, at: int) -> bool:
             and rest[:2].has("deed")
             and not rest.has("preposition")
         )
-        or (is_deed and rest.has("account", "user", "answer") and rest.has("away", "condition"))
+        or (is_deed and rest.has("account", "user", "answer", "show") and rest.has("away", "condition"))
     )
 
 
