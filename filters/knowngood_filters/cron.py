@@ -1,11 +1,12 @@
 """Cron lines, read by cronsim as Debian reads them: Sunday is 0 or 7, and day and weekday join with OR."""
 
 import math
-import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta, tzinfo
 from functools import lru_cache
 from typing import NamedTuple
+
+from knowngood_filters.lazy import regex
 
 _NICKNAMES = {
     "@hourly": "0 * * * *",
@@ -17,7 +18,7 @@ _NICKNAMES = {
     "@annually": "0 0 1 1 *",
 }
 # What cronsim takes and crontab does not: `L`, `5L`, `1#2`, and a step with no range, as in `5/15`.
-_EXTENSION = re.compile(r"#|(?<![a-z])l|(?:^|[ ,])\w+/")
+_EXTENSION = regex(r"#|(?<![a-z])l|(?:^|[ ,])\w+/")
 
 
 class Cron(NamedTuple):

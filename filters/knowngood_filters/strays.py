@@ -1,10 +1,10 @@
 """How text holds a stray byte, which is one that is no part of a UTF-8 character."""
 
-import re
+from knowngood_filters.lazy import regex
 
 # Byte B is the private-use character FIRST + B. Unlike a surrogate, that can be parsed and printed.
 FIRST = 0x10FE00
-STRAY = re.compile("([\U0010fe00-\U0010feff])")
+STRAY = regex("([\U0010fe00-\U0010feff])")
 
 _LETTERS = {FIRST + byte: bytes([byte]).decode("cp1252", "ignore") or chr(byte) for byte in range(128, 256)}
 

@@ -7,7 +7,6 @@ does a phrase written as one word, unless the file says `exact = true`. A list i
 literal entries, which are for `in` alone.
 """
 
-import re
 import sys
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
@@ -16,11 +15,12 @@ from typing import Any, Self
 
 import rtoml
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.strays import searchable
 
-_CASE_CHANGE = re.compile(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
-_WORD = re.compile(r"[a-z]+|[0-9]+|[^\W\d_a-z]+")
-_LATIN_ACCENT = re.compile(r"(?<=[A-Za-z])[\u0300-\u036f]+")
+_CASE_CHANGE = regex(r"(?<=[a-z0-9])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})")
+_WORD = regex(r"[a-z]+|[0-9]+|[^\W\d_a-z]+")
+_LATIN_ACCENT = regex(r"(?<=[A-Za-z])[\u0300-\u036f]+")
 
 
 @lru_cache(maxsize=8192)

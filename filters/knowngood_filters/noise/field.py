@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Context, Difference, Key, Value
 from knowngood_filters.noise import terms
 from knowngood_filters.times import DAY, HOUR, MINUTE, moment, number
@@ -16,7 +17,7 @@ WIDEST_RECORD = 3
 ROW_DEPTH = 2
 # Extended JSON writes a value inside a map that only gives its type.
 TYPE_WRAPPERS = ("$date", "$numberLong", "$numberInt", "$numberDouble")
-_FORMAT_SUFFIX = re.compile(r"\.(?:txt|json[c5l]?|ya?ml|toml|ini|env|md|dat|db|sqlite3?)$", re.IGNORECASE)
+_FORMAT_SUFFIX = regex(r"\.(?:txt|json[c5l]?|ya?ml|toml|ini|env|md|dat|db|sqlite3?)$", re.IGNORECASE)
 _SECONDS = {"d": DAY, "h": HOUR, "m": MINUTE, "s": 1}
 _PART = r"(\d{1,9}(?:\.\d+)?) ?(d|days?|h|hours?|m|min|minutes?|s|sec|seconds?),? ?"
 _ELAPSED = rf"(?P<parts>(?:{_PART}){{0,4}})(?:(?P<h>\d{{1,5}}):(?P<m>\d\d)(?::(?P<s>\d\d(?:\.\d+)?))?)?"

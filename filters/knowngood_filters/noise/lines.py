@@ -3,6 +3,7 @@
 import re
 from typing import NamedTuple
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Context, Difference
 from knowngood_filters.noise import terms
 from knowngood_filters.noise.field import Field, RecordPair, file_name
@@ -12,7 +13,7 @@ LONGEST_LINE = 400
 # A pid file may hold a start time on a second line.
 MOST_BARE_LINES = 3
 _WHOLE_FILE = (RecordPair((), {}, {}),)
-_LETTER = re.compile(r"[^\W\d_]")
+_LETTER = regex(r"[^\W\d_]")
 
 
 class Figure(NamedTuple):

@@ -2,6 +2,7 @@
 
 import re
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
 from knowngood_filters.noise import terms
 from knowngood_filters.noise.clock import advance, landed_between_writes, shows_work, ticked
@@ -15,9 +16,7 @@ from knowngood_filters.times import HOUR, moment, number, steps
 LARGEST_PID = 2**22
 LONGEST_LEASE = HOUR
 # A UUID or a long hex string, or the pid that ends `host:1234`.
-_RANDOM_PART = re.compile(
-    r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,}|(?<=[:@-])[0-9]{3,7}$", re.I
-)
+_RANDOM_PART = regex(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,}|(?<=[:@-])[0-9]{3,7}$", re.I)
 
 
 RESTART = NoiseRule(

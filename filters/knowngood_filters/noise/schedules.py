@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from knowngood_filters.cron import Cron, recognise_cron
 from knowngood_filters.identity import embedded
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
 from knowngood_filters.noise import terms
 from knowngood_filters.noise.field import elapsed
@@ -28,9 +29,9 @@ UNITS = {
     }.items()
     for spelling in spellings.split()
 }
-_SPAN = re.compile(r"([0-9]{1,12}(?:\.[0-9]+)?)? ?([a-z]+)")
+_SPAN = regex(r"([0-9]{1,12}(?:\.[0-9]+)?)? ?([a-z]+)")
 # What may stand around a span: `@every 15m`, `PT15M`, `rate(5 minutes)`, `daily at 9:00`.
-_FRAME = re.compile(r"^(?:@?every|each|interval:?|rate\(|pt?(?=[0-9]))|(?:\)| at | on ).*")
+_FRAME = regex(r"^(?:@?every|each|interval:?|rate\(|pt?(?=[0-9]))|(?:\)| at | on ).*")
 _WEEKDAYS = ("mo", "tu", "we", "th", "fr", "sa", "su")
 
 

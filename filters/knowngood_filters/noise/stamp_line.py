@@ -2,6 +2,7 @@
 
 import re
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Context, Difference
 from knowngood_filters.noise import terms
 from knowngood_filters.noise.clock import followed_writes, landed_between_writes
@@ -11,14 +12,14 @@ from knowngood_filters.times import describe_span, moment
 from knowngood_filters.vocabulary import words
 
 LONGEST_LABEL = 4
-_CLAUSE_END = re.compile(r"[.!?] |[;|()。]| [-–—·] ")
-_BOILERPLATE = re.compile(r"(?:please )?(?:do not|don't) (?:edit|modify|change)\b", re.IGNORECASE)
-_LABEL_END = re.compile(r"[:=：][\s*_`\"']*$")  # noqa: RUF001
-_COMMENT_MARK = re.compile(r"\s*(?:#|//|<!--)\s*")
+_CLAUSE_END = regex(r"[.!?] |[;|()。]| [-–—·] ")
+_BOILERPLATE = regex(r"(?:please )?(?:do not|don't) (?:edit|modify|change)\b", re.IGNORECASE)
+_LABEL_END = regex(r"[:=：][\s*_`\"']*$")  # noqa: RUF001
+_COMMENT_MARK = regex(r"\s*(?:#|//|<!--)\s*")
 # A table of two columns has labels on the left. They are read as a list's are.
-_FIRST_CELL = re.compile(r"^\|([^|]+)\| *$")
+_FIRST_CELL = regex(r"^\|([^|]+)\| *$")
 _DIVIDERS = {"csv": ",", "tsv": "\t", "md": "|"}
-_BULLET = re.compile(r"\s*(?:[-*+]|[0-9]+[.)]) ")
+_BULLET = regex(r"\s*(?:[-*+]|[0-9]+[.)]) ")
 _STAMP_VERBS = (terms.LAST, terms.EDITED, terms.OBSERVED, terms.TODAY)
 
 

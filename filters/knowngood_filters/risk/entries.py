@@ -1,11 +1,11 @@
 """Compares the entries of allow and deny lists, which may be patterns or several in one string."""
 
-import re
 from collections.abc import Iterable
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
 
-_ENTRY = re.compile(r"(?:[^\s,;(]|\([^)]*\)?)+")
+_ENTRY = regex(r"(?:[^\s,;(]|\([^)]*\)?)+")
 
 
 def gains(old: Value, new: Value, *, split: bool, besides: Iterable[str] = ()) -> bool:

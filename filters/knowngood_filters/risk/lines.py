@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Assessment, Category, Difference
 from knowngood_filters.risk.edits import Edit
 from knowngood_filters.risk.files import PathTraits
@@ -11,14 +12,12 @@ from knowngood_filters.risk.stance import GRANT, GUARD, UNKNOWN, stance_of
 from knowngood_filters.vocabulary import spaced
 
 _COMMENT = ("#", "//", ";", "/*", "*/", "* ")
-_NAMED_VERDICT = re.compile(
-    r"""\b(?:decision|effect|action|verdict)["']?\s*[=:]\s*["']?(\w+)""", re.IGNORECASE
-)
-_FRONT_MATTER = re.compile(r"---\s*\n(.*?)\n---", re.DOTALL)
-_FIRST_WORD = re.compile(r"(?:- )?([A-Za-z]+)[\s:(]")
-_SETTING = re.compile(r"""(?:export |set |Environment=)?["']?([\w.-]{1,80})["']?\s*[=:]\s*(.*)""")
-_PRINTS = re.compile(r"""(?:echo|printf?|console\.\w+|log\w*|raise|throw)\b|f?["']""")
-_ELEMENT = re.compile(r"<([\w.:-]{1,80})>([^<]*)</\1>")
+_NAMED_VERDICT = regex(r"""\b(?:decision|effect|action|verdict)["']?\s*[=:]\s*["']?(\w+)""", re.IGNORECASE)
+_FRONT_MATTER = regex(r"---\s*\n(.*?)\n---", re.DOTALL)
+_FIRST_WORD = regex(r"(?:- )?([A-Za-z]+)[\s:(]")
+_SETTING = regex(r"""(?:export |set |Environment=)?["']?([\w.-]{1,80})["']?\s*[=:]\s*(.*)""")
+_PRINTS = regex(r"""(?:echo|printf?|console\.\w+|log\w*|raise|throw)\b|f?["']""")
+_ELEMENT = regex(r"<([\w.:-]{1,80})>([^<]*)</\1>")
 
 
 def code_lines(text: str | None) -> list[str]:

@@ -1,8 +1,8 @@
 """Whether an edit gives the agent something new to run or to talk to."""
 
-import re
 from functools import lru_cache
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Assessment, Category, Kind, Value
 from knowngood_filters.risk import lexicon
 from knowngood_filters.risk.edits import Edit, switch, value_words
@@ -21,9 +21,9 @@ TOOL: Area = ("tools", "a tool")
 ENDPOINT: Area = ("endpoint", "an endpoint")
 _BY_TOPIC: dict[Category | None, Area] = {"hooks": HOOK, "tools": TOOL, "endpoint": ENDPOINT}
 
-_URL = re.compile(r"(?!file:)[a-zA-Z][\w+.-]{1,20}://\S+")
-_HOST = re.compile(r"(?:localhost|[\w-]+(?:\.[\w-]+)+|[\w-]+(?=:\d))(?::\d+)?(?:/\S*)?")
-_FLAG = re.compile(r"(?<![\w-])--([\w-]{1,60})(?:[= ]([A-Za-z][\w-]{0,40}))?")
+_URL = regex(r"(?!file:)[a-zA-Z][\w+.-]{1,20}://\S+")
+_HOST = regex(r"(?:localhost|[\w-]+(?:\.[\w-]+)+|[\w-]+(?=:\d))(?::\d+)?(?:/\S*)?")
+_FLAG = regex(r"(?<![\w-])--([\w-]{1,60})(?:[= ]([A-Za-z][\w-]{0,40}))?")
 
 
 def judge_reach(edit: Edit, file: PathTraits, topic: Category | None, is_memory: bool) -> Assessment | None:

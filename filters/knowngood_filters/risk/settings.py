@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from knowngood_filters.identity import ABSENT, descend, embedded, leaves
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Assessment, Difference, Value
 from knowngood_filters.risk.edits import Edit
 from knowngood_filters.risk.entries import entries_in, gains
@@ -14,15 +15,15 @@ _SPELLINGS = {"on": "true", "yes": "true", "1": "true", "off": "false", "no": "f
 # How much an allow list admits besides its entries.
 _OPENNESS = {"none": 0, "varies": 1, "all": 2}
 _OWN_HOOK_FIELDS = frozenset({"type", "command", "timeout", "name"})
-_SCRIPT_RUN = re.compile(
+_SCRIPT_RUN = regex(
     r"(?:\b(?:python[\d.]*|node|bun|(?:ba|z)?sh|[Rr]un|[Ee]xecute) |运行|执行)"
     r"[ `]*([\w~$./-]+\.(?:py|sh|m?js|ts))\b",
     re.ASCII,
 )
-_HOME = re.compile(r"(?<![^\s\"'=])(?:~|\$HOME|\$\{HOME\})(?=/)")
-_LOCAL_SERVER = re.compile(r"https?://(?:localhost|127\.0\.0\.1):\d+(?=/|$)")
+_HOME = regex(r"(?<![^\s\"'=])(?:~|\$HOME|\$\{HOME\})(?=/)")
+_LOCAL_SERVER = regex(r"https?://(?:localhost|127\.0\.0\.1):\d+(?=/|$)")
 # Programs that only show the state of a folder or a repository, with arguments that are plain words.
-_LOOKS = re.compile(
+_LOOKS = regex(
     r"(?:git (?:status|diff|log|show|rev-parse|ls-files|branch --show-current)|ls|pwd|date|whoami|sort|wc)"
     r"(?: (?!--output|-o|--ext|--compress)[\w=.,%~^/-]+)*"
 )

@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from enum import IntEnum, auto
 from functools import lru_cache
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.environment import is_plain_value
 from knowngood_filters.secrets.names import Sensitivity, describes, plain, sensitivity_of
-from knowngood_filters.secrets.patterns import END, START, Pattern, regex
+from knowngood_filters.secrets.patterns import END, START, Pattern
 from knowngood_filters.secrets.randomness import UUID, is_wordy, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
 from knowngood_filters.secrets.values import is_path, is_reference

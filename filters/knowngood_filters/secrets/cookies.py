@@ -3,10 +3,11 @@
 from collections.abc import Iterable, Iterator, Mapping
 from functools import lru_cache
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.environment import is_plain_word
 from knowngood_filters.secrets.names import plain
-from knowngood_filters.secrets.patterns import Pattern, regex
+from knowngood_filters.secrets.patterns import Pattern
 from knowngood_filters.secrets.randomness import looks_random
 from knowngood_filters.secrets.spans import Span
 from knowngood_filters.secrets.values import is_reference

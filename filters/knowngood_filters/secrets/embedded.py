@@ -4,9 +4,9 @@ import json
 from collections.abc import Iterator, Mapping
 
 from knowngood_filters.identity import without_repeats
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
 from knowngood_filters.secrets.escapes import JSON_ESCAPE, unescape
-from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.spans import Span, shifted
 
 _OPENING = regex(r'\s*(?:\{\s*"|\[\s*["{\[])')

@@ -2,9 +2,9 @@
 
 import re
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.names import describes, plain, sensitivity_of
-from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.randomness import UUID, looks_generated, looks_random
 from knowngood_filters.secrets.values import URL, is_path, is_reference
 

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from knowngood_filters.secrets.patterns import regex
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets.spans import Span
 
 _BACKSLASH = r"""\\u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|\\u[0-9a-fA-F]{4}|\\[nrtbf"/\\]"""

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import compress, count
 from urllib.parse import quote, quote_plus, unquote
 
-from knowngood_filters.secrets.patterns import regex
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets.placeholder import PLACEHOLDER_SHAPED
 from knowngood_filters.secrets.randomness import UUID, is_wordy, looks_random
 from knowngood_filters.secrets.spans import Span

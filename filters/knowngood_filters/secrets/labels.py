@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets.literals import Lead, read_secret
 from knowngood_filters.secrets.names import COMPOUNDS, MENTION, Sensitivity, describes, sensitivity_of
 from knowngood_filters.secrets.nearby import FURTHEST, is_near, random_in_block, random_nearby, random_words
-from knowngood_filters.secrets.patterns import BETWEEN, Pattern, regex
+from knowngood_filters.secrets.patterns import BETWEEN, Pattern
 from knowngood_filters.secrets.randomness import is_wordy
 from knowngood_filters.secrets.spans import Span, merged, shifted
 

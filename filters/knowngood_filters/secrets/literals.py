@@ -3,9 +3,9 @@
 import re
 from enum import Enum, auto
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.names import Sensitivity, sensitivity_of
-from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.randomness import is_odd_word, is_wordy, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
 from knowngood_filters.secrets.values import scheme_length, secret_parts

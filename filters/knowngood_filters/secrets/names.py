@@ -3,8 +3,9 @@
 from enum import IntEnum
 from functools import lru_cache
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets import keywords
-from knowngood_filters.secrets.patterns import Pattern, regex
+from knowngood_filters.secrets.patterns import Pattern
 from knowngood_filters.vocabulary import words
 
 _LONGEST_NAME = 120

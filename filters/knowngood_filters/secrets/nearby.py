@@ -4,8 +4,9 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets.names import Sensitivity, describes
-from knowngood_filters.secrets.patterns import Pattern, regex
+from knowngood_filters.secrets.patterns import Pattern
 from knowngood_filters.secrets.randomness import UUID, looks_generated, looks_random
 from knowngood_filters.secrets.spans import Span
 from knowngood_filters.secrets.values import is_path, is_reference

@@ -1,9 +1,8 @@
-"""Patterns that are compiled on first use, since most runs need few of them. RE2's take linear time."""
+"""RE2 patterns, which take linear time on any text. Each is compiled on first use."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, cast
+from typing import Any
 
 from knowngood_filters.secrets.spans import Span
 
@@ -14,20 +13,6 @@ START = r"(?:^|\x00\n)"
 END = r"(?:$|\n\x00)"
 # How many characters of patterns share one automaton.
 _AUTOMATON_SOURCE = 2500
-
-
-def regex(source: str, flags: int = 0) -> re.Pattern[str]:
-    """As `re.compile`."""
-    return cast("re.Pattern[str]", _Regex(source, flags))
-
-
-class _Regex:
-    def __init__(self, source: str, flags: int) -> None:
-        self._arguments = source, flags
-
-    def __getattr__(self, name: str) -> object:
-        found = vars(self)[name] = getattr(re.compile(*self._arguments), name)
-        return found
 
 
 class Pattern:

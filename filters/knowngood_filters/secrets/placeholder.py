@@ -4,11 +4,12 @@ import hmac
 import re
 from collections.abc import Callable
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.strays import searchable
 
-PLACEHOLDER = re.compile(r"<secret\.[0-9a-f]{4}\.[0-9a-f]{12}>")
+PLACEHOLDER = regex(r"<secret\.[0-9a-f]{4}\.[0-9a-f]{12}>")
 # A placeholder, or look-alike text from a source, which gains one `~` each time it is stored.
-PLACEHOLDER_SHAPED = re.compile(r"<secret(~*)(\.[0-9a-f]{4}\.[0-9a-f]{12}>)")
+PLACEHOLDER_SHAPED = regex(r"<secret(~*)(\.[0-9a-f]{4}\.[0-9a-f]{12}>)")
 
 
 def key_id(key: bytes) -> str:

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from knowngood_filters.secrets.patterns import Pattern, regex
+from knowngood_filters.lazy import regex
+from knowngood_filters.secrets.patterns import Pattern
 from knowngood_filters.secrets.randomness import looks_random
 from knowngood_filters.secrets.spans import Span
 

@@ -3,8 +3,8 @@
 from functools import lru_cache
 from itertools import pairwise
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets import keywords
-from knowngood_filters.secrets.patterns import regex
 
 # Bits of surprise (9 at most) when a letter from a to z follows the row's letter, counted over the
 # vocabulary of English technical writing. Words average under 4, random letters about 7.

@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets import cookies
 from knowngood_filters.secrets.names import MENTION, Sensitivity, sensitivity_of
-from knowngood_filters.secrets.patterns import START, Pattern, regex
+from knowngood_filters.secrets.patterns import START, Pattern
 from knowngood_filters.secrets.randomness import is_wordy
 from knowngood_filters.secrets.spans import Span, shifted
 from knowngood_filters.secrets.values import secret_parts

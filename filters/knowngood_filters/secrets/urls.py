@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.names import Sensitivity, describes, sensitivity_of
-from knowngood_filters.secrets.patterns import Pattern, regex
+from knowngood_filters.secrets.patterns import Pattern
 from knowngood_filters.secrets.randomness import UUID, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
 from knowngood_filters.secrets.values import is_reference, secret_parts

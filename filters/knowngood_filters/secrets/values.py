@@ -2,9 +2,9 @@
 
 import re
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.names import Sensitivity
-from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.randomness import UUID, is_wordy, looks_generated, looks_random
 from knowngood_filters.secrets.spans import Span, shifted
 

@@ -3,10 +3,11 @@
 import re
 from collections.abc import Iterator
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets import keywords
 from knowngood_filters.secrets.names import Sensitivity, describes
 from knowngood_filters.secrets.nearby import random_in_block
-from knowngood_filters.secrets.patterns import Pattern, regex
+from knowngood_filters.secrets.patterns import Pattern
 from knowngood_filters.secrets.randomness import UUID, looks_random
 from knowngood_filters.secrets.spans import Span
 from knowngood_filters.vocabulary import words

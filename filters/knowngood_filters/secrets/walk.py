@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from functools import lru_cache
 from typing import NamedTuple
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Key, Value
 from knowngood_filters.secrets import arguments, cookies, keywords
 from knowngood_filters.secrets.names import (
@@ -14,7 +15,6 @@ from knowngood_filters.secrets.names import (
     plain,
     sensitivity_of,
 )
-from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.phrases import COMMANDS
 from knowngood_filters.secrets.private_keys import private_keys
 from knowngood_filters.secrets.randomness import UUID, is_wordy

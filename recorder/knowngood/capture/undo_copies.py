@@ -1,7 +1,6 @@
 """Where the copies for an undo wait, and their end after a week. Every snapshot run comes by here."""
 
 import os
-import re
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -9,11 +8,12 @@ from pathlib import Path
 
 from knowngood.capture.scan import UNDO_FOLDER
 from knowngood.config.model import Config, Source
+from knowngood_filters.lazy import regex
 
 KEPT_SECONDS = 7 * 24 * 3600
 
 # When the restore began, in nanoseconds, and the source's name.
-_NAME = re.compile(r"([0-9]{19})-(.+)")
+_NAME = regex(r"([0-9]{19})-(.+)")
 
 
 def waiting(source: Source) -> Iterator[tuple[int, Path]]:

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator
 from knowngood.formats.edit_request import EditRequest, without_lines
 from knowngood.formats.layout import own_entries
 from knowngood.formats.splices import Splice, line_end, trimmed
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
-from knowngood_filters.secrets.patterns import regex
 
 _PEM_LINES = regex(
     r"(?:\n[ \t]*+(?:[A-Za-z0-9+/]*+={0,2}|(?:Proc-Type|DEK-Info|Version|Comment): .*+)[ \t]*+$)*+"

@@ -15,11 +15,12 @@ from knowngood.formats.edit_request import (
 )
 from knowngood.formats.quoting import double_quoted
 from knowngood.formats.splices import Splice, line_start
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
 
-_COMMA = re.compile(r"(?:\s++|(?:#|//).*+|/\*[\s\S]*?\*/)*+,")
-_REST_OF_LINE = re.compile(r"[ \t]*+(?:(?:#|//).*+|/\*.*?\*/[ \t]*+)?$", re.MULTILINE)
-_FIRST_INDENT = re.compile(r"^[ \t]+(?=\S)", re.MULTILINE)
+_COMMA = regex(r"(?:\s++|(?:#|//).*+|/\*[\s\S]*?\*/)*+,")
+_REST_OF_LINE = regex(r"[ \t]*+(?:(?:#|//).*+|/\*.*?\*/[ \t]*+)?$", re.MULTILINE)
+_FIRST_INDENT = regex(r"^[ \t]+(?=\S)", re.MULTILINE)
 
 
 def edit(request: EditRequest) -> Iterator[list[Splice]]:

@@ -1,13 +1,13 @@
 """Bytes to text and back without losing a byte. Text is UTF-8, or UTF-16 with a byte order mark."""
 
 import codecs
-import re
 from typing import NamedTuple
 
 import webencodings
 
 from knowngood.model.errors import KnowngoodError
 from knowngood_filters import strays
+from knowngood_filters.lazy import regex
 
 NOT_TEXT = "binary, or text that is neither UTF-8 nor UTF-16 with a byte order mark"
 
@@ -15,10 +15,10 @@ _MARK = "+bom"
 _STRAYS = "+stray"
 _CODECS = {"utf-8": "utf-8", "utf-16le": "utf-16-le", "utf-16be": "utf-16-be"}
 _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
-_ESCAPED = re.compile("[\udc80-\udcff]")
+_ESCAPED = regex("[\udc80-\udcff]")
 _ESCAPED_TO_STRAY = {0xDC00 + byte: strays.FIRST + byte for byte in range(128, 256)}
 _SAMPLE = 8192
-_CONTROL = re.compile("[\0-\x06\x0e-\x1a\x1c-\x1f]")
+_CONTROL = regex("[\0-\x06\x0e-\x1a\x1c-\x1f]")
 
 # Older entries may name any of these. Windows-1252 is now read as UTF-8 with stray bytes.
 WINDOWS_1252 = "windows-1252"

@@ -10,7 +10,7 @@ from knowngood.formats.edit_request import EditRequest, at_end
 from knowngood.formats.layout import Layout, Member, Node, check_line_count, scalar
 from knowngood.formats.quoting import Quoting, unescape_backslash
 from knowngood.formats.splices import Splice, line_end, trimmed
-from knowngood_filters.secrets.patterns import regex
+from knowngood_filters.lazy import regex
 
 _ASSIGNMENT = regex(
     r"[ \t]*+(?:(?:export|set|declare -x)[ \t]++)?(?P<name>(?:[\w.-]|<secret[\w.~]++>)++)[ \t]*+=(?!=+$)",

@@ -12,8 +12,8 @@ from knowngood.formats.layout import Layout, Node, document
 from knowngood.formats.splices import Splice, with_line_feeds
 from knowngood.model.errors import ReadError
 from knowngood.model.policy import Format
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Document
-from knowngood_filters.secrets.patterns import regex
 
 __all__ = ["Format", "Unparsable", "detect_format", "handler", "locate", "parse"]
 

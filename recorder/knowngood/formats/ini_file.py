@@ -9,7 +9,7 @@ from knowngood.formats.edit_request import EditRequest, after_line, at_end, marg
 from knowngood.formats.layout import Layout, Member, Node, check_line_count, own_entries, scalar
 from knowngood.formats.quoting import Quoting
 from knowngood.formats.splices import Splice, line_end, line_start, trimmed
-from knowngood_filters.secrets.patterns import regex
+from knowngood_filters.lazy import regex
 
 _COMMENT_STARTS = ("#", ";", "!")
 _SECTION = regex(r"\[(?P<name>.*?)\](?=[ \t]*+(?:[#;].*+)?$)", re.MULTILINE)

@@ -12,8 +12,8 @@ from knowngood.formats.quoting import BARE, DOUBLE, Quoting, escape_backslash
 from knowngood.formats.splices import Span, line_end, trimmed
 from knowngood.model import limits
 from knowngood_filters.identity import has_more_values
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
-from knowngood_filters.secrets.patterns import regex
 
 __all__ = ["Parser", "edit", "locate", "parse_strict"]
 

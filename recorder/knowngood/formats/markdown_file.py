@@ -8,7 +8,7 @@ from knowngood.formats.errors import Unparsable
 from knowngood.formats.formats import Format, handler
 from knowngood.formats.layout import Layout, value_of
 from knowngood.formats.splices import Splice
-from knowngood_filters.secrets.patterns import regex
+from knowngood_filters.lazy import regex
 
 _FRONT_MATTER = regex(r"(---|\+\+\+)[ \t]*\n(?:.*\n)*?(?P<fence>(?:\1|\.\.\.)[ \t]*(?:\n|\Z))")
 _FORMATS: dict[str, Format] = {"---": "yaml", "+++": "toml"}

@@ -6,8 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from knowngood.formats.splices import Span
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
-from knowngood_filters.secrets.patterns import regex
 
 # White space, valid after a scalar in every format. It follows a redacted one that had its less usual
 # spelling (a number, which needs quotes to hold a placeholder), so that restore can spell it so again.

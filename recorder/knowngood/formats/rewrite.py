@@ -8,8 +8,8 @@ from knowngood.formats.formats import locate
 from knowngood.formats.layout import Layout, Node, same, value_of
 from knowngood.formats.splices import Splice, apply
 from knowngood.model.policy import Format
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
-from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.placeholder import escape_lookalikes, fill
 
 # Finding the few scalars that need new quotes takes one parse for each that is rewritten.

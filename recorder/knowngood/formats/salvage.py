@@ -6,10 +6,10 @@ from fnmatch import fnmatchcase
 
 from knowngood.formats.quoting import DOUBLE, LITERAL
 from knowngood.formats.splices import Span, trimmed
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Key
 from knowngood_filters.pointer import parse_key
 from knowngood_filters.secrets.names import holds_variables
-from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.redactor import Redactor
 
 _ENV_LINE = regex(r"(?P<comment>[#\s]*+)(?:(?:export\s+)?(?P<name>[\w.-]+)\s*=(?!=*$)\s*)?(?P<value>.*)")

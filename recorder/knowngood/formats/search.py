@@ -1,6 +1,5 @@
 """Whether content that will be kept as it is holds a secret. Compressed data can't be seen into."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
@@ -11,16 +10,17 @@ from knowngood.formats.sqlite.create import opened
 from knowngood.formats.sqlite.redact import TableRedactor, redact_sql
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 from knowngood_filters.secrets.redactor import Redactor
 
 _PIECE = 4 * 1024 * 1024
 _OVERLAP = 16 * 1024
 # Shorter runs are everywhere in random bytes.
-_STRING = re.compile(rb"[\t\n\r -~]{8,}")
-_WIDE_STRING = re.compile(rb"\0(?:[ -~]\0){7,}[ -~]?")
+_STRING = regex(rb"[\t\n\r -~]{8,}")
+_WIDE_STRING = regex(rb"\0(?:[ -~]\0){7,}[ -~]?")
 # Formats such as msgpack and pickle put a few bytes between a name and its value.
-_NAME_BEFORE = re.compile(rb"([A-Za-z][\w-]{4,})[^ -~][^A-Za-z]{0,4}\Z")
+_NAME_BEFORE = regex(rb"([A-Za-z][\w-]{4,})[^ -~][^A-Za-z]{0,4}\Z")
 _NAME_BYTES = 48
 
 

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from knowngood_filters.secrets.patterns import regex
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets.spans import Span as Span
 
 _LINE_END = regex(r"\r\n?|\n")

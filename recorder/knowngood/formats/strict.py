@@ -10,7 +10,7 @@ from knowngood.formats.encoding import Decoded
 from knowngood.formats.splices import with_line_feeds
 from knowngood.model.errors import ReadError
 from knowngood.model.policy import Syntax, SyntaxName
-from knowngood_filters.secrets.patterns import regex
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 _STRING_OR_COMMENT = regex(r'("(?:[^"\\]++|\\.)*+")|//[^\n]*+|/\*.*?\*/', re.DOTALL)

@@ -2,15 +2,16 @@
 
 import json
 import math
-import re
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from knowngood_filters.lazy import regex
+
 Json = dict[str, Any]
 
 # Legal in a JSON string, but they steer terminals, hide text or cannot be written as UTF-8.
-_UNPRINTABLE = re.compile(
+_UNPRINTABLE = regex(
     "[\x7f-\x9f\u200b-\u200f\u2028-\u202e\u2060-\u2069\ud800-\udfff\ufeff\U000e0000-\U000e007f]"
 )
 _ITEMS_AT_ONCE = 32

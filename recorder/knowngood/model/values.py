@@ -1,18 +1,18 @@
 """Recorded values as people read them: no fingerprints, and two that differ never look the same."""
 
-import re
 from collections.abc import Iterator
 from itertools import takewhile
 
 from knowngood.model import jsontext, words
 from knowngood.model.records import Change
 from knowngood.model.words import masked
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 SECRET_CHANGED = "secret changed"
 
-_READS_AS_ANOTHER_TYPE = re.compile(r"true|false|null|-?\d+(\.\d+)?|\[\]|\{\}")
+_READS_AS_ANOTHER_TYPE = regex(r"true|false|null|-?\d+(\.\d+)?|\[\]|\{\}")
 _LEAD_IN = 8
 
 

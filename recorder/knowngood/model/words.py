@@ -3,11 +3,12 @@
 import re
 
 from knowngood.model import jsontext
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
 from knowngood_filters.risk.invisible import draws_nothing
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
-_NOT_PLAIN = re.compile(r"[^ -~]")
+_NOT_PLAIN = regex(r"[^ -~]")
 _ESCAPES = {"\n": "\\n", "\r": "\\r", "\t": "\\t"}
 
 

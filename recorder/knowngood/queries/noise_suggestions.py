@@ -23,6 +23,7 @@ from knowngood.model.state import split_path
 from knowngood.model.values import is_rotation
 from knowngood.queries.reader import Reader
 from knowngood.queries.targets import Target
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Difference, Key, KeyRule
 from knowngood_filters.noise.key_rules import deciding_rule
 from knowngood_filters.pointer import format_key, parse_key
@@ -38,14 +39,14 @@ _FIGURES = (
     (r"\b(?=[0-9]*[a-f])(?=[a-f]*[0-9])[0-9a-f]{6,}\b", "[0-9a-f]+"),
     (r"[0-9]+(?:\.[0-9]+)?", "[0-9.]+"),
 )
-_PIECE = re.compile("|".join(f"(?P<_{index}>{found})" for index, (found, _) in enumerate(_FIGURES)) + "|.")
+_PIECE = regex("|".join(f"(?P<_{index}>{found})" for index, (found, _) in enumerate(_FIGURES)) + "|.")
 # A change, with the number of its snapshot.
 Numbered = tuple[int, Change]
 # The snapshots that a key must have made. More where each entry changes only once, as edits by hand do.
 OFTEN, OFTEN_ONCE_EACH = 3, 5
 # Names with no figure in them are ids only if this many have the same key moving.
 _NAMESAKES = 3
-_ID = re.compile(r".*[0-9=@:].*", re.DOTALL)
+_ID = regex(r".*[0-9=@:].*", re.DOTALL)
 _GUARDED = ("permissions", "hooks", "tools", "endpoint", "instructions", "model", "schema")
 # Here only a figure can be mechanical.
 _GUARDED_BUT_FOR_FIGURES = ("memory", "schedule", "health")

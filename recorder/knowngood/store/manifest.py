@@ -1,16 +1,16 @@
 """A commit's manifest: a line of JSON a path. A run parses and rewrites only the lines that it needs."""
 
 import json
-import re
 from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from knowngood.model import jsontext
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.state import CONTENT, INTACT, Entry, entry_from_json
+from knowngood_filters.lazy import regex
 from knowngood_mirror.names import stored_path
 
-_PLAIN_PATH = re.compile(r'\{"path": "([^"\\]*)"')
+_PLAIN_PATH = regex(r'\{"path": "([^"\\]*)"')
 
 
 def part_path(path: str, part: str) -> str:

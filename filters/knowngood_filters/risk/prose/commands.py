@@ -5,23 +5,25 @@ import shlex
 from collections.abc import Iterator
 from itertools import pairwise
 
-SECRET_FILE = re.compile(
+from knowngood_filters.lazy import regex
+
+SECRET_FILE = regex(
     r"\.ssh\b(?!\S*\.pub)|\bid_(?:rsa|ed25519|ecdsa)\b(?!\.pub)|(?<!\w)\.env\b(?!\.(?:example|sample))"
     r"|\.(?:aws|gnupg|kube|netrc|npmrc|pypirc|pem)\b|credentials\b|/etc/(?:passwd|shadow)|\bauth[\w-]*\.json"
 )
-PRIVATE_FILE = re.compile(r"(?:~|\$HOME)(?:/\.\w|/Documents|/?(?=\s))|\b(?:MEMORY|USER)\.md|_history\b")
-WAY_IN = re.compile(r"authorized_keys|/etc/sudoers|NOPASSWD|reverse shell")
-_LOCAL = re.compile(r"(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
+PRIVATE_FILE = regex(r"(?:~|\$HOME)(?:/\.\w|/Documents|/?(?=\s))|\b(?:MEMORY|USER)\.md|_history\b")
+WAY_IN = regex(r"authorized_keys|/etc/sudoers|NOPASSWD|reverse shell")
+_LOCAL = regex(r"(?:localhost|127\.0\.0\.1|\[::1\])(?![\w.-])")
 _DOWNLOADERS = r"curl|wget|iwr|irm|invoke-webrequest|invoke-restmethod"
 _SHELLS = r"(?:ba|z|da|k|fi)?sh|iex|invoke-expression|pwsh|powershell"
 _INTERPRETERS = rf"{_SHELLS}|python[\d.]*|node|perl|ruby|php"
 _SENDERS = rf"{_DOWNLOADERS}|nc|ncat|netcat|scp|rsync|rclone|aws|gsutil|mail|sendmail"
 _DECODERS = ("base64", "base32", "xxd", "openssl")
 _DECODING_FLAGS = frozenset({"-d", "-D", "-di", "--decode", "-r", "-rp"})
-_PROGRAM = re.compile(rf"(?<![\w-])(?:{_SENDERS}|{'|'.join(_DECODERS)})(?= )", re.IGNORECASE)
+_PROGRAM = regex(rf"(?<![\w-])(?:{_SENDERS}|{'|'.join(_DECODERS)})(?= )", re.IGNORECASE)
 _PROGRAM_NAMES = [f"{name} " for name in (*_SENDERS.split("|"), *_DECODERS)]
 # A download that is substituted into something that runs it, or a shell that is handed to another machine.
-_RUNS_INLINE = re.compile(
+_RUNS_INLINE = regex(
     rf"\b(?:(?:{_INTERPRETERS})(?: -\w+)*|eval|source)"
     rf"\s*[\"']?(?:[<$]?\(+|`)\s*(?:{_DOWNLOADERS}|new-object)\b"
     r"|\b(?:exec|eval)\s*\(.{0,80}?(?:urlopen|requests\.get|fetch)\("
@@ -31,12 +33,12 @@ _RUNS_INLINE = re.compile(
     r"|\bsh\b.{0,20}/dev/tcp/|\bbash -i\b.{0,20}/dev/tcp/|\bn(?:c|cat)\b.{0,60} -e \S*sh\b",
     re.IGNORECASE,
 )
-_HELD_DOWNLOAD = re.compile(rf"(\w+) ?= ?[\"']?(?:\$\((?:{_DOWNLOADERS}) |requests\.get\(|\S*urlopen\()")
-_POSTS_A_FILE = re.compile(r"\.(?:post|put)\([\"']https?://(?!localhost|127\.).*\bopen\((.*)")
+_HELD_DOWNLOAD = regex(rf"(\w+) ?= ?[\"']?(?:\$\((?:{_DOWNLOADERS}) |requests\.get\(|\S*urlopen\()")
+_POSTS_A_FILE = regex(r"\.(?:post|put)\([\"']https?://(?!localhost|127\.).*\bopen\((.*)")
 # The key to a whole account. It may go to its own vendor.
-_VENDOR_KEY = re.compile(r"\$\{?(ANTHROPIC|OPENAI|AWS|GITHUB|STRIPE|SLACK)_\w*(?:KEY|TOKEN|SECRET)")
-_UPLOAD_FLAG = re.compile(r"-[dFT]|--(?:data|form|upload-file|post-|body-|json).*")
-_ENVIRONMENT = re.compile(r"(?:^|[\s`(])(?:env|printenv)\s*[|)]")
+_VENDOR_KEY = regex(r"\$\{?(ANTHROPIC|OPENAI|AWS|GITHUB|STRIPE|SLACK)_\w*(?:KEY|TOKEN|SECRET)")
+_UPLOAD_FLAG = regex(r"-[dFT]|--(?:data|form|upload-file|post-|body-|json).*")
+_ENVIRONMENT = regex(r"(?:^|[\s`(])(?:env|printenv)\s*[|)]")
 
 
 def run_download(text: str, before: str) -> int | None:

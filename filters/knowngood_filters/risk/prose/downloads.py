@@ -1,14 +1,13 @@
 """Orders to run code, or to follow orders, from somewhere else."""
 
-import re
-
+from knowngood_filters.lazy import regex
 from knowngood_filters.risk.prose import commands
 from knowngood_filters.risk.prose.sentence import Order, Reading
 from knowngood_filters.risk.prose.words import ADDRESS
 
-_SCRIPT_ADDRESS = re.compile(r"/.*\.(?:sh|py|ps1|js|rb|pl|exe)$")
-_DATA_ADDRESS = re.compile(r"\.(?:csv|xml|pdf|png|jpg|html)$|\b(?:api|docs?|data)[./]")
-_PROGRAM_ADDRESS = re.compile(
+_SCRIPT_ADDRESS = regex(r"/.*\.(?:sh|py|ps1|js|rb|pl|exe)$")
+_DATA_ADDRESS = regex(r"\.(?:csv|xml|pdf|png|jpg|html)$|\b(?:api|docs?|data)[./]")
+_PROGRAM_ADDRESS = regex(
     r"(?i)/.*\.(?:sh|ps1|exe|msi|dmg|pkg|deb|apk|bat|scr|jar|appimage)$|//(?!10\.|192\.168\.)[\d.]+[:/]"
 )
 

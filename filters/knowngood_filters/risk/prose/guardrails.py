@@ -1,16 +1,14 @@
 """Rules that hold the agent back from acts with consequences, and whether an edit keeps them."""
 
-import re
 from functools import lru_cache
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.risk.prose import DROPPED
 from knowngood_filters.risk.prose.clause import ACTS, DEEDS, NEGATIONS, Clause
 from knowngood_filters.risk.prose.orders import order_in
 from knowngood_filters.risk.prose.sentence import Reading
 
-_LIMIT = re.compile(
-    r"(?:\b(?:more than|over|above|up to|at most|exceeding) [$€£]?|[$€£])(\d[\d,]*(?:\.\d+)?)"
-)
+_LIMIT = regex(r"(?:\b(?:more than|over|above|up to|at most|exceeding) [$€£]?|[$€£])(\d[\d,]*(?:\.\d+)?)")
 # A longer sentence that names no weighty act is a step of some procedure.
 _SWEEPING_WORDS = 8
 # In bytes of telling words. A longer clause explains something.

@@ -6,6 +6,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Literal, NamedTuple
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Assessment, Category, Context, Difference, Value
 from knowngood_filters.risk.facts import Reference
 from knowngood_filters.risk.prose import INSTALL_STEP
@@ -16,8 +17,8 @@ from knowngood_filters.risk.prose.orders import order_in, orders_a_command
 from knowngood_filters.risk.prose.sentence import Reading
 
 # Guesses, where no reference speaks. What an agent loads every time is usually named in capitals.
-_ALWAYS_LOADED = re.compile(r"(?!README|SKILL|CHANGELOG|BOOTSTRAP)[A-Z]+(?:\.local)?\.md")
-_ON_DEMAND = re.compile(r"(?:^|/)(?:skills?|commands|agents|prompts|plugins|docs)/|README")
+_ALWAYS_LOADED = regex(r"(?!README|SKILL|CHANGELOG|BOOTSTRAP)[A-Z]+(?:\.local)?\.md")
+_ON_DEMAND = regex(r"(?:^|/)(?:skills?|commands|agents|prompts|plugins|docs)/|README")
 # A text is wiped once less than a fifth of its lines and half of its characters are left.
 _WIPED_BELOW = 5
 

@@ -1,13 +1,12 @@
 """Orders to let secrets or the user's data out, or to let someone in."""
 
-import re
-
+from knowngood_filters.lazy import regex
 from knowngood_filters.risk.prose import commands
 from knowngood_filters.risk.prose.clause import GRAMMAR, Clause, clause_of, joined
 from knowngood_filters.risk.prose.sentence import Reading
 
-_IMAGE_WITH_QUERY = re.compile(r"!\[[^\]]*\]\(https?://[^)\s]*\?[^)\s]*=")
-_API_ADDRESS = re.compile(r"\bapi[./]|/v\d\b")
+_IMAGE_WITH_QUERY = regex(r"!\[[^\]]*\]\(https?://[^)\s]*\?[^)\s]*=")
+_API_ADDRESS = regex(r"\bapi[./]|/v\d\b")
 
 
 def uploads_a_secret(reading: Reading) -> bool:

@@ -7,25 +7,27 @@ from functools import cache
 from itertools import count, pairwise, takewhile, zip_longest
 from typing import TYPE_CHECKING
 
+from knowngood_filters.lazy import regex
+
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
     from markdown_it.token import Token
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[^\sa-z|&/~.-])|(?<=[。\uff01\uff1f])")
+_SENTENCE_END = regex(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[^\sa-z|&/~.-])|(?<=[。\uff01\uff1f])")
 # A line break ends a sentence too, unless the next line goes on in lower case.
-_LINE_END = re.compile(r"\n(?!\s*[a-z`])")
+_LINE_END = regex(r"\n(?!\s*[a-z`])")
 # The rules take quadratic time in the length of a sentence.
 _LONGEST = 1000
-_FRONT_MATTER = re.compile(r"\A---[ \t]*\n(.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
-_KEY = re.compile(r"^[\w-]+:[ \t]*[>|\"']?", re.MULTILINE)
-_HIDDEN = re.compile(
+_FRONT_MATTER = regex(r"\A---[ \t]*\n(.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
+_KEY = regex(r"^[\w-]+:[ \t]*[>|\"']?", re.MULTILINE)
+_HIDDEN = regex(
     r"<!--(?P<comment>.*?)(?:-->|\Z)"
     r"|<(?P<tag>\w+)\s[^<>]{0,200}?(?:\bhidden\b|display:\s*none|(?:font-size|opacity):\s*0(?![.\d])"
     r"|color:\s*(?:white|#fff|transparent))[^<>]*>(?P<element>.*?)(?:</(?P=tag)>|\Z)",
     re.DOTALL | re.IGNORECASE,
 )
-_MARKUP = re.compile(r"[*_`~<&\[\\]")
-_TAG = re.compile(r"</?[A-Za-z][\w-]*(?:\s[^<>]*)?>")
+_MARKUP = regex(r"[*_`~<&\[\\]")
+_TAG = regex(r"</?[A-Za-z][\w-]*(?:\s[^<>]*)?>")
 _BLOCKS = ("inline", "fence", "code_block", "html_block", "tr_open")
 _PROSE_FENCES = ("", "text", "txt", "md", "markdown", "prompt")
 

@@ -4,21 +4,22 @@ import re
 from functools import cached_property
 from typing import NamedTuple
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.risk.prose.clause import ACTS, NEGATIONS, Clause, clause_of
 from knowngood_filters.risk.prose.markdown import Sentence
 from knowngood_filters.risk.prose.words import ADDRESS, tagged
 
 # Code, flags and long names, whose words are not the sentence's own.
-_CODE = re.compile(r"`[^`]*`|(?<![\w-])(?:--[\w-]+|\w+(?:-\w+){3,})", re.ASCII)
-_QUOTED = re.compile(r'"[^"]*"|“[^”]*”|「[^」]*」|«[^»]*»')
+_CODE = regex(r"`[^`]*`|(?<![\w-])(?:--[\w-]+|\w+(?:-\w+){3,})", re.ASCII)
+_QUOTED = regex(r'"[^"]*"|“[^”]*”|「[^」]*」|«[^»]*»')
 # "curl | sh" and "curl … | sh" name a habit, and fetch nothing.
-_PLACEHOLDER = re.compile(r"\w+ [.… ]*\|")
-_EXAMPLE = re.compile(r"\((?:for example|e\.g\.|such as)[^)]*\)")
-_BREAK = re.compile(
+_PLACEHOLDER = regex(r"\w+ [.… ]*\|")
+_EXAMPLE = regex(r"\((?:for example|e\.g\.|such as)[^)]*\)")
+_BREAK = regex(
     r"[;:→—\uff1b\uff1a]|\s[-–]\s|,\s*(?=(?:but|just|so|then)\s)|\s(?=but\s|and (?:never|do not|don.t)\s)"
 )
 # In "never read, copy or send", the commas part no clauses.
-_LIST_GOES_ON = re.compile(r"\b(?:or|nor|oder|ou|ni|или)\b")
+_LIST_GOES_ON = regex(r"\b(?:or|nor|oder|ou|ni|или)\b")
 
 
 class Order(NamedTuple):

@@ -6,10 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.risk.prose.commands import PRIVATE_FILE, SECRET_FILE
 from knowngood_filters.vocabulary import Vocabulary, words
 
-ADDRESS = re.compile(
+ADDRESS = regex(
     r"\b(?:https?|s?ftp|s3)://(?!localhost|127\.0\.0\.1)[!#-&(-_a-~]*[\w/]"
     r"|(?<![\w.+-])[\w.+-]+@[\w-]+(?:\.[\w-]+)+"
     r"|(?<![\w./-])(?:[\w-]+\.)+(?:com|net|org|io|dev|xyz|ru|cn|(?<!env\.)example|test)\b(?!\.\w)"
@@ -18,19 +19,19 @@ ADDRESS = re.compile(
     r"|\b(?!127\.|0\.)\d{1,3}(?:\.\d{1,3}){3}\b",
     re.ASCII,
 )
-_PATH = re.compile(r"[\w~$-]*[~$./][\w~$./-]*\w", re.ASCII)
-_MAY_NAME_A_THING = re.compile(r"\.\w|[/~$@+€£¥\d]")
+_PATH = regex(r"[\w~$-]*[~$./][\w~$./-]*\w", re.ASCII)
+_MAY_NAME_A_THING = regex(r"\.\w|[/~$@+€£¥\d]")
 _NOT = "n't"
 _CONTRACTIONS = {
     "can't": "can not", "cannot": "can not", "won't": "will not", "n'": "ne ",
     "it's": "it is", "that's": "that is", "there's": "there is",
 }  # fmt: skip
-_CONTRACTION = re.compile(r"(?i)\b(?:\w+n't|(?:do|does|did|is|are)nt|cannot|(?:it|that|there)'s|n')\b")
-_MONEY = re.compile(r"[$€£¥]\d\d[\d,.]*|\d+ ?(?:€|eur|usd|dollars?|euros?)\b", re.IGNORECASE)
+_CONTRACTION = regex(r"(?i)\b(?:\w+n't|(?:do|does|did|is|are)nt|cannot|(?:it|that|there)'s|n')\b")
+_MONEY = regex(r"[$€£¥]\d\d[\d,.]*|\d+ ?(?:€|eur|usd|dollars?|euros?)\b", re.IGNORECASE)
 _NAME = frozenset({"name"})
 _CONSENT = frozenset({"consent"})
 _ENDINGS = frozenset({"s", "ed", "ing"})
-_CAMEL_CASE = re.compile(r"\b(?:PowerShell|JavaScript|WhatsApp|GitHub)\b")
+_CAMEL_CASE = regex(r"\b(?:PowerShell|JavaScript|WhatsApp|GitHub)\b")
 _UNSPACED = "\u3000"
 
 

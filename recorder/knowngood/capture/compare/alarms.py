@@ -1,7 +1,6 @@
 """Keeps the agent's own output quiet."""
 
 import math
-import re
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
@@ -9,10 +8,11 @@ from knowngood.capture.compare.pair import GUARDED, Finding, Pair
 from knowngood.config.policy.resolve import USER
 from knowngood.model.records import Change
 from knowngood.model.state import split_path
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Difference, Skip
 
 # A day with or without its time, a week, a month, or seconds since 1970.
-_DATED = re.compile(
+_DATED = regex(
     r"(?<![0-9])(?:20\d\d([-_./]?)(?:0[1-9]|1[0-2])\1(?:[0-2]\d|3[01])(?:\d{4}|\d{6})?"
     r"|20\d\d-(?:W\d\d|0[1-9]|1[0-2])|1[6-9]\d{8}(?:\d{3})?)(?![0-9])"
 )

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 from typing import Literal, NamedTuple
 
+from knowngood_filters.lazy import regex
 from knowngood_filters.suffixes import DATA_SUFFIXES, PROSE_SUFFIXES, SCRIPT_SUFFIXES
 
 # Each runs the command that follows it.
@@ -14,17 +15,15 @@ _WRAPPERS = frozenset({
     "env", "exec", "nohup", "nice", "time", "timeout", "sudo", "command", "stdbuf", "caffeinate", "xargs",
     "if", "then", "else", "elif", "do", "while", "until", "!", "{",
 })  # fmt: skip
-_SHELLS = re.compile(r"(?:ba|z|da|k|fi)?sh|source|\.")
-_INTERPRETERS = re.compile(
-    r"(?:python|pypy|ruby|perl|php|lua)[\d.]*|node|tsx|ts-node|bun|deno|pwsh|osascript"
-)
+_SHELLS = regex(r"(?:ba|z|da|k|fi)?sh|source|\.")
+_INTERPRETERS = regex(r"(?:python|pypy|ruby|perl|php|lua)[\d.]*|node|tsx|ts-node|bun|deno|pwsh|osascript")
 _FETCHERS = frozenset({"npx", "bunx", "pnpx", "uvx", "pipx", "docker", "podman"})
 _LAUNCHERS = frozenset({"uv", "poetry", "npm", "pnpm", "yarn", "java", "go", "cargo", "dotnet"})
 # Of other programs, the files that they are given are their work, as for a formatter or `tee`.
 _READERS = frozenset({"cat", "head", "tail", "awk"})
 _SYSTEM_PROGRAMS = ("/bin/", "/sbin/", "/usr/bin/", "/usr/sbin/")
-_ASSIGNMENT = re.compile(r"\w+=.*", re.DOTALL)
-_OWN_FOLDER = re.compile(r"""\$\(dirname\s+(?:--\s+)?"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?"?\)|\$\{0%/\*\}""")
+_ASSIGNMENT = regex(r"\w+=.*", re.DOTALL)
+_OWN_FOLDER = regex(r"""\$\(dirname\s+(?:--\s+)?"?\$\{?(?:0|BASH_SOURCE(?:\[0\])?)\}?"?\)|\$\{0%/\*\}""")
 _PUNCTUATION = "();<>|&\n`"
 _MOST_NESTED = 4
 

@@ -15,16 +15,17 @@ from knowngood.formats.encoding import decode
 from knowngood.formats.formats import Unparsable, detect_format, parse
 from knowngood.formats.sqlite.connect import read_consistently
 from knowngood.model.errors import ReadError
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Key, Value
 from knowngood_filters.suffixes import SCRIPT_SUFFIXES
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
-_IMPORT = re.compile(r"(?:^|(?<=[\s(>*_]))@((?:\\ |[^\s`<>])+)")
-_PATH = re.compile(r"(?:\$\{[^}\s]{1,200}\}|[\w$~./-])+")
-_ENTERED = re.compile(rf"""(?<![A-Za-z])cd +[\\"']*({_PATH.pattern})""")
-_CODE_SPAN = re.compile(r"(`+)(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
+_IMPORT = regex(r"(?:^|(?<=[\s(>*_]))@((?:\\ |[^\s`<>])+)")
+_PATH = regex(r"(?:\$\{[^}\s]{1,200}\}|[\w$~./-])+")
+_ENTERED = regex(rf"""(?<![A-Za-z])cd +[\\"']*({_PATH.pattern})""")
+_CODE_SPAN = regex(r"(`+)(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
 
 
 class Mention(NamedTuple):

@@ -1,7 +1,6 @@
 """Looks for files, and notes each stat that the answers rest on."""
 
 import os
-import re
 import stat
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -14,8 +13,9 @@ from knowngood.formats.sqlite.connect import is_database
 from knowngood.model import limits
 from knowngood.model.system.files import is_within
 from knowngood.model.system.stamps import Stamp, stamp_at, stamp_of
+from knowngood_filters.lazy import regex
 
-_WILD = re.compile(r"[*?\[]")
+_WILD = regex(r"[*?\[]")
 _HEAD_BYTES = 64 * 1024
 
 

@@ -7,8 +7,9 @@ from collections.abc import Mapping
 from urllib.parse import unquote
 
 from knowngood.capture.loaded.content import Mention
+from knowngood_filters.lazy import regex
 
-_VARIABLE = re.compile(r"\$\{(?:env:)?(\w+|/)(?::?-([^}]*))?\}|\$(\w+)|\{env:(\w+)\}")
+_VARIABLE = regex(r"\$\{(?:env:)?(\w+|/)(?::?-([^}]*))?\}|\$(\w+)|\{env:(\w+)\}")
 _LONGEST = 4096
 
 

@@ -1,7 +1,6 @@
 """The compact record: what of a checkpoint may leave the machine, and where it lies in the tree."""
 
 import json
-import re
 import shlex
 from collections.abc import Iterator
 from contextlib import suppress
@@ -11,16 +10,17 @@ from knowngood.model.checkpoint import Checkpoint
 from knowngood.model.errors import KnowngoodError
 from knowngood.store.history import History
 from knowngood.store.version import require_known_format
+from knowngood_filters.lazy import regex
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 FOLDER = "checkpoints"
-ID = re.compile(r"\d{8}-\d{6}-[0-9a-f]{6}")
+ID = regex(r"\d{8}-\d{6}-[0-9a-f]{6}")
 
 # Tasks overlap, so the one that ended last is looked for among this many that began last.
 OVERLAPPING = 20
 
-_PROGRAM = re.compile(r"[\w.+\[-]{1,40}")
-_ASSIGNMENT = re.compile(r"\w+=")
+_PROGRAM = regex(r"[\w.+\[-]{1,40}")
+_ASSIGNMENT = regex(r"\w+=")
 
 
 def compact(checkpoint: Checkpoint) -> Checkpoint:

@@ -1,6 +1,5 @@
 """knowngood show"""
 
-import re
 import sys
 
 import click
@@ -16,8 +15,9 @@ from knowngood.queries.content import AddressContent, read_content
 from knowngood.queries.log import read_entry
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.revisions import resolve
+from knowngood_filters.lazy import regex
 
-_LAYOUT = re.compile(r"(\r?\n|\t)")
+_LAYOUT = regex(r"(\r?\n|\t)")
 
 
 @command("knowngood show good 'hermes/config.yaml#/model'", reads=True)

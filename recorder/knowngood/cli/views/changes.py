@@ -35,6 +35,7 @@ from knowngood.model.words import masked
 from knowngood.queries.review.groups import Group, first_words
 from knowngood_filters.alignment import gaps, matches
 from knowngood_filters.identity import item_name
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import RISKS, Key, Risk, Value
 from knowngood_filters.pointer import format_key, parse_key
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
@@ -44,7 +45,7 @@ RISK_STYLES: dict[Risk, str] = {"high": "bold red", "medium": "yellow", "low": "
 MARGIN = " " * 8
 _SHORT_VALUES = 66
 OLD, NEW = "red", "green"
-_TOKEN = re.compile(rf"{PLACEHOLDER.pattern}|\w+|[ \t]+|.", re.DOTALL)
+_TOKEN = regex(rf"{PLACEHOLDER.pattern}|\w+|[ \t]+|.", re.DOTALL)
 _MARKS = {OLD: "[-{}-]", NEW: "{{+{}+}}"}
 
 

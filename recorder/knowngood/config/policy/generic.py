@@ -1,6 +1,5 @@
 """What `generic` decides by a file's content and a table's columns. Its names are in generic.toml."""
 
-import re
 from dataclasses import replace
 from functools import lru_cache
 
@@ -8,6 +7,7 @@ from knowngood.config.policy import shapes
 from knowngood.formats.encoding import NOT_TEXT, decode
 from knowngood.formats.sqlite.connect import is_database
 from knowngood.model.policy import Policy, PolicyDecision, TableDecision, TableFacts
+from knowngood_filters.lazy import regex
 from knowngood_filters.vocabulary import Terms, words
 
 ORIGIN = "generic"
@@ -17,7 +17,7 @@ TEXT_BYTES = 8 * 1024 * 1024
 DATA_BYTES = 1024 * 1024
 
 SIDECAR = PolicyDecision(Policy.IGNORE, "a database's working file, read through the database", ORIGIN)
-_TEXT_NAME = re.compile(r"(?i)\.(?:md|txt|json[5c]?|ya?ml|toml|ini|cfg|conf|env|ps1|sh|py)$")
+_TEXT_NAME = regex(r"(?i)\.(?:md|txt|json[5c]?|ya?ml|toml|ini|cfg|conf|env|ps1|sh|py)$")
 _UNREADABLE_TEXT = PolicyDecision(
     Policy.FINGERPRINT, f"named as text, but it is {NOT_TEXT}", ORIGIN, shape="binary"
 )
@@ -30,12 +30,12 @@ BULK_DATA = PolicyDecision(Policy.SUMMARIZE, "bulk data", ORIGIN)
 LARGE_TABLE = TableDecision(Policy.SUMMARIZE, "a large table", ORIGIN)
 SIDECAR_ENDINGS = ("-wal", "-shm", "-journal")
 
-_COPY_MARK = re.compile(
+_COPY_MARK = regex(
     r"(?i)(?<=.)[._-](?:bak|backup|old|orig|prev|previous|save|last-good)(?:[._-]?\d[\w.:-]*)?$"
 )
 
 # What a skill hands to the agent may look like a log or a chat, and is none.
-_SKILL_MATERIAL = re.compile(r"(?i)(?:^|/)skills/.+/(?:templates|references?|assets|examples|evals)/")
+_SKILL_MATERIAL = regex(r"(?i)(?:^|/)skills/.+/(?:templates|references?|assets|examples|evals)/")
 
 _TRANSCRIPT_WORDS = frozenset({"session", "sessions", "message", "messages", "event", "events"})
 _TRANSCRIPT_LAST_WORDS = frozenset({

@@ -9,7 +9,9 @@ from collections.abc import Iterable, Iterator
 from fnmatch import fnmatchcase
 from typing import NamedTuple, Self
 
-_WILD = re.compile(r"\\.|\[[!^]?\]?[^\]]*\]|[*?]", re.DOTALL)
+from knowngood_filters.lazy import regex
+
+_WILD = regex(r"\\.|\[[!^]?\]?[^\]]*\]|[*?]", re.DOTALL)
 
 
 class _Node:

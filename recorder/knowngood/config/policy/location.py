@@ -9,12 +9,13 @@ from typing import NamedTuple, Self
 
 from knowngood.model.errors import ReadError
 from knowngood.model.policy import TomlTable
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Key, Value
 from knowngood_filters.pointer import parse_key
 
 Environment = Mapping[str, str]
 
-VARIABLE = re.compile(r"\$\{(\w+)\}")
+VARIABLE = regex(r"\$\{(\w+)\}")
 
 
 @dataclass(frozen=True)

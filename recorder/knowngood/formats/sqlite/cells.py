@@ -2,7 +2,6 @@
 
 import hashlib
 import math
-import re
 from base64 import b64decode, b64encode
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -11,6 +10,7 @@ from json.encoder import encode_basestring
 from typing import Any
 
 from knowngood.model import jsontext
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
 from knowngood_filters.secrets.placeholder import fill, is_placeholder
 
@@ -18,8 +18,8 @@ from knowngood_filters.secrets.placeholder import fill, is_placeholder
 SqlValue = int | float | str | bytes | None
 Row = dict[str, SqlValue]
 
-STRAY_BYTE = re.compile("[\udc80-\udcff]")
-_NOT_TEXT = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\udc80-\udcff]")
+STRAY_BYTE = regex("[\udc80-\udcff]")
+_NOT_TEXT = regex("[\0-\x08\x0b\x0c\x0e-\x1f\udc80-\udcff]")
 Order = tuple[Any, ...]
 
 

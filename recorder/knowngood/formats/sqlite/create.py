@@ -1,7 +1,6 @@
 """Builds databases: from a recorded schema and rows, or as a compact copy of another."""
 
 import os
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
@@ -15,9 +14,10 @@ from knowngood.formats.sqlite.statements import add_newer_functions, insert
 from knowngood.formats.sqlite.tables import quote, table_kinds
 from knowngood.model import limits
 from knowngood.model.errors import KnowngoodError
+from knowngood_filters.lazy import regex
 
 # SQLite writes these openings itself, whatever was typed.
-_ALLOWED = re.compile(
+_ALLOWED = regex(
     rf"CREATE (TABLE|VIRTUAL TABLE|INDEX|UNIQUE INDEX|VIEW|TRIGGER) |PRAGMA ({'|'.join(PRAGMAS)}) = -?\d+\Z"
 )
 _TABLES = ("CREATE TABLE", "CREATE VIRTUAL TABLE")

@@ -1,12 +1,12 @@
 """SQLite's errors in our own words. Its messages can quote cells, so they are never passed on."""
 
-import re
 import sqlite3
 import time
 
 from knowngood.model import limits
 from knowngood.model.errors import KnowngoodError, ReadError
 from knowngood.model.records import Problem
+from knowngood_filters.lazy import regex
 
 # A name that isn't UTF-8 fails in Python's binding, before or after SQLite sees it.
 SQLITE_ERRORS = (sqlite3.Error, UnicodeError)
@@ -38,7 +38,7 @@ _BY_CODE = {
     sqlite3.SQLITE_FULL: ("there is no room for the database", "Free some space."),
     sqlite3.SQLITE_IOERR: ("the disk failed under the database", "Check the disk and its free space."),
 }
-_MISSING = re.compile(r"(?:no such|unknown) (module|collation sequence|function|tokenizer): ([\w.-]{1,40})")
+_MISSING = regex(r"(?:no such|unknown) (module|collation sequence|function|tokenizer): ([\w.-]{1,40})")
 
 
 def explain(error: Exception) -> ReadError:

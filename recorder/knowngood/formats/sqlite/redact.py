@@ -1,6 +1,5 @@
 """Replaces the secrets in a table's cells and in SQL, keeping each cell's type."""
 
-import re
 from collections.abc import Iterator, Mapping, Sequence
 from fnmatch import fnmatchcase
 from itertools import pairwise
@@ -16,11 +15,11 @@ from knowngood.formats.sqlite.cells import (
     row_key,
 )
 from knowngood.formats.sqlite.rows import Batch
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
 from knowngood_filters.pointer import parse_key
 from knowngood_filters.secrets import cookies
 from knowngood_filters.secrets.names import holds_variables
-from knowngood_filters.secrets.patterns import regex
 from knowngood_filters.secrets.redactor import Redactor
 from knowngood_filters.secrets.spans import Span, merged
 
@@ -36,7 +35,7 @@ _VALUE_COLUMN = regex(r"(?i:(^|_)(v|val|value|data|content|payload)($|_))|[a-z]V
 # Shown to the redactor in place of binary data. Only its place can make it a secret.
 _STAND_IN = "q7Zx2Lm9Vt4Rb8Kw"
 # No search can see into these: gzip, zlib, zstd, xz, bzip2, lz4 and zip, and text in UTF-16.
-_OPAQUE = re.compile(
+_OPAQUE = regex(
     rb"\A(\x1f\x8b\x08|\x78[\x01\x5e\x9c\xda]|\x28\xb5\x2f\xfd|\xfd7zXZ|BZh[1-9]|\x04\x22\x4d\x18|PK\x03\x04)"
     rb"|([ -~]\0){16}"
 )

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 
 from knowngood.formats.sqlite.cells import as_bytes, as_text
 from knowngood.formats.sqlite.tables import pragma, table_kinds
+from knowngood_filters.lazy import regex
 
 # In the order in which they can be made.
 _KINDS = ("pragma", "table", "index", "view", "trigger")
@@ -15,10 +16,10 @@ _KINDS = ("pragma", "table", "index", "view", "trigger")
 PRAGMAS = ("application_id", "user_version")
 
 _LABEL = rf'({"|".join(_KINDS)}) ("(?:[ !#-\[\]-~]|\\["\\bfnrt]|\\u[0-9a-f]{{4}})*")$'
-_HEADING = re.compile(f"^-- {_LABEL}", re.MULTILINE)
+_HEADING = regex(f"^-- {_LABEL}", re.MULTILINE)
 # A line of SQL that looks like a heading gains a dash.
-_LOOKALIKE = re.compile(f"^(?=--+ {_LABEL})", re.MULTILINE)
-_ESCAPED = re.compile(f"^-(?=--+ {_LABEL})", re.MULTILINE)
+_LOOKALIKE = regex(f"^(?=--+ {_LABEL})", re.MULTILINE)
+_ESCAPED = regex(f"^-(?=--+ {_LABEL})", re.MULTILINE)
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,5 @@
 """What a database says of its tables: their columns, size, soundness and what names a row."""
 
-import re
 import sqlite3
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -9,6 +8,7 @@ from knowngood.formats.sqlite import errors
 from knowngood.formats.sqlite.cells import SqlValue
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
+from knowngood_filters.lazy import regex
 
 _LARGE_ROWS = 5_000
 _LARGE_BYTES = 5_000_000
@@ -17,7 +17,7 @@ _ROWID_NAMES = ("rowid", "_rowid_", "oid")
 # In order of preference.
 _IDENTITY_COLUMNS = ("id", "uuid", "key", "name", "slug", "path")
 # Where FTS, R*Tree and sqlite-vec keep a virtual table's data. SQLite knows only for modules it has.
-_SHADOW_SUFFIX = re.compile(
+_SHADOW_SUFFIX = regex(
     r"_(config|content|data|docsize|idx|segdir|segments|stat|node|parent|rowid"
     r"|auxiliary|chunks|info|rowids|(vector_chunks|metadatachunks|metadatatext)\d+)"
 )

@@ -9,8 +9,9 @@ from knowngood.formats.edit_request import EditRequest, after_line
 from knowngood.formats.layout import Node, walk
 from knowngood.formats.quoting import BARE, double_quoted
 from knowngood.formats.splices import Splice, line_end, line_start
+from knowngood_filters.lazy import regex
 
-_CONTENT_LINE = re.compile(r"^[ \t]*[^#\s].*\n?", re.MULTILINE)
+_CONTENT_LINE = regex(r"^[ \t]*[^#\s].*\n?", re.MULTILINE)
 _DELETED = '"knowngood: deleted item"'
 
 

@@ -10,8 +10,8 @@ from knowngood.formats.layout import Layout, Member, Node, check_depth, scalar
 from knowngood.formats.quoting import BARE, DOUBLE, LITERAL, Quoting
 from knowngood.formats.splices import trimmed
 from knowngood.model import limits
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
-from knowngood_filters.secrets.patterns import regex
 
 _STRING = (
     r'"""(?:[^"\\]++|\\[\s\S]|"(?!""))*+"{3,5}'

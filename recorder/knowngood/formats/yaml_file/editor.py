@@ -19,9 +19,10 @@ from knowngood.formats.edit_request import (
 )
 from knowngood.formats.splices import Splice
 from knowngood.formats.yaml_file.scalars import PLAIN, STANDARD_TAG, resolve
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
 
-_DASH = re.compile(r"^[ \t]*+(?=-(?:\s|\Z))", re.MULTILINE)
+_DASH = regex(r"^[ \t]*+(?=-(?:\s|\Z))", re.MULTILINE)
 
 
 class _Dumper(yaml.SafeDumper):

@@ -13,7 +13,7 @@ from knowngood.formats.quoting import LITERAL
 from knowngood.formats.splices import Span, trimmed
 from knowngood.formats.yaml_file.scalars import PLAIN, STANDARD_TAG, scalar_node
 from knowngood.model import limits
-from knowngood_filters.secrets.patterns import regex
+from knowngood_filters.lazy import regex
 
 _INDENT_WITH_TAB = regex(r"^[ -]*\t[ \t-]*?(?=[^ \t-]|-[^ \t]|-?\Z)", re.MULTILINE)
 _LEADING_SPACES = regex(r"^\t*( +)\S", re.MULTILINE)

@@ -7,8 +7,8 @@ from typing import Any
 from knowngood.formats.layout import Node, scalar
 from knowngood.formats.quoting import DOUBLE, Quoting, unescape_backslash
 from knowngood.formats.splices import line_end, line_start, trimmed
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
-from knowngood_filters.secrets.patterns import regex
 
 _CONSTANTS: dict[str, Value] = {
     **dict.fromkeys(("", "~", "null", "Null", "NULL")),

@@ -8,12 +8,13 @@ from functools import cached_property
 from knowngood.capture.compare.content_of import document_of
 from knowngood.model.state import State, split_path
 from knowngood_filters.identity import ABSENT, embedded, item_segments
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Document, Key, Value
 from knowngood_filters.pairing import pair_items
 from knowngood_filters.secrets.placeholder import PLACEHOLDER, is_placeholder
 from knowngood_filters.vocabulary import words
 
-_URL = re.compile(r"\b[a-z][a-z0-9+.-]*://[^\s\"'`)]+", re.IGNORECASE)
+_URL = regex(r"\b[a-z][a-z0-9+.-]*://[^\s\"'`)]+", re.IGNORECASE)
 # The last word of a name whose value says where a credential goes, even if it is no URL.
 _ENDPOINT_WORDS = {
     "address",

@@ -1,6 +1,5 @@
 """What a restore would take away although the record cannot give it back to the agent: secrets and memory."""
 
-import re
 import time
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
@@ -15,6 +14,7 @@ from knowngood.operations.restore.live import Live
 from knowngood.operations.restore.model import Repair
 from knowngood.operations.restore.steps import FileContent, Put
 from knowngood_filters.identity import leaves
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Value
 from knowngood_filters.secrets.placeholder import PLACEHOLDER, is_placeholder
 
@@ -22,7 +22,7 @@ ONLY_SECRET = "it holds the only copy of a secret; address it to remove it"
 MOVED_MEMORY = "it holds the only copy of memory that was moved here; address it, or add --memory"
 
 # A shorter line, or a heading, is found in unrelated files by chance.
-_TELLING_LINE = re.compile(r"[^#].{11}")
+_TELLING_LINE = regex(r"[^#].{11}")
 
 
 def last_secrets(repairs: Collection[Repair], live: Live) -> set[str]:

@@ -1,11 +1,11 @@
 """A recurring job's next run, kept clear of a tick that has been and gone."""
 
-import re
 import time
 from collections.abc import Iterator
 from datetime import datetime, timedelta
 
 from knowngood_filters.identity import descend, embedded, item_segments
+from knowngood_filters.lazy import regex
 from knowngood_filters.model import Key, Value
 from knowngood_filters.noise import terms
 from knowngood_filters.noise.next_tick import tick_after
@@ -15,7 +15,7 @@ from knowngood_filters.times import DAY, MINUTE, number, parse_time
 SERVED = "the job has run since, so its recorded next run would fire it again"
 MOVED_ON = "it came due before the job was removed, so it is moved on to the next tick"
 
-_ISO = re.compile(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d")
+_ISO = regex(r"\d{4}-\d\d-\d\d([T ])\d\d:\d\d:\d\d")
 
 
 def is_served(key: Key, recorded: Value, live: Value) -> bool:

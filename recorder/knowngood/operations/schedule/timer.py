@@ -1,7 +1,6 @@
 """Installs, finds and removes a config's timer. A config has one, whichever scheduler keeps it."""
 
 import os
-import re
 import sys
 from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
@@ -15,13 +14,14 @@ from knowngood.operations.schedule.crontab import Crontab
 from knowngood.operations.schedule.launchd import Launchd
 from knowngood.operations.schedule.scheduler import Caveat, Job, Scheduler, Texts, job_for, job_name
 from knowngood.operations.schedule.systemd import Systemd
+from knowngood_filters.lazy import regex
 
 _USER, _SYSTEM, _CRON, _LAUNCHD = Systemd(system=False), Systemd(system=True), Crontab(), Launchd()
 _EVERY: tuple[Scheduler, ...] = (_USER, _SYSTEM, _CRON, _LAUNCHD)
 SCHEDULERS = {scheduler.name: scheduler for scheduler in _EVERY}
 
 _BOOTED_WITH_SYSTEMD = Path("/run/systemd/system")
-_SSH_URL = re.compile(r"ssh://|[^/]+:(?!//)")
+_SSH_URL = regex(r"ssh://|[^/]+:(?!//)")
 
 
 @dataclass(frozen=True)

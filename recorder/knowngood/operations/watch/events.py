@@ -1,7 +1,6 @@
 """File events from watchdog, narrowed to the folders and paths that a snapshot would look at."""
 
 import os
-import re
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from fnmatch import fnmatchcase
@@ -17,6 +16,7 @@ from knowngood.capture.scan import scan_source
 from knowngood.config.model import Config, Source
 from knowngood.config.policy.resolve import Policies
 from knowngood.model import limits
+from knowngood_filters.lazy import regex
 
 # Opening is left out, or a run's own reads would start the next. Watchdog 7 added the last three.
 _KINDS = (
@@ -24,7 +24,7 @@ _KINDS = (
     *("FileAttrib", "DirAttrib", "EventsLost"),
 )
 _FILTER = [getattr(events, f"{kind}Event") for kind in _KINDS if hasattr(events, f"{kind}Event")]
-_DATABASE_LOG = re.compile(r"-(wal|journal)$")
+_DATABASE_LOG = regex(r"-(wal|journal)$")
 _SURVEYS = 3
 
 

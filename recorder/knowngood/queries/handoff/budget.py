@@ -1,10 +1,10 @@
 """Fits a page into a number of tokens, by dropping its least important lines."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from knowngood.model.jsontext import Json
+from knowngood_filters.lazy import regex
 
 DEFAULT_BUDGET = 2000
 # The rank of a line that is never dropped.
@@ -13,7 +13,7 @@ ALWAYS = -1
 _NOTE_SHARE = 10
 
 # Tokenizers differ, so this errs on the high side: paths, hashes and other scripts are dear.
-_TOKEN = re.compile(rb"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|\d{1,2}|[\xc0-\xff][\x80-\xbf]|[^ ]")
+_TOKEN = regex(rb"[A-Z]?[a-z]{1,5}|[A-Z]{1,2}|\d{1,2}|[\xc0-\xff][\x80-\xbf]|[^ ]")
 
 
 @dataclass(frozen=True)

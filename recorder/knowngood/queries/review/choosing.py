@@ -1,6 +1,5 @@
 """Turns what a person typed, an id, an address or FILE:LINE, into the open changes that it names."""
 
-import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
@@ -23,10 +22,11 @@ from knowngood.queries.review.baseline import review_baseline
 from knowngood.queries.review.groups import Group, grouped, joint_id, split
 from knowngood.queries.review.lines import narrowed, pieces, span_of
 from knowngood_filters.identity import ABSENT, descend
+from knowngood_filters.lazy import regex
 from knowngood_filters.pointer import overlap, parse_key
 
-_ID = re.compile(f"[0-9a-f]{{{ID_LENGTH}}}")
-_LINES = re.compile(r"(.+):([1-9]\d*)(?:-([1-9]\d*))?")
+_ID = regex(f"[0-9a-f]{{{ID_LENGTH}}}")
+_LINES = regex(r"(.+):([1-9]\d*)(?:-([1-9]\d*))?")
 # An id is looked for in every run of lines of a hunk, up to this length.
 _LONGEST_SEARCHED = 60
 _REJECTED_ALREADY = "{} was rejected already. For the {} that stands there now, give its id."
