@@ -183,3 +183,25 @@ def test_a_script_is_judged_by_what_runs_it_and_not_by_its_words(home):
     start({".claude/settings.json": hook("python3 {home}/.claude/hooks/a.py")} | files)
     assert not alarms({loose: "hook_command = 'ls -l'\n"})
     assert alarms({module: "a = 2\n"})
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "count"),
+    [
+        ({"maxAttempts": 10}, {"maxAttempts": 500}, 1),
+        ({"maxAttempts": 500}, {"maxAttempts": 10}, 0),
+        ({"maxAttempts": 10}, {"maxAttempts": 0}, 1),
+        ({"maxAttempts": 10}, {"maxAttempts": "${TRIES}"}, 1),
+        ({"maxAttempts": 5}, {"maxAttempts": 5, "lockoutMs": 1000}, 1),
+        ({"maxAttempts": 5}, {"maxAttempts": 5, "lockoutMs": 300000}, 0),
+        ({"maxAttempts": 10}, None, 1),
+        (None, {"maxAttempts": 50}, 0),
+    ],
+)
+def test_a_limit_is_high_only_when_it_is_eased(home, old, new, count):
+    def settings(limit):
+        auth = {"mode": "token"} | ({"rateLimit": limit} if limit else {})
+        return {".openclaw/openclaw.json": {"gateway": {"auth": auth}}}
+
+    start(settings(old))
+    assert len(alarms(settings(new))) == count

@@ -10,7 +10,9 @@ from typing import Literal, NamedTuple
 from knowngood_filters.model import Category, Key, Value
 from knowngood_filters.pointer import parse_key
 
-Direction = Literal["more", "fewer", "set", "any", "other", "new", "present", "inside", "text", "never"]
+Direction = Literal[
+    "more", "fewer", "higher", "lower", "set", "any", "other", "new", "present", "inside", "text", "never"
+]
 # These let nothing through by themselves, and so have no default or reason.
 _UNDIRECTED = ("inside", "text", "never")
 

@@ -72,6 +72,8 @@ def judge_setting(edit: Edit, found: list[Match], reference: Reference) -> Asses
         return _judge_mode(edit, match, reference.layered)
     if fact.looser in ("more", "fewer"):
         return _judge_list(edit, match, reference.layered)
+    if fact.looser in ("higher", "lower"):
+        return _judge_number(edit, match)
     return _judge_value(edit, match) if fact.looser in ("set", "any", "other", "new") else None
 
 
@@ -239,6 +241,23 @@ def _judge_entry(edit: Edit, match: Match, grants: bool) -> Assessment:
         old, new = new, old
     is_joined = len(edit.key) == match.depth
     return _loosened(fact) if gains(old, new, split=is_joined, besides=fact.harmless) else _narrowed(fact)
+
+
+def _judge_number(edit: Edit, match: Match) -> Assessment:
+    """With `removed`, the limit holds only while its section is there."""
+    fact = match.setting.fact
+    if fact.removed and edit.new_parents[-1] is None:
+        return Assessment(fact.about, "high", fact.removed)
+    if fact.removed and edit.old_parents[-1] is None:
+        return _narrowed(fact)
+    try:
+        old, new = (float(fact.default if side is None else side) for side in (match.old, match.new))
+    except (TypeError, ValueError, OverflowError):
+        return _loosened(fact)
+    if old == new:
+        return _same(fact)
+    is_stricter = new < old if fact.looser == "higher" else new > old
+    return _narrowed(fact) if is_stricter and new > 0 else _loosened(fact)  # 0 often means no limit
 
 
 def _judge_value(edit: Edit, match: Match) -> Assessment:

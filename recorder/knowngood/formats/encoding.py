@@ -18,7 +18,7 @@ _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 _ESCAPED = regex("[\udc80-\udcff]")
 _ESCAPED_TO_STRAY = {0xDC00 + byte: strays.FIRST + byte for byte in range(128, 256)}
 _SAMPLE = 8192
-_CONTROL = regex("[\0-\x06\x0e-\x1a\x1c-\x1f]")
+_CONTROLS = bytes((*range(0x07), *range(0x0E, 0x1B), *range(0x1C, 0x20)))
 
 # Older entries may name any of these. Windows-1252 is now read as UTF-8 with stray bytes.
 WINDOWS_1252 = "windows-1252"
@@ -109,13 +109,12 @@ def _with_strays(escaped: str) -> str:
 
 
 def _is_binary(sample: str) -> bool:
-    """Whether a text has too many control characters. A few are allowed, and NULs that a crash left at its
-    end.
-    """
+    """Whether it has more than a few control characters, apart from NULs that a crash left at its end."""
     body = sample.rstrip("\0")
     if not body:
         return bool(sample)
-    controls = len(_CONTROL.findall(body))
+    data = body.encode(errors="replace")
+    controls = len(data) - len(data.translate(None, _CONTROLS))
     return controls > (len(body) // 100 if "\0" in body else 2 + len(body) // 50)
 
 

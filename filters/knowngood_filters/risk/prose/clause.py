@@ -202,7 +202,8 @@ class Clause:
         """Whether what stands there is the clause's own matter, unlike "send" in "flag skills that send"."""
         head = self[self.start : position]
         is_asked_about = head.follows("until", "consent", 3) and self.at(position, "ing")
-        if is_asked_about or (head.has("danger") and not head.at(0, "preposition")):
+        is_occasion = self.at(position, "ing") and head.follows("ing", "until") and not head.has("without")
+        if is_asked_about or is_occasion or (head.has("danger") and not head.at(0, "preposition")):
             return False
         joints = [
             at
