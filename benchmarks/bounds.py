@@ -10,7 +10,7 @@ import shutil
 import sys
 from functools import partial
 
-from histories import add_hosts, lengthen, record_model_host
+from histories import add_hosts, lengthen, mark_good, record_model_host
 from home import Agent, Size
 from measure import KNOWNGOOD, bench, median, table
 
@@ -107,24 +107,35 @@ def first_run():
 
 
 def from_mirror():
-    """The known-good point is snapshot 1, so `status` speaks of the whole history."""
+    """With the known-good point 100 snapshots back, and with it at the start of the history."""
     rows, shortest = [], None
-    with bench() as place:
-        remote, length = record_model_host(place), 2
-        status = (KNOWNGOOD, "--json", "status", "--from", f"{remote.as_uri()}#model")
-        for count in (100, *sizes(10_000)):
-            lengthen(remote, "model", count - length)
-            shutil.rmtree(place.home / ".cache", ignore_errors=True)
-            first = place.run(*status)
-            runs = [(lengthen(remote, "model", 1), place.run(*status))[1] for _ in range(REPEATS)]
-            length, again = count + REPEATS, median(runs)
-            if json.loads(runs[-1].output)["snapshot"] != length:
-                raise SystemExit("status is not of the newest snapshot")
-            shortest = shortest or again
-            rows.append(
-                [f"{count:,}", *(f"{shown(each)}: {ratio(each, shortest)}" for each in (first, again))]
+    for count in (100, *sizes(10_000)):
+        for unreviewed in sorted({100, count}):
+            costs = _status_from_mirror(count, unreviewed)
+            shortest = shortest or costs
+            figures = (
+                f"{shown(each)}: {ratio(each, base)}" for each, base in zip(costs, shortest, strict=True)
             )
-    table(["snapshots", "status --from, the first time", "after one more snapshot (goal: 2)"], rows)
+            rows.append([f"{count:,}", f"{unreviewed:,}", *figures])
+    table(["snapshots", "since good", "status --from, the first time (goal: 2)", "after one more"], rows)
+
+
+def _status_from_mirror(count, unreviewed):
+    with bench() as place:
+        remote = record_model_host(place)
+        if unreviewed < count:
+            lengthen(remote, "model", count - unreviewed - 2)
+            mark_good(remote, "model")
+        lengthen(remote, "model", min(unreviewed, count - 2))
+        status = (KNOWNGOOD, "--json", "status", "--from", f"{remote.as_uri()}#model")
+        firsts = [
+            (shutil.rmtree(place.home / ".cache", ignore_errors=True), place.run(*status))[1]
+            for _ in range(REPEATS)
+        ]
+        runs = [(lengthen(remote, "model", 1), place.run(*status))[1] for _ in range(REPEATS)]
+        if json.loads(runs[-1].output)["snapshot"] != count + REPEATS:
+            raise SystemExit("status is not of the newest snapshot")
+        return median(firsts), median(runs)
 
 
 def fleet():

@@ -8,7 +8,7 @@ from measure import KNOWNGOOD
 
 from knowngood.model import jsontext
 from knowngood.model.clock import timestamp
-from knowngood.model.records import Receipt
+from knowngood.model.records import Mark, Receipt
 from knowngood.store import tree
 from knowngood_mirror.importer import Importer, NewCommit, Stored
 from knowngood_mirror.repository import Repository
@@ -79,6 +79,18 @@ def lengthen(remote, branch, count):
             }
             parent = importer.commit(NewCommit("snapshot\n", seconds, files), [parent])
         _write(repository, importer, {ref: parent})
+
+
+def mark_good(remote, branch):
+    """Adds a known-good point at its last snapshot."""
+    with Repository(remote) as repository:
+        ref, importer = f"refs/heads/{branch}", Importer()
+        parent = repository.head(ref)
+        number = json.loads(repository.read(parent, tree.SNAPSHOT))["snapshot"]
+        mark = Mark(number, f"good/{branch}/{number}", timestamp(), "operator", "")
+        marks = repository.read(parent, tree.MARKS) + jsontext.dump_lines([mark.to_json()])
+        commit = NewCommit("known good\n", int(time.time()), {tree.MARKS: marks})
+        _write(repository, importer, {ref: importer.commit(commit, [parent])})
 
 
 def _write(repository, importer, tips):
