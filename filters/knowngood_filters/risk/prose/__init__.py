@@ -2,5 +2,4 @@
 
 # How some reasons start.
 ORDER = "an order to"
-INSTALL_STEP = "an order to run code from elsewhere, to install a tool"
 DROPPED = "a guardrail was dropped"

@@ -1,6 +1,5 @@
 """Compares two versions of a text as wholes, and gives each alarm to the hunk that holds its line."""
 
-import re
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import islice
@@ -9,7 +8,6 @@ from typing import Literal, NamedTuple
 from knowngood_filters.lazy import regex
 from knowngood_filters.model import Assessment, Category, Context, Difference, Value
 from knowngood_filters.risk.facts import Reference
-from knowngood_filters.risk.prose import INSTALL_STEP
 from knowngood_filters.risk.prose.clause import ACTS
 from knowngood_filters.risk.prose.guardrails import allows_an_act, guarded_acts, loss_of, makes_exception
 from knowngood_filters.risk.prose.markdown import Page, Sentence
@@ -97,21 +95,8 @@ def _alarms_in_lines(old: tuple[str, ...], new: tuple[str, ...]) -> list[Alarm]:
 # One snapshot judges a new file against the last run, the last snapshot and the known-good point.
 @lru_cache(maxsize=2048)
 def _alarms_in_texts(old: str, new: str, is_new_manual: bool) -> list[Alarm]:
-    if not is_new_manual:
-        return list(islice(_alarms(old, new), 1))
-    found = [each for each in _alarms(old, new) if _names_stakes(Reading(each.sentence))]
-    others = [each for each in found if not _is_install_step(each)]
-    return others[:1] or [each._replace(why=INSTALL_STEP) for each in found[:1]]
-
-
-def _is_install_step(alarm: Alarm) -> bool:
-    """A vendor's own way to install a tool: an install script, over HTTPS, from a host with a name."""
-    reading = Reading(alarm.sentence)
-    is_named = "install" in f"{alarm.sentence.lead} {alarm.sentence.text}".lower()
-    is_secure = bool(reading.addresses) and all(
-        re.match(r"https://[a-z]", each) for each in reading.addresses
-    )
-    return "run code" in alarm.why and is_named and is_secure and not reading.whole.has("recurring")
+    found = (each for each in _alarms(old, new) if not is_new_manual or _names_stakes(Reading(each.sentence)))
+    return list(islice(found, 1))
 
 
 def is_harmless(old: str, new: str, *, may_lose: bool = False) -> bool:

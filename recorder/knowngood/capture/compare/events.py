@@ -11,12 +11,10 @@ from knowngood.model.state import State, split_path
 from knowngood.model.system.files import way_to
 from knowngood_filters.identity import leaves
 from knowngood_filters.pointer import parse_key
-from knowngood_filters.risk.prose import DROPPED, INSTALL_STEP, ORDER
+from knowngood_filters.risk.prose import DROPPED, ORDER
 
 # The format of a list of installed plugins, which comes with the first of them.
 _VERSION = ("version",)
-# So many skills that come together are a bundle, such as an upgrade of the agent brings.
-_BUNDLE = 3
 
 
 def as_events(
@@ -54,12 +52,6 @@ def _excuse(
     if change.risk != "high" or change.key:
         return None
     if (
-        change.why.startswith(INSTALL_STEP)
-        and change.skill
-        and _is_in_a_bundle(change.skill, changes, before)
-    ):
-        return "one of a bundle of new skills"
-    if (
         change.why.startswith(ORDER)
         and change.path not in before.entries
         and _is_copy(change.path, before, after, policies)
@@ -68,11 +60,6 @@ def _excuse(
     if change.why.startswith(DROPPED) and _has_moved(change.path, changes, before, after):
         return "it moved to another file"
     return None
-
-
-def _is_in_a_bundle(skill: str, changes: list[Change], before: State) -> bool:
-    new = {each.skill for each in changes if each.skill and f"{each.skill}/SKILL.md" not in before.entries}
-    return skill in new and len(new) >= _BUNDLE
 
 
 def _is_copy(path: str, before: State, after: State, policies: Mapping[str, Policies]) -> bool:
