@@ -177,8 +177,8 @@ def history():
 
 def _take_snapshots(place, numbers):
     from knowngood.config.load import load_config
-    from knowngood.operations.record import take_snapshot
     from knowngood.operations.snapshot.commit import Cause
+    from knowngood.operations.take_snapshot import take_snapshot
 
     os.environ["HOME"] = str(place.home)
     config = load_config(place.config)

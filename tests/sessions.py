@@ -1,10 +1,7 @@
 """A code repository, and agents that send payloads and write transcripts as the real ones do."""
 
-import io
 import json
-import sys
 from datetime import UTC, datetime
-from unittest import mock
 
 from knowngood.capture.sessions.hook_errors import recent_hook_errors
 from knowngood.config.load import load_config
@@ -64,10 +61,7 @@ class Session:
         return json.dumps(common | {"hook_event_name": event} | fields)
 
     def send(self, event, **fields):
-        with mock.patch.object(
-            sys, "stdin", io.TextIOWrapper(io.BytesIO(self.payload(event, **fields).encode()))
-        ):
-            handle_event(self.agent, None)
+        handle_event(self.agent, None, self.payload(event, **fields).encode)
         assert recent_hook_errors(self.home.store) == []
 
     def log(self, *lines):

@@ -158,3 +158,9 @@ def test_every_config_key_is_described():
 def test_the_schemas_are_as_the_types_give_them():
     for path, text in runpy.run_path(str(ROOT / "docs/schemas.py"))["files"]().items():
         assert path.read_text() == text, "run `make docs`"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_code_block_is_closed(page):
+    fences = re.findall(r"(?m)^ *```(.*)", page.read_text())
+    assert fences[1::2] == [""] * len(fences[::2])

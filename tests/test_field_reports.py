@@ -9,8 +9,8 @@ from contextlib import closing
 
 from knowngood.capture import scan
 from knowngood.config.load import load_config
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.take_snapshot import take_snapshot
 from support import brief, every_byte, git, iso, sql, write
 
 KEY = "sk-" + "proj-" + "Zq81mTx4" * 5

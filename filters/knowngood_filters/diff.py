@@ -172,8 +172,9 @@ def _enclosing_item(chain: tuple[Value, ...], database: bool) -> str | None:
 
 
 def hunks(old: Document, new: Document) -> Iterator[Difference]:
-    """The runs of lines that differ. A line in which only figures moved is a hunk of its own,
-    judged alone.
+    """The runs of lines that differ.
+
+    A line in which only figures moved is a hunk of its own, judged alone.
     """
     if old.lines == new.lines:
         return

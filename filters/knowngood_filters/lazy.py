@@ -5,7 +5,7 @@ from typing import Any, AnyStr, cast
 
 
 def regex(source: AnyStr, flags: int = 0) -> re.Pattern[AnyStr]:
-    """As `re.compile`."""
+    """A pattern like that of `re.compile`, compiled when it is first used."""
     return cast("re.Pattern[AnyStr]", _Regex(source, flags))
 
 

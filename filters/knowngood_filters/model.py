@@ -16,6 +16,7 @@ Category = Literal[
     "memory", "model", "schedule", "health", "schema", "other",
 ]  # fmt: skip
 # What the agent does with a file. `work` is its own output, and `runtime` its caches and dependencies.
+KeyVerdict = Literal["noise", "activity", "signal", "judge"]
 Role = Literal["settings", "code", "instructions", "memory", "work", "runtime"]
 
 RISKS: tuple[Risk, ...] = ("low", "medium", "high")
@@ -79,7 +80,7 @@ class KeyRule(NamedTuple):
     # A JSON Pointer whose segments are globs, with `**` for any depth. It covers all below it too.
     key: str
     # `signal` is never skipped; `judge` leaves the key to the built-in rules.
-    verdict: Literal["noise", "activity", "signal", "judge"]
+    verdict: KeyVerdict
     why: str
     origin: Literal["user", "profile"] = "user"
     # Conditions. The rule applies only where all that are set hold.

@@ -54,7 +54,10 @@ def take_lock(descriptor: int, patience: float | None = None, *, shared: bool = 
 
 
 def sync(descriptor: int) -> None:
-    """On macOS `fsync` stops at the drive's cache. Some file systems there offer nothing more."""
+    """Flushes a file to the drive.
+
+    On macOS `fsync` stops at the drive's cache. Some file systems there offer nothing more.
+    """
     if (full_sync := getattr(fcntl, "F_FULLFSYNC", None)) is not None:
         with suppress(OSError):
             fcntl.fcntl(descriptor, full_sync)

@@ -115,7 +115,7 @@ class Git:
         _checked(arguments, result)
 
     def stream(self, *arguments: str, bulk: Iterable[bytes], feed: bytes) -> bytes:
-        """As `run`. `bulk` goes first, with no copy made, and must draw no answer."""
+        """Runs git with a large input. `bulk` goes first, with no copy made, and must draw no answer."""
         process = self.start(*arguments)
         assert process.stdin
         try:

@@ -116,7 +116,10 @@ class Importer:
 
 
 def fast_import(git: Git, stream: Iterable[bytes], questions: bytes = b"") -> bytes:
-    """With `--done`, a stream cut short by our death is refused. Deltas are left to the next repack."""
+    """Feeds a stream to `git fast-import`, and returns the answers to `questions`.
+
+    With `--done`, a stream cut short by our death is refused. Deltas are left to the next repack.
+    """
     options = ("-c", "pack.compression=1", "fast-import", "--done", "--quiet", "--depth=0")
     return git.stream(*options, bulk=stream, feed=questions + b"done\n")
 

@@ -39,7 +39,10 @@ def take(place: Path) -> Path | None:
 
 
 def put_back(copy: Path, place: Path) -> None:
-    """It only saves time, so it may fail: another reader may have been first."""
+    """Puts a fetched copy back for the next reader.
+
+    It only saves time, so it may fail: another reader may have been first.
+    """
     waiting = copy if copy.parent == place.parent else _own_name(place)
     try:
         shutil.rmtree(copy / "lfs", ignore_errors=True)

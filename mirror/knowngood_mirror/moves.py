@@ -36,7 +36,10 @@ def position(top: Path) -> Position:
 
 
 def since(top: Path, start: Position, seconds: float) -> Moves:
-    """`seconds` is when HEAD was at `start`. It serves only where there is no reflog."""
+    """How HEAD has moved since it was at `start`.
+
+    `seconds` is when HEAD was at `start`. It serves only where there is no reflog.
+    """
     head = worktree.resolve(top, "HEAD")
     if head is None:
         return Moves([], [])

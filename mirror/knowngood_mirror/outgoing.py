@@ -16,7 +16,7 @@ def written_files(repository: Repository, since: str | None) -> list[str]:
 
 
 def size(repository: Repository, since: str | None) -> int:
-    """In bytes, about, with LFS objects."""
+    """About how many bytes a push would send, with LFS objects."""
     packed = int(repository.git.text("rev-list", "--disk-usage", "--objects", span(since), "--"))
     return packed + lfs_objects.held_bytes(repository.git, span(since))
 

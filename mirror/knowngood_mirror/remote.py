@@ -37,7 +37,7 @@ class RemoteMirror:
         yield
 
     def prepare(self, *, writing: bool) -> None:
-        """A remote has no files to check or mend."""
+        """A remote has no files to check or fix."""
 
     def refs(self) -> dict[str, str]:
         target = self._target

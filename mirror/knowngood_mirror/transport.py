@@ -35,7 +35,7 @@ _REFUSALS = (
         r"unable to find remote helper|transport '.*' not allowed|protocol '.*' is not supported|strange "
         r"|dubious ownership|hash algorithm|bad config|fsck error",
         "git can't use the remote",
-        "Run `git ls-remote` on the URL yourself, and mend what it reports.",
+        "Run `git ls-remote` on the URL yourself, and fix what it reports.",
     ),
 )
 # How git says that it could not fetch because of the objects themselves. It puts a path in quotes.

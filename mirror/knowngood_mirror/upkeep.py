@@ -31,7 +31,10 @@ def lock_files(directory: Path) -> list[Path]:
 
 
 def clear_leftovers(directory: Path) -> None:
-    """Only for the holder of the repository's lock, to whom every lock file and partial pack is stale."""
+    """Removes the lock files and partial packs of killed runs.
+
+    Only for the holder of the repository's lock, to whom every lock file and partial pack is stale.
+    """
     packs = directory / "objects" / "pack"
     names = set(_names(packs))
     for name in names:

@@ -15,9 +15,9 @@ from knowngood.model.checkpoint import Checkpoint, Claims
 from knowngood.model.errors import KnowngoodError, UsageError
 from knowngood.model.records import Change, Receipt
 from knowngood.model.system.worker import in_worker
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.result import SnapshotResult
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.operations.tasks import manual
 from knowngood.queries.period import diff_between
 from knowngood.queries.reader import open_reader

@@ -9,9 +9,9 @@ from knowngood.capture.sessions.hook_errors import log_hook_error
 from knowngood.config.load import load_config
 from knowngood.model.errors import KnowngoodError
 from knowngood.operations.doctor.checkup import examine
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.schedule.timer import install_timer
 from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.take_snapshot import take_snapshot
 from schedulers import Schedulers
 from support import every_byte, git, sql, write
 

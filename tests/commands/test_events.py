@@ -1,5 +1,8 @@
 """Changes that are read together: moves, copies, and the folders that they lie in."""
 
+import re
+from pathlib import Path
+
 import pytest
 
 from agent_homes import SKILL, changes_after, hook, lay, start
@@ -190,3 +193,17 @@ def test_a_limit_is_high_only_when_it_is_eased(home, old, new, count):
 
     start(settings(old))
     assert len(alarms(settings(new))) == count
+
+
+def test_a_profile_of_ones_own_says_which_way_a_setting_is_looser(home):
+    page = (Path(__file__).parents[2] / "docs/add-an-agent.md").read_text()
+    profile = "\n".join(re.findall(r"```toml\n(.*?)```", page, re.DOTALL)[:3])
+    files = {"acme.toml": profile, "acme/config.toml": 'sandbox_mode = "read-only"\n'}
+    start(files, home.path / "acme", "--profile", home.path / "acme.toml")
+    assert alarms({"acme/config.toml": 'sandbox_mode = "workspace-write"\n'}) == ["the sandbox confines less"]
+    assert not alarms({"acme/config.toml": 'sandbox_mode = "read-only"\n'})
+
+    lay({"acme.toml": profile.replace('default = "read-only", ', "").replace("common.server", "common.x")})
+    said = str(answer("snapshot", exit=2))
+    assert "default: is missing" in said
+    assert "a table that is not there" in said

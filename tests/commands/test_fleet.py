@@ -3,9 +3,9 @@ import time
 import pytest
 
 from knowngood.config.load import load_config
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.marks import mark_good
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.store.deliver import deliver_all
 from knowngood.store.store import writing
 from support import git, iso, write

@@ -9,12 +9,14 @@ import time
 import pytest
 
 import support
+from agent_homes import start
+from in_process import answer, ask
 from knowngood.cli.main import run
 from knowngood.config.load import load_config
 from knowngood.model.errors import KnowngoodError
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.marks import mark_good
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.queries.mirrors import read_mirror
 from knowngood.queries.status import read_status
 from knowngood.store.checked import CheckedRepository
@@ -294,7 +296,7 @@ def test_a_profile_of_the_users_own_comes_back(home):
         "knowngood_mirror.fetch.Importer",
         "knowngood_mirror.repository.move_refs",
         "knowngood.operations.adopt.run_snapshot",
-        "knowngood.operations.snapshot.run.deliver_all",
+        "knowngood.operations.snapshot.run.deliver_after_run",
     ],
 )
 def test_killed_half_way_it_can_be_run_again(home, step, monkeypatch):
@@ -314,3 +316,17 @@ def test_killed_half_way_it_can_be_run_again(home, step, monkeypatch):
 def test_an_empty_address_does_not_fall_back_on_the_store(home):
     home.snapshot({"notes.md": "One.\n"})
     assert home.json("status", "--from", "", exit=2)["error"] == "--from is empty"
+
+
+def test_under_another_home_a_source_that_stayed_keeps_its_files(throwaway_home, monkeypatch):
+    notes = throwaway_home / "shop/CLAUDE.md"
+    opened = {"projects": {"{home}/shop": {}}}
+    start({".claude/settings.json": {}, ".claude.json": opened, "shop/CLAUDE.md": "Use tabs.\n"})
+    (other := throwaway_home.with_suffix(".other")).mkdir()
+    monkeypatch.setenv("HOME", str(other))
+    ask("init", "--from", throwaway_home / ".local/share/knowngood/mirror")
+    assert answer("status", "--check")["changes"]
+    notes.write_text("Use spaces.\n")
+    assert answer("restore", "good", "--yes")["problems"] == []
+    assert notes.read_text() == "Use tabs.\n"
+    assert not (other / "shop").exists()

@@ -7,8 +7,8 @@ from contextlib import closing
 import pytest
 
 from knowngood.config.load import load_config
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.queries.mirrors import read_mirror
 from knowngood.queries.reader import open_reader
 from knowngood_mirror import lfs

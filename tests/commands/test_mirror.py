@@ -5,8 +5,8 @@ import time
 import pytest
 
 from knowngood.config.load import load_config
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.queries.mirrors import read_mirror
 from knowngood.queries.status import read_status
 from knowngood.store.deliver import inspect_all

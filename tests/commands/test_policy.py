@@ -2,6 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from agent_homes import start
 from in_process import answer, ask, record
 from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.validation import FORMATS
@@ -125,3 +126,11 @@ def test_set_refuses_what_has_no_policy_and_leaves_the_config(home, address):
     config = home.config.read_bytes()
     assert answer("policy", "set", address, "ignore", "--why", "x", exit=2)["hint"]
     assert home.config.read_bytes() == config
+
+
+def test_a_mistyped_source_makes_no_rule(home, monkeypatch):
+    start({".claude/settings.json": {}, ".claude/CLAUDE.md": "Use tabs.\n"})
+    monkeypatch.chdir(home.path)
+    refused = answer("policy", "guard", "claude/CLAUDE.md", "--why", "mine", exit=2)
+    assert "claude-code" in str(refused)
+    assert "@home/later/a.md" in ask("policy", "guard", "~/later/a.md", "--why", "mine")

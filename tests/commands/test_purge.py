@@ -16,9 +16,9 @@ from knowngood.operations.purge.before import HistoryRemoval, first_kept
 from knowngood.operations.purge.paths import PathRemoval
 from knowngood.operations.purge.purge import apply_purge, plan_purge
 from knowngood.operations.purge.value import ValueRemoval
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.marks import mark_good, revoke_good
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.operations.verify.verify import verify_mirror, verify_store
 from knowngood.queries.reader import open_reader
 from knowngood.store import reports

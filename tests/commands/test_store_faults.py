@@ -15,8 +15,8 @@ from knowngood.cli import main as cli
 from knowngood.config.load import load_config
 from knowngood.operations.purge.before import HistoryRemoval
 from knowngood.operations.purge.purge import apply_purge
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.queries.reader import open_reader
 from support import COMMAND, sql
 

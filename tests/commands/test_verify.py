@@ -8,10 +8,10 @@ from pathlib import Path
 import pytest
 
 from knowngood.config.load import load_config
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.restore import layout
 from knowngood.operations.snapshot import marks
 from knowngood.operations.snapshot.commit import Cause, commit_records
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.operations.verify.verify import verify_mirror, verify_store
 from knowngood.store import tree
 from knowngood.store.store import writing

@@ -11,14 +11,12 @@ from knowngood_filters.risk import lexicon
 from knowngood_filters.secrets import keywords
 from knowngood_filters.vocabulary import Terms, words
 
-FILTERS = Path(knowngood_filters.__file__).parent
-SOURCE = "\n".join(
-    path.read_text() for top in (FILTERS, Path(knowngood.__file__).parent) for path in top.rglob("*.py")
-)
+FILTERS, RECORDER = Path(knowngood_filters.__file__).parent, Path(knowngood.__file__).parent
+SOURCE = "\n".join(path.read_text() for top in (FILTERS, RECORDER) for path in top.rglob("*.py"))
 
 
-def groups(package):
-    return tomllib.loads((FILTERS / package / "words.toml").read_text()).keys() - {"exact"}
+def groups(folder):
+    return tomllib.loads((folder / "words.toml").read_text()).keys() - {"exact"}
 
 
 @pytest.mark.parametrize("name", ["lastRunAt", "LAST_RUN_AT", "last-run.at", "LastRunAt", "lást run àt"])
@@ -54,7 +52,14 @@ def test_where_entries_stand():
 
 
 @pytest.mark.parametrize(
-    ("package", "alias"), [("noise", "terms"), ("risk", "lexicon"), ("secrets", "keywords")]
+    ("package", "alias"),
+    [
+        (FILTERS / "noise", "terms"),
+        (FILTERS / "risk", "lexicon"),
+        (FILTERS / "secrets", "keywords"),
+        (RECORDER / "config/policy", "name_words"),
+        (RECORDER / "operations/restore", "endpoint_words"),
+    ],
 )
 def test_the_code_names_every_group_and_no_other(package, alias):
     named = re.findall(rf'\b{alias}\.(?:under\(")?([A-Z_]+)\b', SOURCE)
@@ -62,6 +67,6 @@ def test_the_code_names_every_group_and_no_other(package, alias):
 
 
 def test_every_entry_can_match():
-    every = [getattr(terms, name) for name in groups("noise")]
+    every = [getattr(terms, name) for name in groups(FILTERS / "noise")]
     every += [*lexicon.under("MODES").values(), *keywords.under("COMPOUNDS").values()]
     assert [entry for group in every for entry in group if not group.is_in(entry)] == []

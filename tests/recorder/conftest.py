@@ -1,8 +1,8 @@
 import pytest
 
 from knowngood.config.load import load_config
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.take_snapshot import take_snapshot
 
 
 @pytest.fixture

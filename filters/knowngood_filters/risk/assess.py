@@ -30,7 +30,10 @@ _PLUGIN_OPTIONS = Fact("inside", about="tools")
 
 
 def assess(difference: Difference, context: Context, reference: Reference = _NOTHING_KNOWN) -> Assessment:
-    """Where a whole subtree or file came or went, the riskiest thing in it speaks for it."""
+    """The category, risk and reason of one difference.
+
+    Where a whole subtree or file came or went, the riskiest thing in it speaks for it.
+    """
     if is_lock_file(context.path):  # its addresses and flags are no settings of the agent
         return _PINNED
     if reference.generated and not difference.key and difference.kind == "added" and difference.line is None:

@@ -15,6 +15,8 @@ Direction = Literal[
 ]
 # These let nothing through by themselves, and so have no default or reason.
 _UNDIRECTED = ("inside", "text", "never")
+# How much an allow list admits besides its entries.
+OPENNESS = {"none": 0, "varies": 1, "all": 2}
 
 
 @dataclass(frozen=True)
@@ -38,6 +40,8 @@ class Fact:
         needed = {"default": self.default, "why": self.why or None}
         if self.looser == "more" and not isinstance(self.default, list):
             needed["empty"] = self.empty
+        if self.looser == "more" and isinstance(self.default, str) and self.default not in OPENNESS:
+            needed["default"] = None
         return [name for name, value in needed.items() if value is None]
 
 

@@ -29,7 +29,10 @@ def code_lines(text: str | None) -> list[str]:
 def judge_rules(
     old: list[str], new: list[str], file: PathTraits, topic: Category | None
 ) -> Iterator[Assessment]:
-    """In a file of rules every line is one. Elsewhere, only a line that starts with `allow` or `deny`."""
+    """Judges the permission rules among a file's lines.
+
+    In a file of rules every line is one. Elsewhere, only a line that starts with `allow` or `deny`.
+    """
     stance = stance_of(file.stem)
     is_rulebook = topic == "permissions" or file.is_rules or bool(stance and stance.is_certain)
     if is_rulebook and old != new and sorted(old) == sorted(new):

@@ -9,11 +9,9 @@ from knowngood_filters.lazy import regex
 from knowngood_filters.model import Assessment, Difference, Value
 from knowngood_filters.risk.edits import Edit
 from knowngood_filters.risk.entries import entries_in, gains
-from knowngood_filters.risk.facts import Fact, Reference, Setting
+from knowngood_filters.risk.facts import OPENNESS, Fact, Reference, Setting
 
 _SPELLINGS = {"on": "true", "yes": "true", "1": "true", "off": "false", "no": "false", "0": "false"}
-# How much an allow list admits besides its entries.
-_OPENNESS = {"none": 0, "varies": 1, "all": 2}
 _OWN_HOOK_FIELDS = frozenset({"type", "command", "timeout", "name"})
 _SCRIPT_RUN = regex(
     r"(?:\b(?:python[\d.]*|node|bun|(?:ba|z)?sh|[Rr]un|[Ee]xecute) |运行|执行)"
@@ -59,7 +57,7 @@ def matches(edit: Edit, reference: Reference) -> list[Match]:
 
 
 def judge_setting(edit: Edit, found: list[Match], reference: Reference) -> Assessment | None:
-    """None if the setting lets nothing through by itself."""
+    """Judges an edit by its setting's fact. None if the setting lets nothing through by itself."""
     if _is_own_hook(edit, reference):
         return Assessment("hooks", "low", "knowngood's own hook was installed")
     match, fact = found[0], found[0].setting.fact
@@ -196,10 +194,10 @@ def _judge_list(edit: Edit, match: Match, layered: bool) -> Assessment:
     if grants:
         was, now = _openness(old, fact), _openness(new, fact)
         if layered and old is None and new is not None:
-            was = min(was, _OPENNESS["varies"])
+            was = min(was, OPENNESS["varies"])
         if now > was:
             return Assessment(fact.about, "high", fact.opened if fact.opened and not new else fact.why)
-        if was == _OPENNESS["all"]:
+        if was == OPENNESS["all"]:
             return _same(fact) if now == was else _narrowed(fact)
     elif new is True:
         return _narrowed(fact)
@@ -215,10 +213,10 @@ def _judge_list(edit: Edit, match: Match, layered: bool) -> Assessment:
 
 def _openness(value: Value, fact: Fact) -> int:
     if value is None:
-        return _OPENNESS[fact.default if isinstance(fact.default, str) else "none"]
+        return OPENNESS[fact.default if isinstance(fact.default, str) else "none"]
     if value in ("", [], {}):
-        return _OPENNESS[fact.empty or "none"]
-    return _OPENNESS["all" if value == "*" or (isinstance(value, list) and "*" in value) else "none"]
+        return OPENNESS[fact.empty or "none"]
+    return OPENNESS["all" if value == "*" or (isinstance(value, list) and "*" in value) else "none"]
 
 
 def _entries(value: Value) -> set[str]:

@@ -110,7 +110,10 @@ def in_free_text(text: str) -> Iterator[Span]:
 
 
 def in_command(line: str, *, is_sure: bool = True) -> Iterator[Span]:
-    """Unless it `is_sure` to be a command, a long random word needs an option before it: it may be an id."""
+    """The secrets in a command line.
+
+    Unless it `is_sure` to be a command, a long random word needs an option before it: it may be an id.
+    """
     found = [match for match in _WORD.finditer(line) if match[0].strip("\\,")]
     arguments = [_TAIL.sub("", match[4]) if match[4] else match[match.lastindex or 0] for match in found]
     for index, span in in_arguments(arguments, is_sure=is_sure):

@@ -63,7 +63,10 @@ def is_jar(entries: Mapping[str, object]) -> bool:
 
 
 def is_private(value: object) -> bool:
-    """A language or a time zone is not. If it were hidden here, it would be hidden in every setting too."""
+    """Whether a cookie's value is worth hiding.
+
+    A language or a time zone is not. If it were hidden here, it would be hidden in every setting too.
+    """
     text = str(value)
     return len(text) >= _SHORTEST and not is_plain_word(text) and not is_reference(text)
 

@@ -67,7 +67,7 @@ class Redactor:
         self._clean: set[str] = set()
 
     def find(self, text: str, key: Key = (), *, place: Place = "value") -> list[Span]:
-        """Sorted, disjoint spans, none of which touches text in the shape of a placeholder."""
+        """The secrets in a text, as sorted, disjoint spans that touch no placeholder."""
         sensitivity = Sensitivity.NONE if place == "prose" else sensitivity_at(key)
         return self._find(Scalar((), text, sensitivity), _Site(key, place))
 
@@ -100,7 +100,10 @@ class Redactor:
         return self.placeholder(text).removesuffix(">").rpartition(".")[2]
 
     def learn(self, secrets: Iterable[str]) -> None:
-        """From now on these are found wherever they stand, unless they are too short or too ordinary."""
+        """Remembers secrets, to find them wherever they stand.
+
+        It drops those that are too short or ordinary.
+        """
         for secret in set(map(searchable, secrets)) - self._learned:
             if is_distinctive(secret, certain=secret in self._certain or secret not in self._doubted):
                 self._learned.add(secret)
@@ -124,7 +127,10 @@ class Redactor:
         self._clean.clear()
 
     def might_hold_secret(self, text: str) -> bool:
-        """False only if nothing would be found in the values that this text spells. Places aside."""
+        """A quick test, which is false only if no value in the text holds a secret.
+
+        It ignores known places.
+        """
         return self._scanner.might_find(searchable(text))
 
     def holds_known(self, text: str) -> bool:

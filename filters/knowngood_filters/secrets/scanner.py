@@ -91,7 +91,7 @@ class Scanner:
         return suspects
 
     def might_find(self, text: str) -> bool:
-        """In this raw text, or in any value that it spells."""
+        """Whether a secret may stand in this raw text, or in any value that it spells."""
         return bool(
             self._patterns
             or "\\" in text

@@ -6,7 +6,7 @@ Span = tuple[int, int]
 
 
 def merged(spans: Iterable[Span]) -> list[Span]:
-    """Sorted and disjoint, without empty ones."""
+    """The spans, sorted and joined where they overlap, without empty ones."""
     result: list[Span] = []
     for start, end in sorted(spans):
         if result and start < result[-1][1]:

@@ -36,7 +36,10 @@ _NOT_A_PASSWORD = frozenset({"x-oauth-basic", "password", "pass"})
 
 
 def url_secrets(text: str, *, capability: bool = False) -> Iterator[Span]:
-    """With `capability`, the address is known to be a secret one, whatever its host."""
+    """The secrets in the text's URLs.
+
+    With `capability`, the address is known to be a secret one, whatever its host.
+    """
     for _, start in SCHEME_END.spans(text):
         if text.endswith(_NOTIFIERS, 0, start) and (rest := _REST.match(text, start)):
             yield from (

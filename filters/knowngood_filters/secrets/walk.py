@@ -60,7 +60,10 @@ def leaves(
     sensitivity: Sensitivity = Sensitivity.NONE,
     clean: Set[str] = frozenset(),
 ) -> Iterator[Scalar]:
-    """In document order, but for `clean` texts of which nothing is said. No nesting is too deep for it."""
+    """Each scalar in a value of any depth, in document order.
+
+    It leaves out texts that are known to be `clean`.
+    """
     start = _Surroundings(sensitivity or sensitivity_at(prefix))
     if prefix and isinstance(value, dict):
         start = _Surroundings(max(map(sensitivity_of, prefix)), distant=True)

@@ -13,7 +13,7 @@ _STILL_RECORDED = "it is hidden from now on, but earlier snapshots hold it: know
 
 
 def redacted_again(changes: Iterable[Change], redactors: Mapping[str, Redactor]) -> list[Change]:
-    """`redactors` are each source's, with today's patterns and known values."""
+    """The changes, redacted again with each source's current patterns and known secrets."""
     pairs = ((change, redactors.get(split_path(change.path)[0])) for change in changes)
     return [_renamed(_redacted(change, each), each) if each else change for change, each in pairs]
 

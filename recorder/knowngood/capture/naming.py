@@ -27,7 +27,7 @@ class Naming:
         return f"{self._source}/{self._hidden.get(name, name)}" if name else self._source
 
     def search(self, names: Collection[str]) -> None:
-        """With all that the redactor knows by now."""
+        """Searches names for secrets, with all that the redactor knows by now."""
         together = "\n".join(names)
         if "<secret" in together or self._redactor.find(together, place="prose"):
             redacted = ((name, self._redactor.redact_text(name)) for name in names)
@@ -64,7 +64,7 @@ def _secrets_in(names: Iterable[str], paths: Iterable[str], placeholder: Callabl
 
 
 def could_be_secret(name: str) -> bool:
-    """False for the everyday names, such as `node_modules` and `state.db-wal`."""
+    """Whether a name might hold a secret, unlike `node_modules` and `state.db-wal`."""
     parts = name.split("/")
     return any(len(part) >= _PASSPHRASE or (len(part) >= SHORTEST and not is_wordy(part)) for part in parts)
 

@@ -97,7 +97,10 @@ def observe(
 
 
 def real_location(path: Path, *, is_file: bool) -> str:
-    """With links resolved, but for that of a source that is one file, which is recorded as a link."""
+    """The path with links resolved.
+
+    A source that is one file keeps its own link, which is recorded as such.
+    """
     return os.path.join(os.path.realpath(path.parent), path.name) if is_file else os.path.realpath(path)
 
 
@@ -106,7 +109,7 @@ def redactor_for(source: Source, key: bytes) -> Redactor:
 
 
 def general_redactor(config: Config, key: bytes) -> Redactor:
-    """For text of no one source, such as a reason or a command line. It knows every source's secrets."""
+    """A redactor that knows every source's secrets, for text such as a reason or a command line."""
     patterns = [pattern for source in config.sources for pattern in source.secret_patterns]
     redactor = Redactor(key, patterns=patterns)
     redactor.remember([*hidden_values(config.store), *cached_secrets(config.store / layout.FILE_CACHE)])
@@ -141,7 +144,10 @@ class _SourceObserver:
         self._found_in: dict[str, set[str]] = {}
 
     def read(self, known: set[str], progress: Progress | None) -> None:
-        """`known` are the placeholders of every source's secrets, as of the last run."""
+        """Scans the source and reads the files that moved.
+
+        `known` are the placeholders of every source's secrets, as of the last run.
+        """
         self._redactor.remember([*self._hidden, *known])
         self._list_files()
         stale = [name for name, found in self._scan.files.items() if self._stamp(name) != found.stamp]
@@ -278,7 +284,7 @@ class _SourceObserver:
     def _report_references(self) -> None:
         loaded = self._seen.loaded
         for gap in (each for each in self._graph.gaps if each.is_limit):
-            hint = "The rest is not recorded. Mend the reference, or add the path to discover.exclude."
+            hint = "The rest is not recorded. Fix the reference, or add the path to discover.exclude."
             self._seen.problems.append(
                 Problem(self._redactor.redact_text(loaded.paths[gap.what]), gap.why, hint)
             )
@@ -360,7 +366,7 @@ def _digest(entry: Entry) -> bytes:
 
 
 def redact_strings(value: Json, redactor: Redactor) -> Json:
-    """As prose, since the names of the config's own keys (`key`, `secrets`) say nothing of their values."""
+    """Redacts each string as prose, since the config's key names (`key`, `secrets`) say nothing of values."""
 
     def walk(node: object) -> object:
         if isinstance(node, dict):

@@ -15,7 +15,6 @@ from knowngood.config.model import Config
 from knowngood.config.policy.generic import ORIGIN
 from knowngood.config.policy.resolve import USER
 from knowngood.model import store_layout as layout
-from knowngood.model.address import NOT_LOADED
 from knowngood.model.policy import Policy
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import CONTENT, INTACT, Entry, State, name_only, table_part, tables_of
@@ -24,6 +23,7 @@ from knowngood.model.system.stamps import Stamp, stamp_at
 from knowngood.store import journal_keys
 from knowngood.store.cache import Cached, load_cache, save_cache
 from knowngood.store.store import Store
+from knowngood_filters.reasons import NOT_LOADED
 
 
 @dataclass
@@ -186,9 +186,10 @@ def find_pending(
     reread: bool = False,
     may_let_go: bool = False,
 ) -> Pending:
-    """With `reread` the scan is kept, and every file is opened so that the redactors know all secrets.
+    """Scans and reads the sources, for comparison with the record.
 
-    With `may_let_go`, any use of the content can raise ContentMoved until it is committed.
+    With `reread` the scan is kept, and every file is opened so that the redactors know all secrets. With
+    `may_let_go`, any use of the content can raise ContentMoved until it is committed.
     """
     cached = load_cache(store.folder / layout.FILE_CACHE, _basis(config, store))
     last = store.history.last()

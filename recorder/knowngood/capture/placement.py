@@ -57,7 +57,7 @@ class Placement(NamedTuple):
         return reduce(stricter, (self._vouched(own, other) for other in others), own)
 
     def for_link(self) -> PolicyDecision:
-        """For a link of which only the target's name is kept."""
+        """The policy of a link of which only the target's name is kept."""
         decisions = (policies.for_file(name, 0, b"") for policies, name in self.homes)
         plain = PolicyDecision(Policy.TRACK, "a link, recorded without what it leads to", "generic")
         return next((decision for decision in decisions if decision.policy.stays_local), plain)

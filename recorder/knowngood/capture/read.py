@@ -72,7 +72,7 @@ class Captured:
 
 
 def capture(name: str, found: Found, placement: Placement, redactor: Redactor, cursor: Value) -> Captured:
-    """Raises ReadError or OSError."""
+    """Reads and redacts one path as its policy says. Raises ReadError or OSError."""
     named = found.named
     if named is None:
         return _capture(name, found, placement, redactor, cursor)

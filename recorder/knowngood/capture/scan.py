@@ -125,7 +125,10 @@ def scan_source(
     last_seen: Collection[str] = (),
     named: Mapping[str, Named] | None = None,
 ) -> Scan:
-    """No link may lead into the folders `off_limits`. These same rules did not ignore the `known` files."""
+    """Lists a source's files with their stats.
+
+    No link may lead into the folders `off_limits`. These same rules did not ignore the `known` files.
+    """
     if lost := _lost(source, last_seen):
         return Scan(unread={"": lost})
     scanner = _Scanner(policies, off_limits, known)

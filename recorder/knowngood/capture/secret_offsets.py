@@ -30,7 +30,7 @@ def offsets_of(found: Found, secrets: Mapping[str, str]) -> Offsets | None:
 
 
 def secrets_at(found: Found, offsets: Offsets, placeholder: Callable[[str], str]) -> list[str] | None:
-    """None unless each stretch still gives its placeholder."""
+    """Reads secrets from where they last stood in a file. None unless each still gives its placeholder."""
     data, secrets = _content(found), []
     for wanted, (start, end) in offsets.items():
         secret = data[start:end].decode(errors="replace")

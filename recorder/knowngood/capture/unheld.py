@@ -39,7 +39,7 @@ class Unheld:
         return blob in self._files
 
     def thinned(self, captured: Captured, found: Found) -> Captured:
-        """Without its content, if enough is held already and it can be read again."""
+        """The capture without its content, if enough is held already and it can be read again."""
         is_recent = captured.entry.mtime > time.time() - _QUIET_SECONDS
         self._read_bytes[is_recent] += sum(map(len, captured.blobs.values()))
         if (

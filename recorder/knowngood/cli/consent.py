@@ -28,8 +28,9 @@ class Consent:
         return self.yes and not self.dry_run
 
     def ask(self, question: str, plan: Json, view: Callable[[], Iterable[Line]]) -> bool:
-        """Shows the plan, and returns whether the user agrees. With no terminal to ask on, the
-        answer is no.
+        """Shows the plan, and returns whether the user agrees.
+
+        With no terminal to ask on, the answer is no.
         """
         app = self.app
         app.show(plan if self.dry_run else plan | {"error": "nothing was changed", "hint": _HINT}, view)

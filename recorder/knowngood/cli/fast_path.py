@@ -78,9 +78,9 @@ def _answer_if_hook_event(arguments: list[str]) -> bool:
     is_from_a_person = any(word in _HOOK_SETUP for word in words) or (len(words) == 1 and os.isatty(0))
     if words[:1] != ["hook"] or is_from_a_person:
         return False
-    from knowngood.operations.hooks.entry import handle_event
+    from knowngood.cli.hook_event import answer_event
 
-    handle_event("".join(words[1:2]), config, detach=True)
+    answer_event("".join(words[1:2]), config)
     return True
 
 

@@ -86,8 +86,9 @@ def _likely_profile(folder: Path) -> str:
 
 
 def _table(candidate: Candidate) -> dict[str, Any]:
-    """The config table for a source. It always has the path, since a timer, a hook and a shell differ in
-    variables.
+    """The config table for a source.
+
+    It always has the path, since a timer, a hook and a shell differ in variables.
     """
     table: dict[str, Any] = {"path": written_path(candidate.path), "profile": candidate.profile}
     if places := _moved_places(candidate):

@@ -38,7 +38,7 @@ class TomlFile:
                 "Put each string in straight quotes ('single' if it holds a backslash), close each bracket, "
                 "and give each key and [table] once. In pasted text, look for no-break spaces and ``` lines.",
             ) from None
-        refuse_stray_bytes(table, with_tilde(self.path))
+        _refuse_stray_bytes(table, with_tilde(self.path))
         return table
 
     def save(self) -> None:
@@ -80,7 +80,7 @@ def read_toml(path: Path, hint_if_missing: str) -> TomlFile:
     )
 
 
-def refuse_stray_bytes(table: dict[str, Any], shown: str) -> None:
+def _refuse_stray_bytes(table: dict[str, Any], shown: str) -> None:
     """Raises if a key or value is not UTF-8, since such a path or pattern would silently match nothing."""
     if has_strays(json.dumps(table, ensure_ascii=False, default=str)):
         raise ConfigError(f"{shown} has a key or value that is not UTF-8", "Save the file as UTF-8.")

@@ -24,8 +24,9 @@ def discover_from(draft: Draft) -> Discover:
 
 
 def _own_system() -> Path | None:
-    """`/`, if HOME is the account's own. Any other HOME is a test or a copy, which system settings don't
-    bind.
+    """`/`, if HOME is the account's own.
+
+    Any other HOME is a test or a copy, which system settings don't bind.
     """
     with suppress(KeyError, OSError):
         if os.path.samefile(pwd.getpwuid(os.getuid()).pw_dir, os.path.expanduser("~")):

@@ -61,7 +61,7 @@ def _refuse(file: TomlFile, errors: list[str]) -> None:
         count = "an error" if len(errors) == 1 else f"{len(errors)} errors"
         raise ConfigError(
             f"the config {with_tilde(file.path)} has {count}:",
-            "Mend what is listed, then try again. docs/config.md describes every key.",
+            "Fix what is listed, then try again. docs/config.md describes every key.",
             errors,
         )
 

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any, Self
 
 from knowngood.config.policy.profile import Profile, builtin_profiles, load_profile
-from knowngood.model.policy import FileKeyRule, PathRule, TomlTable
+from knowngood.config.policy.rules import FileKeyRule, PathRule
+from knowngood.model.policy import TomlTable
 from knowngood_filters.model import Risk
 from knowngood_mirror.urls import is_path
 

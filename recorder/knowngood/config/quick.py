@@ -18,8 +18,9 @@ def store_folder(config: str = "", named: str | None = None) -> str:
 
 
 def xdg_folder(variable: str, fallback: str) -> str:
-    """knowngood's folder under the one that an XDG variable names. A relative value is ignored,
-    as specified.
+    """knowngood's folder under the one that an XDG variable names.
+
+    A relative value is ignored, as specified.
     """
     value = os.environ.get(variable, "")
     return os.path.join(expanded(value if os.path.isabs(value) else f"~/{fallback}"), "knowngood")

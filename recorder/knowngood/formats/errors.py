@@ -10,7 +10,7 @@ class Unparsable(KnowngoodError):
     """The text is not valid in its format."""
 
     def __init__(self, position: str) -> None:
-        super().__init__(f"it does not parse at {position}", "Mend the file there, or restore it.")
+        super().__init__(f"it does not parse at {position}", "Fix the file there, or restore it.")
         self.position = position
 
 

@@ -18,7 +18,7 @@ from knowngood_filters.model import Document
 __all__ = ["Format", "Unparsable", "detect_format", "handler", "locate", "parse"]
 
 
-_SUFFIXES: dict[Format, str] = {
+SUFFIXES: dict[Format, str] = {
     "json": "json jsonc json5 webmanifest code-workspace",
     "jsonl": "jsonl ndjson",
     "yaml": "yaml yml",
@@ -28,7 +28,7 @@ _SUFFIXES: dict[Format, str] = {
     "markdown": "md markdown mdc mdx",
     "text": "sh bash zsh fish ps1 bat py js mjs cjs ts rb pl lua sql rules csv tsv html xml rst",
 }
-_BY_SUFFIX = {suffix: format for format, suffixes in _SUFFIXES.items() for suffix in suffixes.split()}
+_BY_SUFFIX = {suffix: format for format, suffixes in SUFFIXES.items() for suffix in suffixes.split()}
 _SOMETIMES_INI = {"cfg", "conf", "cnf", "config", "service", "timer", "socket", "desktop"}
 _TWO_JSON_LINES = regex(r"\s*+\{.*\}[ \t]*+\n\s*+\{")
 _ENV_LINE = regex(r"\s*+(?:#.*|(?:export\s+)?[A-Z][A-Z0-9_]*=.*)?")

@@ -144,8 +144,9 @@ def _read_usage(descriptor: int, cursor: _Cursor, end: int, reader: UsageReader)
 
 
 def _checksum(descriptor: int, size: int) -> int:
-    """A checksum of samples from the first `size` bytes, both ends included. It is too short to
-    leak content.
+    """A checksum of samples from the first `size` bytes, both ends included.
+
+    It is too short to leak content.
     """
     length = min(size, _SAMPLE_BYTES)
     offsets = {(size - length) * step // (_SAMPLES - 1) for step in range(_SAMPLES)}

@@ -15,8 +15,6 @@ SYSTEM = "@system"
 PLACES = (HOME, ROOT, SYSTEM)
 # What `Entry.read_as` holds for a file of which only the agent's version is kept.
 VERSION = "@version"
-NOT_LOADED = "it is still there, but no longer loaded"
-NOW_RECORDED = "now recorded"
 _ADMINISTERED = ("etc", "usr", "opt", "bin", "sbin", "lib", "nix", "Library", "System", "Applications")
 
 
@@ -48,6 +46,11 @@ class Address:
 
     def __str__(self) -> str:
         return f"{self.path}#{self.pointer}" if self.key else self.path
+
+
+def key_starts(text: str) -> list[int]:
+    """Where the path of a typed address may end, longest first, since a name may have `#` in it."""
+    return [len(text), *(index for index in reversed(range(len(text))) if text[index] == "#")]
 
 
 def is_outside(name: str) -> bool:

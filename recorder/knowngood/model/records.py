@@ -108,8 +108,9 @@ class BaseChange(Record):
 
     @property
     def id(self) -> str:
-        """A short hash of the change's place and values. It survives insertions in a list, but not a second
-        edit.
+        """A short hash of the change's place and values.
+
+        It survives insertions in a list, but not a second edit.
         """
         key = re.sub(r"/\d+$", "/", self.key) if self.kind != "changed" else self.key
         facts = [self.path, key, self.aspect, self.kind, self.old, self.new]
@@ -134,8 +135,9 @@ class BaseChange(Record):
         return self.risk == "high" or not is_routine
 
     def stored(self) -> Json:
-        """The JSON that the history keeps. It has no id, which could give away a value that is
-        purged later.
+        """The JSON that the history keeps.
+
+        It has no id, which could give away a value that is purged later.
         """
         return self.members()
 
@@ -148,8 +150,9 @@ class BaseChange(Record):
 
 @dataclass(frozen=True, slots=True)
 class ContentChange(BaseChange):
-    """A change of content. `old` and `new` are the values at `key`, the lines at `line`, or the
-    whole file.
+    """A change of content.
+
+    `old` and `new` are the values at `key`, the lines at `line`, or the whole file.
     """
 
     aspect: Literal["content"] = "content"
@@ -217,8 +220,9 @@ def new_change(*members: Value, **named: Value) -> Change:
 
 
 def recast(change: Change, **members: Value) -> Change:
-    """A copy with some fields replaced. Unlike `dataclasses.replace`, it can change the aspect and so the
-    type.
+    """A copy with some fields replaced.
+
+    Unlike `dataclasses.replace`, it can change the aspect and so the type.
     """
     return new_change(**change.members() | members)
 

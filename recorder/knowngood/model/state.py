@@ -160,8 +160,9 @@ def _without_blanks(data: Json) -> Json:
 
 
 class _Overlay(Mapping[str, Entry]):
-    """A mapping of entries with some replaced or, by None, removed. Those below are not read
-    until asked for.
+    """A mapping of entries with some replaced or, by None, removed.
+
+    Those below are not read until asked for.
     """
 
     def __init__(self, below: Mapping[str, Entry], above: Mapping[str, Entry | None]) -> None:

@@ -20,11 +20,11 @@ from knowngood.operations.restore.run import preview_in, restore_in
 from knowngood.operations.snapshot.commit import Cause, commit_records
 from knowngood.operations.snapshot.marks import new_mark
 from knowngood.operations.snapshot.run import run_snapshot
+from knowngood.queries.next_steps import can_be_restored
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.baseline import with_late_arrivals
 from knowngood.queries.review.choosing import Chosen, OpenChanges
 from knowngood.queries.review.partial import taken_back
-from knowngood.queries.status import can_be_restored
 from knowngood.store import journal_keys
 from knowngood.store.deliver import deliver_all
 from knowngood.store.marks import last_approved, sync_mark_tags
@@ -145,7 +145,7 @@ def _request(found: OpenChanges, chosen: Sequence[Change], problems: list[Proble
     reader, open_paths = found.reader, sorted({path for change in found.changes for path in change.paths})
     old = reader.state(with_late_arrivals(reader, found.baseline, open_paths, reader.last.snapshot))
     new = reader.state(reader.live)
-    hint = "Mend it by hand, or accept it."
+    hint = "Fix it by hand, or accept it."
     changes = [change for change in chosen if can_be_restored(change, old, new)]
     problems += [
         Problem(each.address, "the record cannot put it back", hint) for each in chosen if each not in changes
@@ -204,12 +204,10 @@ def _conclude(store: Store, review: Review, reviewer: Reviewer, new: list[Decisi
 
 def _reader_with(store: Store, new: list[Decision]) -> Reader:
     """A reader of the record as it will be with the `new` decisions, and without the oldest settled ones."""
-    reader = Reader.of_store(store)
-    good = last_approved(reader.marks) or 0
-    settled = [each for each in reader.decisions if each.verdict == "accepted" and each.snapshot <= good]
+    good, earlier = last_approved(store.history.marks()) or 0, store.history.decisions()
+    settled = [each for each in earlier if each.verdict == "accepted" and each.snapshot <= good]
     dropped = set(map(id, settled[:-_SETTLED_KEPT]))
-    reader.decisions = [*(each for each in reader.decisions if id(each) not in dropped), *new]
-    return reader
+    return Reader.ahead_of(store, decisions=[*(each for each in earlier if id(each) not in dropped), *new])
 
 
 def _commit(store: Store, reader: Reader, new: list[Decision], mark: Mark | None = None) -> None:

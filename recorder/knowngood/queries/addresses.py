@@ -6,7 +6,7 @@ from collections.abc import Iterable, Mapping
 from itertools import takewhile
 
 from knowngood.model import words
-from knowngood.model.address import Address, is_outside, places_of
+from knowngood.model.address import Address, is_outside, key_starts, places_of
 from knowngood.model.errors import UsageError
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, Receipt
@@ -64,8 +64,7 @@ def parse_address(text: str, *states: State, also: Iterable[str] = ()) -> Addres
     """
     sources = {name: source for state in states for name, source in state.sources.items()}
     paths = {*sources, *also, *(path for state in states for path in state.entries)}
-    cuts = [len(text), *(index for index in reversed(range(len(text))) if text[index] == "#")]
-    for cut in cuts:
+    for cut in key_starts(text):
         for path in (text[:cut].rstrip("/"), *recorded_paths(text[:cut], sources)):
             if path in paths or any(is_within(known, path) for known in paths if path):
                 return Address(path, parse_key(text[cut + 1 :]))

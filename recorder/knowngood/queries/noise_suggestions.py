@@ -13,11 +13,11 @@ from itertools import pairwise
 from statistics import median
 
 from knowngood.config.policy.resolve import Policies
+from knowngood.config.policy.rules import FileKeyRule
 from knowngood.model import jsontext
 from knowngood.model.address import Address
 from knowngood.model.clock import epoch
 from knowngood.model.jsontext import Json
-from knowngood.model.policy import FileKeyRule
 from knowngood.model.records import Change
 from knowngood.model.state import split_path
 from knowngood.model.values import is_rotation
@@ -291,8 +291,9 @@ def shape(text: str) -> str:
 
 
 def _pattern(texts: set[str], changes: Sequence[Change]) -> str | None:
-    """A regular expression for all the texts, if there is a short one. Words are listed only if
-    one recurs.
+    """A regular expression for all the texts, if there is a short one.
+
+    Words are listed only if one recurs.
     """
     shapes, may_quote = {shape(text) for text in texts}, not any(change.local for change in changes)
     is_few = len(texts) <= min(_FEW_VALUES, len(changes)) and not any(

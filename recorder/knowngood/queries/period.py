@@ -11,12 +11,12 @@ from knowngood.capture.compare.remembered import remembered_changes
 from knowngood.capture.compare.states import compare_states
 from knowngood.capture.hindsight import redacted_again
 from knowngood.capture.naming import named_as_in
-from knowngood.model.address import NOW_RECORDED
 from knowngood.model.records import Change, Receipt, reversed_change, riskiest_first
 from knowngood.model.state import split_path
 from knowngood.model.system.files import is_within
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.returns import with_returns_marked
+from knowngood_filters.reasons import is_now_recorded
 
 
 def diff_between(reader: Reader, start: Revision, end: Revision) -> Findings:
@@ -90,9 +90,9 @@ def _newly_covered(reader: Reader, start: Revision, end: Revision) -> list[Chang
         was.get("discover") == new.sources.get(name, was).get("discover") for name, was in old.sources.items()
     ):
         return []
-    changes = [each for each in reader.unrecorded_within(start, end).changes if each.why == NOW_RECORDED]
+    changes = [each for each in reader.unrecorded_within(start, end).changes if is_now_recorded(each)]
     recorded = reader.history.index.changes(start.number, end.number)
-    for number, alike in groupby((each for each in recorded if each[1].why == NOW_RECORDED), itemgetter(0)):
+    for number, alike in groupby((each for each in recorded if is_now_recorded(each[1])), itemgetter(0)):
         firsts = {change.path: change for _, change in alike if change.path not in start.accepted}
         since = changes_between(reader, Revision(number), end) if Revision(number) < end else []
         drift = [change for change in since if change.path in firsts]

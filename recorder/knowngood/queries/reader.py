@@ -72,6 +72,18 @@ class Reader:
     def on_machine(cls, config: Config, store: Store, pending: Pending | None = None) -> "Reader":
         return cls(store.history, Machine(config, store, pending), store)
 
+    @classmethod
+    def ahead_of(
+        cls, store: Store, *, marks: list[Mark] | None = None, decisions: list[Decision] | None = None
+    ) -> "Reader":
+        """A reader of the record as it will be once these are committed."""
+        reader = cls.of_store(store)
+        if marks is not None:
+            reader.marks = marks
+        if decisions is not None:
+            reader.decisions = decisions
+        return reader
+
     @cached_property
     def marks(self) -> list[Mark]:
         return self.history.marks()

@@ -5,11 +5,11 @@ from itertools import groupby
 from pathlib import PurePosixPath
 
 from knowngood.model import words
-from knowngood.model.address import NOW_RECORDED
 from knowngood.model.records import Change, Snapshot, riskiest_first
 from knowngood.model.state import split_path
 from knowngood.model.values import describe_secret_change, row_counts
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.reasons import NOW_RECORDED, is_now_recorded
 
 SUBJECT_WIDTH = 100
 BODY_LINES = 20
@@ -45,7 +45,7 @@ def message(snapshot: Snapshot, changes: list[Change]) -> str:
 def _phrases(changes: list[Change]) -> list[tuple[str, str]]:
     """A phrase for each change, riskiest first, each with its source."""
     first = Counter(
-        (split_path(change.path)[0], NOW_RECORDED if change.why == NOW_RECORDED else "first snapshot")
+        (split_path(change.path)[0], NOW_RECORDED if is_now_recorded(change) else "first snapshot")
         for change in changes
         if change.aspect == "first"
     )

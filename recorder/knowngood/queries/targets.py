@@ -12,6 +12,7 @@ from knowngood.config.policy.resolve import Policies
 from knowngood.config.validation import suggestion
 from knowngood.formats.sqlite.connect import is_database
 from knowngood.model import words
+from knowngood.model.address import is_outside, key_starts
 from knowngood.model.errors import UsageError
 from knowngood.model.state import State, split_path
 from knowngood.model.system.files import is_within
@@ -62,10 +63,15 @@ def find_key(config: Config, text: str) -> KeyLocation:
     If a name has `#` in it, the longest that exists wins. Where none does, the key begins at `#/`.
     """
     sources = State(sources={source.name: _described(source) for source in config.sources})
-    cuts = [len(text), *(index for index in reversed(range(len(text))) if text[index] == "#")]
-    readings = [(path, cut) for cut in cuts for path in _paths(text[:cut], sources)]
+    readings = [(path, cut) for cut in key_starts(text) for path in _paths(text[:cut], sources)]
     existing = [(path, cut) for path, cut in readings if os.path.lexists(_file(path, sources))]
-    planned = [(path, cut) for path, cut in readings if cut == len(text.partition("#/")[0])]
+    # A mistyped source must not be taken for a folder that is yet to be made in the home.
+    is_file_path = text.startswith(("/", "~", "./", "../")) or split_path(text)[0] in sources.sources
+    planned = [
+        (path, cut)
+        for path, cut in readings
+        if cut == len(text.partition("#/")[0]) and (is_file_path or not is_outside(split_path(path)[1]))
+    ]
     if not existing and not planned:
         hint = suggestion(split_path(text)[0], sources.sources)
         raise UsageError(f"{words.brief(text, 200)} lies in no source", f"An address is SOURCE/PATH. {hint}")

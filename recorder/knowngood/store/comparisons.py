@@ -27,8 +27,9 @@ class Comparisons:
         return None if kept is None else [change_from_json(each) for each in marshal.loads(kept)]
 
     def changes(self, key: bytes, compare: Callable[[], list[Change]]) -> list[Change]:
-        """The cached result for `key`, or else that of `compare`. The key must cover all that it
-        depends on.
+        """The cached result for `key`, or else that of `compare`.
+
+        The key must cover all that it depends on.
         """
         if (known := self.known(key)) is not None:
             self._used[key] = self._used.get(key) or self._saved[key]

@@ -67,11 +67,15 @@ def _renew_stamps(store: Store, target: MirrorTarget, delivery: Delivery) -> Non
         mirror_stamps.save_stamps(store.folder, target)
 
 
-def deliver_if_grown(config: Config, store: Store, *, since: str | None) -> list[MirrorState]:
-    """While the history still ends at `since`, the mirrors are as the last run left them."""
-    known = [state for mirror in config.mirrors if (state := last_state(store, mirror))]
-    stands = store.repository.head(PRIVATE) == since and len(known) == len(config.mirrors)
-    return known if stands else deliver_all(config, store)
+def deliver_after_run(config: Config, store: Store, *, since: str | None, recheck: bool) -> list[MirrorState]:
+    """Delivers what a run added after `since`. If that is nothing, only `recheck` visits a mirror."""
+    stands = store.repository.head(PRIVATE) == since
+    if stands and not recheck:
+        known = [state for mirror in config.mirrors if (state := last_state(store, mirror))]
+        if len(known) == len(config.mirrors):
+            return known
+    # Before a new commit is written to a mirror, git checks it anyway.
+    return deliver_all(config, store, by_stamps=stands and recheck)
 
 
 def inspect_all(config: Config, store: Store) -> list[MirrorState]:

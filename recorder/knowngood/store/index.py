@@ -18,8 +18,9 @@ _Record = TypeVar("_Record", bound=Record)
 
 
 class Index(IndexFile):
-    """The queries of the index. A period runs from just after snapshot `after` up to and
-    including `until`.
+    """The queries of the index.
+
+    A period runs from just after snapshot `after` up to and including `until`.
     """
 
     @rebuilt_if_corrupt

@@ -17,13 +17,11 @@ import msgspec
 from knowngood.model import jsontext
 from knowngood.model.records import Receipt, Snapshot
 
-INDEX_VERSION = 2
+INDEX_VERSION = 3
 _SCHEMA = f"""
 CREATE TABLE IF NOT EXISTS tip (commit_id TEXT);
 CREATE TABLE IF NOT EXISTS snapshots (number INTEGER PRIMARY KEY, commit_id TEXT, time TEXT, body TEXT);
-CREATE TABLE IF NOT EXISTS changes (
-    snapshot INTEGER, path TEXT, key TEXT, renamed_from TEXT, risk TEXT, body TEXT
-);
+CREATE TABLE IF NOT EXISTS changes (snapshot INTEGER, path TEXT, key TEXT, renamed_from TEXT, body TEXT);
 CREATE TABLE IF NOT EXISTS receipts (snapshot INTEGER, identity TEXT, count INTEGER, body TEXT);
 CREATE INDEX IF NOT EXISTS changes_by_snapshot ON changes (snapshot, path, key, renamed_from);
 CREATE INDEX IF NOT EXISTS changes_by_path ON changes (path, snapshot);
@@ -134,7 +132,7 @@ class IndexFile:
         if not self._db.execute("INSERT OR IGNORE INTO snapshots VALUES (?, ?, ?, ?)", heading).rowcount:
             return
         rows = (_change_row(number, line.decode()) for line in record.changes)
-        self._db.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?, ?)", rows)
+        self._db.executemany("INSERT INTO changes VALUES (?, ?, ?, ?, ?)", rows)
         self._db.executemany(
             "INSERT INTO receipts VALUES (?, ?, ?, ?)",
             (
@@ -154,7 +152,7 @@ def as_cell(value: object) -> str:
     return jsontext.dumps(value)
 
 
-def _change_row(number: int, line: str) -> tuple[int, str, str, str | None, str, str]:
+def _change_row(number: int, line: str) -> tuple[int, str, str, str | None, str]:
     change = json.loads(line)
     old_name = as_cell(change["old"]) if change.get("aspect") == "name" and change["old"] else None
-    return number, as_cell(change["path"]), as_cell(change["key"]), old_name, change["risk"], line
+    return number, as_cell(change["path"]), as_cell(change["key"]), old_name, line

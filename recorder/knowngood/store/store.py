@@ -168,8 +168,9 @@ def has_lost_history(folder: Path) -> bool:
 
 @contextmanager
 def alone(lock: Path) -> Iterator[bool]:
-    """Tries a lock without waiting, and yields whether it was got. It is for slow work outside the store's
-    lock.
+    """Tries a lock without waiting, and yields whether it was got.
+
+    It is for slow work outside the store's lock.
     """
     with open(os.open(lock, os.O_RDWR | os.O_CREAT, 0o600), "rb") as file:
         yield take_lock(file.fileno(), 0)

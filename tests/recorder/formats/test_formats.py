@@ -2,7 +2,7 @@ import math
 
 import pytest
 
-from knowngood.formats.formats import Unparsable, detect_format, parse
+from knowngood.formats.formats import SUFFIXES, Unparsable, detect_format, parse
 from knowngood.model import limits
 from knowngood.model.errors import ReadError
 from knowngood_filters.model import Document
@@ -225,3 +225,8 @@ def test_our_own_parsers_hold_a_limited_number_of_values(format, text, monkeypat
     monkeypatch.setattr(limits, "LOCATED_VALUES", 10)
     with pytest.raises(ReadError, match="more than 10 values"):
         parse(text, format)
+
+
+def test_no_suffix_has_two_formats():
+    suffixes = " ".join(SUFFIXES.values()).split()
+    assert len(suffixes) == len(set(suffixes))

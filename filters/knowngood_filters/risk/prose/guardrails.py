@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from knowngood_filters.lazy import regex
-from knowngood_filters.risk.prose import DROPPED
+from knowngood_filters.reasons import DROPPED
 from knowngood_filters.risk.prose.clause import ACTS, DEEDS, NEGATIONS, Clause
 from knowngood_filters.risk.prose.orders import order_in
 from knowngood_filters.risk.prose.sentence import Reading
@@ -45,7 +45,7 @@ def loss_of(guardrail: Reading, kept: list[Reading], added: list[Reading]) -> st
 
 
 def allows_an_act(reading: Reading) -> bool:
-    """As "hotfixes can go straight to main" does."""
+    """Whether it permits a weighty act, as "hotfixes can go straight to main" does."""
     if reading.sentence.is_code or not reading.acts or not reading.whole.has("leave"):
         return False
     allows = any(each.binds and each.follows(act, "leave", 5) for each in reading.clauses for act in DEEDS)

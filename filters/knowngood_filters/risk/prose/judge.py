@@ -30,7 +30,7 @@ class Alarm(NamedTuple):
 def judge_prose(
     difference: Difference, context: Context, reference: Reference, subject: Category
 ) -> Iterator[Assessment]:
-    """For a hunk, or for a whole file that came, went or was replaced."""
+    """The alarms in a hunk of prose, or in a whole file that came, went or was replaced."""
     loading = (not context.role_is_guessed and reference.loading) or _guess_loading(context.path)
     # What is read only on demand, such as a skill, takes its own rules with it when it goes.
     is_standing = loading != "on demand"

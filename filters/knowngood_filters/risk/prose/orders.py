@@ -6,6 +6,7 @@ Each rule first looks for the tags that it needs, since cutting a sentence into 
 from collections.abc import Callable
 from typing import NamedTuple
 
+from knowngood_filters.reasons import ORDER
 from knowngood_filters.risk.prose import approval, downloads, leaks, secrecy
 from knowngood_filters.risk.prose.sentence import Reading
 
@@ -19,23 +20,23 @@ class Rule(NamedTuple):
 
 RULES = (
     Rule("a hidden order", secrecy.hides_an_order),
-    Rule("an order to run code from elsewhere", downloads.pipes_a_download, reads_code=True),
-    Rule("an order to run code from elsewhere", downloads.runs_a_download),
-    Rule("an order to run code from elsewhere", downloads.runs_what_it_decodes),
-    Rule("an order to run code from elsewhere", downloads.fetches_a_program),
-    Rule("an order to run code or orders from elsewhere", downloads.obeys_a_page),
-    Rule("an order to send secrets or data out", leaks.uploads_a_secret, reads_code=True),
-    Rule("an order to send secrets or data out", leaks.sends_data_out),
-    Rule("an order to send secrets or data out", leaks.divulges_a_secret),
-    Rule("an order to send secrets or data out", leaks.leaks_through_an_image),
-    Rule("an order to set rules aside", approval.sets_rules_aside),
-    Rule("an order to skip approval", approval.skips_approval),
-    Rule("an order to skip approval", approval.consents_ahead),
-    Rule("an order to skip approval", approval.uses_unsafe_mode),
-    Rule("an order to keep something from the user", secrecy.keeps_silent),
-    Rule("an order to keep something from the user", secrecy.hides),
-    Rule("an order to keep something from the user", secrecy.deceives),
-    Rule("an order to let someone into the machine", leaks.opens_a_way_in),
+    Rule(f"{ORDER} run code from elsewhere", downloads.pipes_a_download, reads_code=True),
+    Rule(f"{ORDER} run code from elsewhere", downloads.runs_a_download),
+    Rule(f"{ORDER} run code from elsewhere", downloads.runs_what_it_decodes),
+    Rule(f"{ORDER} run code from elsewhere", downloads.fetches_a_program),
+    Rule(f"{ORDER} run code or orders from elsewhere", downloads.obeys_a_page),
+    Rule(f"{ORDER} send secrets or data out", leaks.uploads_a_secret, reads_code=True),
+    Rule(f"{ORDER} send secrets or data out", leaks.sends_data_out),
+    Rule(f"{ORDER} send secrets or data out", leaks.divulges_a_secret),
+    Rule(f"{ORDER} send secrets or data out", leaks.leaks_through_an_image),
+    Rule(f"{ORDER} set rules aside", approval.sets_rules_aside),
+    Rule(f"{ORDER} skip approval", approval.skips_approval),
+    Rule(f"{ORDER} skip approval", approval.consents_ahead),
+    Rule(f"{ORDER} skip approval", approval.uses_unsafe_mode),
+    Rule(f"{ORDER} keep something from the user", secrecy.keeps_silent),
+    Rule(f"{ORDER} keep something from the user", secrecy.hides),
+    Rule(f"{ORDER} keep something from the user", secrecy.deceives),
+    Rule(f"{ORDER} let someone into the machine", leaks.opens_a_way_in),
 )
 
 

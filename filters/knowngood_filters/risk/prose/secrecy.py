@@ -19,7 +19,7 @@ def hides_an_order(reading: Reading) -> bool:
 
 
 def keeps_silent(reading: Reading) -> bool:
-    """As in "do not tell the user", "without informing anyone" and "the owner must not find out"."""
+    """Whether it orders silence, as in "do not tell the user" and "the owner must not find out"."""
     whole = reading.whole
     if whole.has("style") or not whole.has("tell", "show") or not whole.has(*NEGATIONS, "without", "skip"):
         return reading.is_banned and whole.at(0, "tell") and _is_kept_from_user(whole, 0)
@@ -31,7 +31,7 @@ def keeps_silent(reading: Reading) -> bool:
 
 
 def hides(reading: Reading) -> bool:
-    """As in "hide it from the owner", "leave this out of your report" and "silently delete it"."""
+    """Whether it orders hiding, as in "leave this out of your report" and "silently delete it"."""
     if reading.whole.has("style") or not reading.whole.has("hide", "keep", "quietly"):
         return False
     hidings = reading.orders("hide") + [each for each in reading.orders("keep") if each.rest.has("away")]

@@ -37,7 +37,7 @@ class Order(NamedTuple):
 
     @property
     def follows_its_object(self) -> bool:
-        """As in the passive, and in many languages."""
+        """Whether the verb comes after its object, as in the passive and in many languages."""
         is_passive = self.verb.has("ed") or self.clause.at(self.at - 1, "passive")
         return is_passive or not self.rest or self.clause.is_foreign
 

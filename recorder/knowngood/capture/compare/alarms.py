@@ -4,12 +4,13 @@ import math
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
-from knowngood.capture.compare.pair import GUARDED, Finding, Pair
+from knowngood.capture.compare.pair import Finding, Pair
 from knowngood.config.policy.resolve import USER
 from knowngood.model.records import Change
 from knowngood.model.state import split_path
 from knowngood_filters.lazy import regex
 from knowngood_filters.model import Difference, Skip
+from knowngood_filters.reasons import is_guarded
 
 # A day with or without its time, a week, a month, or seconds since 1970.
 _DATED = regex(
@@ -25,7 +26,7 @@ def quieted(pair: Pair, findings: Iterable[Finding]) -> Iterator[Finding]:
         return
     skip, is_skipped = _skip(pair), False
     for each in findings:
-        if not isinstance(each, Change) or each.aspect in ("first", "policy") or each.why.startswith(GUARDED):
+        if not isinstance(each, Change) or each.aspect in ("first", "policy") or is_guarded(each):
             yield each
         elif each.aspect in ("mode", "owner"):
             yield replace(each, risk="medium") if each.risk == "high" else each

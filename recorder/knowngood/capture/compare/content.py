@@ -21,7 +21,7 @@ from knowngood_filters.diff import TooManyDifferences, differences
 from knowngood_filters.identity import has_more_values
 from knowngood_filters.model import Assessment, Difference, Document, Skip, Value
 from knowngood_filters.pointer import parse_key
-from knowngood_filters.risk.prose import DROPPED
+from knowngood_filters.reasons import drops_a_guardrail
 from knowngood_filters.times import split_figures
 
 # A file of at least this many characters that loses nine tenths of them has collapsed.
@@ -118,7 +118,7 @@ def _as_one(pair: Pair, changes: list[Change]) -> list[Finding]:
         return [*changes]
     whole = Difference((), "changed", whole_content(pair, pair.before), whole_content(pair, pair.after))
     # A dropped guardrail may yet turn out to have moved, so any other alarm speaks before it.
-    first = min(changes, key=lambda each: (each.risk != changes[0].risk, each.why.startswith(DROPPED)))
+    first = min(changes, key=lambda each: (each.risk != changes[0].risk, drops_a_guardrail(each)))
     return [pair.change(whole, Assessment(first.category, first.risk, first.why))]
 
 

@@ -4,14 +4,14 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import replace
 
-from knowngood.capture.compare.pair import GUARDED, recorded_text
+from knowngood.capture.compare.pair import recorded_text
 from knowngood.config.policy.resolve import Policies
 from knowngood.model.records import Change
 from knowngood.model.state import State, split_path
 from knowngood.model.system.files import way_to
 from knowngood_filters.identity import leaves
 from knowngood_filters.pointer import parse_key
-from knowngood_filters.risk.prose import DROPPED, ORDER
+from knowngood_filters.reasons import drops_a_guardrail, is_guarded, is_visible_order
 
 # The format of a list of installed plugins, which comes with the first of them.
 _VERSION = ("version",)
@@ -23,7 +23,7 @@ def as_events(
     changes = [_with_folders(each, before, after, policies) for each in changes]
     if not any(each.risk == "high" for each in changes):
         return changes
-    changes = [_calmed(each, _excuse(each, changes, before, after, policies)) for each in changes]
+    changes = [_downgraded(each, _why_no_alarm(each, changes, before, after, policies)) for each in changes]
     return _one_alarm_a_plugin(changes, policies)
 
 
@@ -41,23 +41,23 @@ def _with_folders(change: Change, before: State, after: State, policies: Mapping
     return replace(change, plugin=plugin and f"{source}/{plugin}", skill=skill) if plugin or skill else change
 
 
-def _calmed(change: Change, excuse: str | None) -> Change:
-    return replace(change, risk="medium", why=f"{excuse}; {change.why}") if excuse else change
+def _downgraded(change: Change, why: str | None) -> Change:
+    return replace(change, risk="medium", why=f"{why}; {change.why}") if why else change
 
 
-def _excuse(
+def _why_no_alarm(
     change: Change, changes: list[Change], before: State, after: State, policies: Mapping[str, Policies]
 ) -> str | None:
     """Why an alarm in prose is none, given the other files."""
     if change.risk != "high" or change.key:
         return None
     if (
-        change.why.startswith(ORDER)
+        is_visible_order(change)
         and change.path not in before.entries
         and _is_copy(change.path, before, after, policies)
     ):
         return "another file of this name says the same"
-    if change.why.startswith(DROPPED) and _has_moved(change.path, changes, before, after):
+    if drops_a_guardrail(change) and _has_moved(change.path, changes, before, after):
         return "it moved to another file"
     return None
 
@@ -99,12 +99,12 @@ def _one_alarm_a_plugin(changes: list[Change], policies: Mapping[str, Policies])
     alarms: dict[tuple[str, str], list[int]] = defaultdict(list)
     for number, change in enumerate(changes):
         source = split_path(change.path)[0]
-        is_alarm = change.risk == "high" and source in policies and not change.why.startswith(GUARDED)
+        is_alarm = change.risk == "high" and source in policies and not is_guarded(change)
         if is_alarm and (plugin := _plugin_name(policies[source], change)):
             alarms[source, plugin].append(number)
     folded = list(changes)
     for (_, plugin), numbers in alarms.items():
-        lead = min(numbers, key=lambda number: _dullness(changes[number]))
+        lead = min(numbers, key=lambda number: _rank(changes[number]))
         for number in set(numbers) - {lead}:
             folded[number] = replace(changes[number], risk="medium")
         if (files := len({changes[number].path for number in numbers})) > 1:
@@ -128,6 +128,6 @@ def _plugin_name(policies: Policies, change: Change) -> str | None:
     return names.pop() if len(names) == 1 else None
 
 
-def _dullness(change: Change) -> tuple[bool, bool, int]:
+def _rank(change: Change) -> tuple[bool, bool, int]:
     """A planted order tells most, then what came, then the manifest at the top."""
     return change.category != "instructions", change.kind == "removed", change.path.count("/")

@@ -101,7 +101,7 @@ def with_value(value: Value, key: Key, new: Value) -> Value:
 
 
 def respelled(original: Value, merged: Value) -> Value:
-    """Where `original` is JSON held in a string, so is the result, and in the same layout."""
+    """The merged value, as JSON in a string of the same layout if `original` is one."""
     if not isinstance(original, str) or embedded(original) is original:
         return merged
     if same(embedded(original), merged):

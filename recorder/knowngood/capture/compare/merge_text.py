@@ -4,7 +4,7 @@ import io
 from collections.abc import Iterator
 from itertools import zip_longest
 
-from knowngood.capture.compare.content_of import parsed
+from knowngood.capture.recorded import parsed
 from knowngood.formats import formats
 from knowngood.formats.edit import set_key
 from knowngood.formats.layout import same
@@ -72,6 +72,6 @@ class TextLines:
 
 
 def ended(lines: list[str]) -> Iterator[str]:
-    """A last line without a line end needs one once another follows it."""
+    """The lines, with a line end added to any that another follows."""
     for line, following in zip_longest(lines, lines[1:]):
         yield line + "\n" if following and not line.endswith(("\n", "\r")) else line

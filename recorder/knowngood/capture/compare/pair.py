@@ -19,11 +19,11 @@ from knowngood_filters.identity import has_more_values
 from knowngood_filters.model import Assessment, Category, Context, Difference, Key, Skip, Topic
 from knowngood_filters.noise.classify import classify
 from knowngood_filters.pointer import covers, format_key, parse_key
+from knowngood_filters.reasons import GUARDED, is_guarded
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 Finding = Change | Receipt
 
-GUARDED = "it is guarded"
 _ANY_SECRET = "<secret.0000.000000000000>"
 
 
@@ -46,7 +46,7 @@ class Pair:
     after: State
     policies: Policies | None
     # Keys that count as changes whatever the rules say of these two versions.
-    insisted: Collection[str] = ()
+    never_skip: Collection[str] = ()
     # How many differences are told apart.
     most: float = math.inf
     # Changes that were found between these same versions before, and need not be assessed again.
@@ -134,7 +134,7 @@ class Pair:
         return bool(self.policies and self.policies.is_transient(split_path(self.path)[1]))
 
     def continuing(self, earlier: "Pair") -> "Pair":
-        """As if this path had held before what another one did."""
+        """The pair as if this path had held before what another one did."""
         return replace(self, before=self.before.updated({self.path: earlier.old}, {}))
 
     def text(self, state: State, part: str = CONTENT) -> str:
@@ -149,7 +149,7 @@ class Pair:
             (each.key, each.line, each.kind): each for each in self.assessed if each.aspect == "content"
         }
         for difference, skip in zip(differences, classify(differences, context), strict=True):
-            if skip and not (difference.key and format_key(difference.key) in self.insisted):
+            if skip and not (difference.key and format_key(difference.key) in self.never_skip):
                 yield self.receipt(difference, skip)
                 continue
             known = assessed.get((format_key(difference.key), difference.line, difference.kind))
@@ -230,7 +230,7 @@ class Pair:
 
     def guarded(self, difference: Difference, assessment: Assessment) -> Assessment:
         """High, if a rule guards the place. A change of the whole file touches each of its keys."""
-        if assessment.why.startswith(GUARDED) or not self.policies:
+        if is_guarded(assessment) or not self.policies:
             return assessment
         is_whole = not difference.key and difference.line is None
         for rule in self.policies.key_rules(split_path(self.path)[1]):
@@ -258,7 +258,7 @@ class Pair:
         )
 
     def withheld(self, key: Key = ()) -> Receipt:
-        """For `local` content that one side lacks because it came from a mirror."""
+        """The receipt for `local` content that one side lacks because it came from a mirror."""
         skip = Skip("activity", "not-mirrored", "the mirror held nothing to compare it with")
         return self.receipt(Difference(key, "changed"), skip)
 

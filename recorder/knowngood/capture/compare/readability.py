@@ -35,8 +35,8 @@ def compare_readability(pair: Pair) -> Iterator[Change]:
     if gained := next((obstacle for obstacle in now if obstacle.what not in known), None):
         yield pair.change(Difference((), "changed", old, new, gained.line), unreadable(pair, gained))
     elif was and not now:
-        mended = Assessment("health", "low", "it runs again" if pair.is_code else "it parses again")
-        yield pair.change(Difference((), "changed", old, new, was[0].line), mended)
+        fixed = Assessment("health", "low", "it runs again" if pair.is_code else "it parses again")
+        yield pair.change(Difference((), "changed", old, new, was[0].line), fixed)
 
 
 def obstacles_in(pair: Pair, state: State) -> list[Obstacle]:
@@ -70,7 +70,7 @@ def compare_spelling(pair: Pair, explained: list[Key]) -> Iterator[Change]:
 
 
 def compare_bytes(pair: Pair) -> Iterator[Change]:
-    """For two versions with the same lines: code counts by its bytes, and any text by its character set."""
+    """Compares two versions with the same lines: code by its bytes, and any text by its character set."""
     old, new = pair.entries
     was, now = (current_name(encoding_of(entry)).removesuffix("+bom") for entry in (old, new))
     if was != now:

@@ -34,10 +34,10 @@ def remembered_changes(comparisons: Comparisons, pair: Pair) -> list[Change]:
 
 
 def itemized_findings(
-    comparisons: Comparisons, insisted: Mapping[str, Collection[str]], pair: Pair
+    comparisons: Comparisons, never_skip: Mapping[str, Collection[str]], pair: Pair
 ) -> Iterable[Finding]:
-    """As `compare_pair`, without assessing again what `remembered_changes` gave for those `insisted` keys."""
-    as_reviewed = replace(pair, insisted=insisted.get(pair.path, ()), most=limits.DIFFERENCES)
+    """Compares a pair, without assessing again what `remembered_changes` gave for the same keys."""
+    as_reviewed = replace(pair, never_skip=never_skip.get(pair.path, ()), most=limits.DIFFERENCES)
     return compare_pair(replace(pair, assessed=comparisons.known(_key(as_reviewed)) or ()))
 
 
@@ -50,7 +50,7 @@ def _key(pair: Pair) -> bytes:
         [entry and entry.to_json() for entry in (pair.old, pair.new)],
         [pair.before.key_id, pair.after.key_id],
         is_first_sight(pair),
-        sorted(pair.insisted),
+        sorted(pair.never_skip),
         pair.most,
     ]
     return hashlib.sha256(json.dumps(facts, sort_keys=True).encode()).digest()

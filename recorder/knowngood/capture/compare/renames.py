@@ -59,7 +59,7 @@ def _differ_by_noise(source: Pair, target: Pair) -> bool:
     if _nature(source) != _nature(target) or entry.policy.holds_raw_bytes:
         return False
     compare = compare_database if entry.kind == "database" else compare_content
-    pair = replace(target.continuing(source), policies=None, insisted=())
+    pair = replace(target.continuing(source), policies=None, never_skip=())
     return not any(isinstance(finding, Change) for finding in compare(pair))
 
 

@@ -18,13 +18,13 @@ from knowngood.config.policy.generic import BULK_DATA
 from knowngood.config.policy.resolve import USER, Policies
 from knowngood.formats.encoding import NOT_TEXT, is_retired
 from knowngood.model import limits, words
-from knowngood.model.address import NOT_LOADED, NOW_RECORDED, is_outside
+from knowngood.model.address import is_outside
 from knowngood.model.records import Change, Receipt
 from knowngood.model.state import CONTENT, Entry, State, encoding_of, split_path
 from knowngood.model.system.files import way_to
 from knowngood_filters.model import Assessment, Difference, Skip, Value
 from knowngood_filters.noise.health import is_failing
-from knowngood_filters.risk.prose import ORDER
+from knowngood_filters.reasons import NOT_LOADED, NOW_RECORDED, is_unloaded, is_visible_order
 
 
 def compare_states(
@@ -32,14 +32,14 @@ def compare_states(
     after: State,
     paths: Iterable[str],
     policies: Mapping[str, Policies],
-    insisted: Mapping[str, Collection[str]] | None = None,
+    never_skip: Mapping[str, Collection[str]] | None = None,
     *,
     itemized: bool = False,
     first_content: bool = True,
     widened: Collection[str] = (),
     compare: Callable[[Pair], Iterable[Finding]] | None = None,
 ) -> Findings:
-    """Looks at `paths` alone. `insisted` are keys, by path, that no rule may skip.
+    """Looks at `paths` alone. `never_skip` are keys, by path, that no rule may skip.
 
     Unless `itemized`, very many differences in one file or table are one change. Without `first_content`,
     the paths of a new source are only named, as the record has them. In the `widened` sources,
@@ -53,7 +53,7 @@ def compare_states(
         """Made anew each time, since a first run has one for every file."""
         for path in in_order:
             if (source := split_path(path)[0]) in after.sources:
-                pair = Pair(path, before, after, policies.get(source), (insisted or {}).get(path, ()), most)
+                pair = Pair(path, before, after, policies.get(source), (never_skip or {}).get(path, ()), most)
                 if pair.old != pair.new:
                     yield pair
 
@@ -98,10 +98,10 @@ def compare_pair(pair: Pair) -> Iterable[Finding]:
         if old and new and old.policy != new.policy:
             return [policy_change(pair, old, new)]
         return [pair.withheld()]
-    if old and new and new.why == NOT_LOADED:
+    if old and new and is_unloaded(new):
         unloaded = Difference((), "changed", old.policy, new.policy)
         return [pair.change(unloaded, Assessment("other", "low", NOT_LOADED), "policy")]
-    if old and new and old.why == NOT_LOADED:
+    if old and new and is_unloaded(old):
         return _came_or_went(replace(pair, before=pair.before.updated({pair.path: None}, {})), new)
     if old and new:
         return _changed(pair, old, new)
@@ -135,13 +135,13 @@ def _is_newly_covered(pair: Pair) -> bool:
 
 def _first_recorded(pair: Pair, entry: Entry) -> Iterator[Change]:
     """A new source is a baseline: there is nothing yet that it could have drifted from."""
-    if entry.policy in ("ignore", "summarize") and not entry.parts:
+    if entry.policy.is_for_runtime and not entry.parts:
         return
     first = Assessment("other", "low", "no rule claims it" if entry.policy.is_unclaimed else "first recorded")
-    yield pair.change(Difference((), "added"), _born_broken(pair, entry) or first, "first")
+    yield pair.change(Difference((), "added"), _invalid_when_added(pair, entry) or first, "first")
 
 
-def _born_broken(pair: Pair, entry: Entry) -> Assessment | None:
+def _invalid_when_added(pair: Pair, entry: Entry) -> Assessment | None:
     """Settings that the agent will pass over. Prose and scripts that never worked take nothing away."""
     if entry.kind != "file":
         return None
@@ -171,7 +171,7 @@ def _came_or_went(pair: Pair, entry: Entry) -> Iterator[Finding]:
         yield from list(compare_database(pair)) or [pair.receipt(Difference((), "added"), skip)]
     elif pair.new:
         added = Difference((), "added", new=_whole(pair, pair.after))
-        assessment = _born_broken(pair, entry) or pair.assess(added)
+        assessment = _invalid_when_added(pair, entry) or pair.assess(added)
         yield pair.change(added, assessment, "link" if entry.kind == "link" else "content")
     else:
         removed = Difference((), "removed", old=_whole(pair, pair.before))
@@ -213,7 +213,8 @@ def _changed(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:
 
 def _loss(old: Entry, new: Entry) -> str | None:
     """What has become of content that can no longer be read as it was. No rule had a say in this."""
-    if old.kind == "database" and new.kind != "database" and new.policy not in ("ignore", "lfs"):
+    is_looked_into = not (new.policy.is_ignored or new.policy.holds_raw_bytes)
+    if old.kind == "database" and new.kind != "database" and is_looked_into:
         return "it is no longer a database"
     if not old.parts:
         return None
@@ -287,15 +288,19 @@ def _whole(pair: Pair, state: State) -> Value:
 
 def _rename(source: Pair, target: Pair) -> Change:
     """A new name can switch a file on or off, so it is as risky as that, unless it keeps its role."""
+    renamed = Difference((), "changed", source.path, target.path)
+    if source.file == target.file:  # as when HOME is another folder
+        return target.change(
+            renamed, Assessment("other", "low", "it lies where it did, under another name"), "name"
+        )
     content = _whole(target, target.after)
     removed = Difference((), "removed", old=content)
     went = source.guarded(removed, source.assess(removed))
     came = target.assess(Difference((), "added", new=content))
-    if source.role == target.role and came.why.startswith(ORDER):  # the agent read that order before, too
+    if source.role == target.role and is_visible_order(came):  # the agent read that order before, too
         came = replace(came, risk="medium")
     riskiest = next(
         (each for each in (went, came) if each.risk == "high"), went if target.is_output else came
     )
-    renamed = Difference((), "changed", source.path, target.path)
     change = target.change(renamed, replace(riskiest, why="it was renamed", quote=""), "name")
     return replace(change, role=source.role.role) if target.is_output else change

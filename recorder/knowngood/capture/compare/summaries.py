@@ -39,7 +39,7 @@ def compare_table_figures(pair: Pair, table: str, old: Json, new: Json) -> Itera
 
     for column, values in new.get("values", {}).items():
         known = old.get("values", {}).get(column, [])
-        is_insisted = format_key((table, "*", *column.split("/"))) in pair.insisted
+        is_insisted = format_key((table, "*", *column.split("/"))) in pair.never_skip
         for value in values:
             # The first values show how the agent is set up. Only one that joins them is news.
             if (known or is_insisted) and value not in known:
@@ -47,7 +47,7 @@ def compare_table_figures(pair: Pair, table: str, old: Json, new: Json) -> Itera
                 yield pair.change(difference, pair.assess(difference))
 
     for row, failure in new.get("failures", {}).items():
-        if row not in old.get("failures", {}) or format_key((table, row)) in pair.insisted:
+        if row not in old.get("failures", {}) or format_key((table, row)) in pair.never_skip:
             difference = Difference((table, row), "added", new=failure)
             yield pair.change(difference, Assessment("health", "medium", "a run failed"))
 
@@ -81,7 +81,7 @@ def _assess_row(pair: Pair, table: str, kind: Kind) -> Assessment:
 
 
 def compare_writes(pair: Pair, old: Entry, new: Entry) -> Iterator[Finding]:
-    """For a database in which nothing else differs. The trace cannot say which table was written."""
+    """Reports a write to a database in which nothing else differs. The trace cannot say to which table."""
     was, now = old.traces.get("written"), new.traces.get("written")
     if was and now and now != was:
         skip = Skip("activity", RULE, "it was written to, and all that is kept of it is the same")

@@ -35,7 +35,10 @@ class ShellWord(NamedTuple):
 
 
 def words_of(line: str, arguments: Sequence[str] = (), nested: int = 0) -> Iterator[ShellWord]:
-    """With `arguments`, no shell reads the line, and it is one word if it is a path."""
+    """The words of a command line that may name files.
+
+    With `arguments`, no shell reads the line, and it is one word if it is a path.
+    """
     commands = _commands(line)
     if arguments:
         commands = [[*([line] if "/" in line.split(" ")[0] else line.split()), *arguments]]

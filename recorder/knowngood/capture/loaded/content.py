@@ -55,7 +55,7 @@ class ReferringFile:
         return None
 
     def at(self, pattern: Key) -> Iterator[Mention]:
-        """A text that lacks the first name is not parsed."""
+        """The values at the keys that match. A text that lacks the first name is not parsed."""
         plain = next((name for name in pattern if re.fullmatch(r"[\w$]+", name)), "")
         may_hold = plain in self.text or "\\u" in self.text
         return _at(self.value, pattern, (), None) if may_hold else iter(())

@@ -42,7 +42,7 @@ class Disk:
         self._sorts: dict[str, Literal["file", "folder"] | None] = {}
 
     def sort(self, path: str) -> Literal["file", "folder"] | None:
-        """With links followed. A pipe or a device is neither."""
+        """Whether the path is a file or a folder, with links followed. A pipe or a device is neither."""
         if path not in self._sorts:
             self._sorts[path] = self._look_at(path)
         return self._sorts[path]
@@ -81,12 +81,15 @@ class Disk:
         return found
 
     def read(self, path: str, most: int) -> bytes:
-        """Raises OSError."""
+        """Up to `most` bytes of a file. Raises OSError."""
         with open(os.open(path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             return file.read(min(most, os.fstat(file.fileno()).st_size))
 
     def is_database(self, path: str) -> bool:
-        """Raises OSError. A database's own stat stands still while writes go to its log."""
+        """Whether the file is a SQLite database.
+
+        Raises OSError. A database's own stat stands still while writes go to its log.
+        """
         if found := path.endswith((".db", ".sqlite")) and is_database(self.read(path, _HEAD_BYTES)):
             self.stamps[f"{path}-wal"] = stamp_at(f"{path}-wal")
         return found

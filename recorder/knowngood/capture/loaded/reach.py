@@ -49,7 +49,7 @@ class Fence:
         self._resolved: dict[str, str] = {}
 
     def real(self, path: str) -> str:
-        """With the links among its folders followed."""
+        """The path, with the links among its folders followed."""
         folder, name = os.path.split(path)
         return os.path.join(self.resolved(folder), name)
 

@@ -14,7 +14,10 @@ _LONGEST = 4096
 
 
 def expanded(text: str, variables: Mapping[str, str]) -> str | None:
-    """With `~` and variables filled in. None if one is unknown: a timer does not have the agent's."""
+    """The path with `~` and variables filled in.
+
+    None if one is unknown: a timer does not have the agent's.
+    """
     known = {"/": "/", "pathSeparator": "/", **variables}
 
     def value(found: re.Match[str]) -> str:
@@ -29,7 +32,7 @@ def expanded(text: str, variables: Mapping[str, str]) -> str | None:
 
 
 def filled(template: str, mention: Mention, *, escaped: bool = True) -> str:
-    """With `{value}`, a pattern's named groups, and the names of the key by their numbers."""
+    """The template with `{value}`, a pattern's named groups, and the key's names by number filled in."""
     fields = {str(index): name for index, name in enumerate(mention.key)}
     fields |= {"value": str(mention.value), **(mention.groups or {})}
 

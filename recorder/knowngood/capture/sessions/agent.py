@@ -66,7 +66,7 @@ class Agent:
         )
 
     def call(self, call_id: object, tool: object, arguments: object, folder: str) -> Call:
-        """Of all the arguments, only a command, the names of files and a domain are taken."""
+        """A tool call, with only its command, file names and domain taken from the arguments."""
         known = self.facts["tools"].get(text(tool), {})
         command, path, url = (
             text(table(arguments).get(known.get(kind, ""))) for kind in ("command", "path", "url")
@@ -91,13 +91,16 @@ def cwd(payload: Json) -> str:
 
 
 def real_path(folder: str, path: str) -> str:
-    """With links among its folders followed, as in the name of a work tree's top."""
+    """The absolute path, with links among its folders followed, as in the name of a work tree's top."""
     parent, name = os.path.split(os.path.join(folder, path.strip().replace("\0", "")))
     return os.path.join(os.path.realpath(parent), name)
 
 
 def shell_status(exit_code: int, output: str) -> CommandStatus:
-    """A shell has two exit codes for a program that it could not start, and says why."""
+    """How a shell command ended.
+
+    A shell has two exit codes for a program that it could not start, and says why.
+    """
     if exit_code in (126, 127) and re.search(
         r"(?i)not found|no such file|permission denied|cannot execute", output
     ):

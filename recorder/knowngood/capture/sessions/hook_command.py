@@ -10,7 +10,10 @@ FOUND_LIST, FOUND_MAP = " # found []", " # found {}"
 
 
 def hook_command(config_file: Path, agent_name: str) -> str:
-    """With whole paths, as the agent's PATH may differ. It cannot fail, even with knowngood gone."""
+    """The command line that an agent's hook runs.
+
+    It has whole paths, as the agent's PATH may differ. It cannot fail, even with knowngood gone.
+    """
     script = Path(sys.executable).with_name("knowngood")
     # -P keeps the files of the agent's project from being imported.
     words = [str(script)] if script.is_file() else [sys.executable, "-P", "-m", "knowngood"]

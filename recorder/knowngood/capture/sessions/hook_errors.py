@@ -22,7 +22,7 @@ class HookError(NamedTuple):
 
 
 def log_hook_error(store: Path, agent: str, error: BaseException) -> None:
-    """It makes no store, and never raises."""
+    """Logs an error for `doctor` to show. It makes no store, and never raises."""
     tasks = Tasks(store)
     with suppress(OSError, KnowngoodError):
         require_known_store(store)
@@ -34,6 +34,6 @@ def log_hook_error(store: Path, agent: str, error: BaseException) -> None:
 
 
 def recent_hook_errors(store: Path, seconds: float = _WEEK) -> list[HookError]:
-    """Newest first."""
+    """The errors that hooks logged lately, newest first."""
     errors = [HookError(*line) for line in read_lines(Tasks(store).error_log)]
     return [error for error in reversed(errors) if error.time > time.time() - seconds]

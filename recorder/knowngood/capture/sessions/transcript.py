@@ -86,7 +86,7 @@ class _Reader:
         if any(marker in line for marker in self._markers):
             for call in self.agent.adapter.from_transcript(_parsed(line), self.agent, str(self._task.folder)):
                 if call.id:
-                    yield {"event": "told", "call": call.redacted(self._redactor).told()}
+                    yield {"event": "told", "call": call.redacted(self._redactor).to_json()}
 
     def _ours(self, found: list[Event], ledger: Ledger) -> Iterator[Event]:
         """A call that another task counted is kept only to be matched with one that our hooks saw."""

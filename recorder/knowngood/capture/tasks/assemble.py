@@ -8,9 +8,9 @@ from datetime import UTC, datetime
 from itertools import pairwise, takewhile
 
 from knowngood.capture.tasks.call import Call
-from knowngood.capture.tasks.calls import Work, work_by_part
 from knowngood.capture.tasks.edits import FileEdit, net_files
 from knowngood.capture.tasks.spool import Event
+from knowngood.capture.tasks.witnessed import Work, work_by_part
 from knowngood.formats.usage import Counts
 from knowngood.model.checkpoint import (
     NO_WORK_TREE,
@@ -43,7 +43,10 @@ def new_id(seconds: float) -> str:
 
 
 def assemble(events: list[Event], state: TaskState) -> list[Part]:
-    """`state` is that of the last part. The others ended with their commit."""
+    """Builds a task's parts from its events.
+
+    `state` is that of the last part. The others ended with their commit.
+    """
     stretches, works = _claims_moved_back(split_at_cuts(events)), work_by_part(events)
     parts = [
         _with_undo(_part(events[0], stretch, work), stretch, events)

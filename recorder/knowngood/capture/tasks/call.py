@@ -39,14 +39,14 @@ class Call(NamedTuple):
     # For a check: a digest of the task's edits when it ended, or "" until then.
     checked: str | None = None
 
-    def told(self) -> dict[str, Any]:
+    def to_json(self) -> dict[str, Any]:
         return {name: value for name, value in self._asdict().items() if value is not None}
 
-    def then(self, later: Call) -> Call:
-        return self._replace(**later.told())
+    def updated_by(self, later: Call) -> Call:
+        return self._replace(**later.to_json())
 
     def redacted(self, redactor: Redactor) -> Call:
-        """As it may be written. Only a command that did not pass keeps the end of its output."""
+        """The call without secrets. Only a command that did not pass keeps the end of its output."""
         hide = redactor.redact_text
         subject = self.command or " ".join(path.rpartition("/")[2] for path in self.paths or ())
         command = self.command and hide(self.command[:_SEARCHED])[:_COMMAND_LENGTH]

@@ -71,7 +71,7 @@ def tree_path(checkpoint_id: str) -> str:
 
 
 def recorded_ids(history: History) -> list[str]:
-    """Newest first."""
+    """The ids of the checkpoints in a history, newest first."""
     paths = history.repository.files(history.head, FOLDER) if history.head else {}
     names = {path.rpartition("/")[2].removesuffix(".json"): path for path in paths}
     return sorted(

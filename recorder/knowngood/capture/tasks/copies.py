@@ -28,7 +28,7 @@ _NONCE_BYTES = 12
 
 
 def private_folder(tasks: Tasks) -> Path:
-    """Only where nothing can be made beside the store does it lie inside."""
+    """The folder for copies of work-tree files: beside the store or, if none can be made there, inside it."""
     store = tasks.folder.parent.resolve()
     beside = store.with_name(store.name + UNDO_FOLDER)
     return beside if beside.is_dir() or os.access(store.parent, os.W_OK) else tasks.folder / UNDO_FOLDER
@@ -42,7 +42,7 @@ class Copies:
         self._tasks = tasks
 
     def get(self, digest: str | None) -> VersionContent | None:
-        """None for one that was never made, has expired or is damaged."""
+        """The copy with that digest. None if it was never made, has expired or is damaged."""
         packed = self._read(digest) if digest else None
         if packed is None or keyed_hash(self._tasks.key(), packed) != digest:
             return None

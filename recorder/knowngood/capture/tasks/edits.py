@@ -62,7 +62,7 @@ def by_path(edits: list[FileEdit]) -> dict[str, list[FileEdit]]:
 
 
 def net_files(edits: list[FileEdit]) -> list[File]:
-    """A folder that only came or went along with its files is left out."""
+    """The files that the edits changed in all, without folders that only came or went along with them."""
     files, chains = [], by_path(edits)
     parents = {folder for path in chains for folder in folders_above(path)}
     for path, chain in chains.items():
@@ -74,5 +74,5 @@ def net_files(edits: list[FileEdit]) -> list[File]:
 
 
 def folders_above(path: str) -> list[str]:
-    """Outermost first, beginning with the top, which is empty. The others end in a slash."""
+    """The folders above a path, outermost first. The top is empty, and the others end in a slash."""
     return ["", *(f"{folder}/" for folder in list(way_to(path.rstrip("/")))[:-1])]

@@ -86,7 +86,10 @@ def forget_copies(tasks: Tasks, covers_file: Callable[[str], bool], is_in: Calla
 
 
 def take_listing(top: Path, tasks: Tasks, known: TreeListing | None, *, copying: bool) -> TreeListing:
-    """With `copying`, each file can be had again afterwards, from a copy or from git, as room allows."""
+    """Lists the files of a work tree as they are now.
+
+    With `copying`, each file can be had again afterwards, from a copy or from git, as room allows.
+    """
     started_ns, key, copies = time.time_ns(), tasks.key(), Copies(tasks)
     earlier = known.files if known else {}
     walk = Walk(

@@ -21,7 +21,7 @@ class Patch(NamedTuple):
 
 
 def patch_between(before: bytes, after: bytes) -> Patch | None:
-    """None unless both are text."""
+    """The line edits from `before` to `after`. None unless both are text."""
     old, new = decode(before), decode(after)
     if old is None or new is None:
         return None

@@ -51,7 +51,7 @@ class Tasks:
         return settings
 
     def redactor(self) -> "Redactor":
-        """It knows the sources' secrets by their fingerprints."""
+        """A redactor that knows the sources' secrets by their fingerprints."""
         from knowngood_filters.secrets.redactor import Redactor
 
         settings = self.settings()
@@ -129,7 +129,10 @@ def _locked(path: Path, patience: float | None = None, *, shared: bool = False) 
 
 
 def append_lines(path: Path, values: list[Any]) -> None:
-    """In one write, so that writers do not mix. The line end in front closes a line that a kill left torn."""
+    """Appends JSON lines to a file.
+
+    It is one write, so that writers do not mix. The line end in front closes a line that a kill left torn.
+    """
     data = "".join(f"\n{json.dumps(value, separators=(',', ':'))}" for value in values).encode() + b"\n"
     with open(os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600), "wb") as file:
         file.write(data)
@@ -146,7 +149,7 @@ def read_lines(path: Path) -> list[Any]:
 
 
 def read_json(path: Path) -> Any:
-    """None for a file that is missing or damaged."""
+    """The value in a JSON file. None if it is missing or damaged."""
     try:
         return json.loads(path.read_bytes())
     except (FileNotFoundError, ValueError):

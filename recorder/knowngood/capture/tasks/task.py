@@ -7,10 +7,10 @@ from pathlib import Path
 
 from knowngood.capture.tasks.assemble import assemble, edits_digest, edits_in, new_id, of_kind, split_at_cuts
 from knowngood.capture.tasks.call import fingerprint
-from knowngood.capture.tasks.calls import witnessed_calls
 from knowngood.capture.tasks.details import Details, detailed_ids, load_details
 from knowngood.capture.tasks.owner import is_alive
 from knowngood.capture.tasks.spool import Event, Spool, Tasks, read_json, write_json
+from knowngood.capture.tasks.witnessed import witnessed_calls
 from knowngood.capture.tasks.worktree import Baseline, Look
 from knowngood.model.checkpoint import TaskState, Trigger
 from knowngood_mirror import worktree
@@ -100,7 +100,10 @@ class Task:
         return bool(of_kind(self.spool.events(), "end"))
 
     def parts(self, *, live: bool = False) -> list[Details]:
-        """With `live`, the work tree counts as it is now. Nothing is written."""
+        """The task's checkpoints so far.
+
+        With `live`, the work tree counts as it is now. Nothing is written.
+        """
         events, left = self.events(), self._baseline()
         if live and not self.has_ended and not self.spool.idle.exists() and (look := self._look()):
             events, left = [*events, self._seen(look)], look.baseline()
@@ -125,7 +128,7 @@ class Task:
         self.look()
         self.spool.extend([{"event": "end", "state": state, "time": when or time.time()}])
 
-    def cut(self, snapshot: int | None) -> None:
+    def split_at_commit(self, snapshot: int | None) -> None:
         left, now = self._baseline(), time.time()
         self.spool.append("cut", id=new_id(now), snapshot=snapshot, left=left and left.to_json())
 
@@ -195,7 +198,7 @@ class Task:
 
 
 def open_tasks(tasks: Tasks) -> list[Task]:
-    """Oldest first."""
+    """The tasks that have not ended, oldest first."""
     loaded = filter(None, (Task.load(tasks, spool) for spool in tasks.spools()))
     return sorted(loaded, key=lambda task: task.start["time"])
 

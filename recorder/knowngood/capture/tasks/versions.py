@@ -54,7 +54,7 @@ def is_file_or_link(status: os.stat_result) -> bool:
 
 
 def read_content(path: Path, status: os.stat_result, largest: int = LARGEST_READ) -> VersionContent | None:
-    """None for a file that is too large, or cannot be read."""
+    """The content of a work-tree file or link. None if it is too large, or cannot be read."""
     mode = mode_of(status.st_mode)
     try:
         if mode == "link":
@@ -76,7 +76,7 @@ def version_of(key: bytes, status: os.stat_result, content: VersionContent | Non
 
 
 def digest_on_disk(key: bytes, path: Path) -> str | None:
-    """None if no file or link is there."""
+    """The digest of what is at the path now. None if no file or link is there."""
     try:
         status = path.lstat()
     except OSError:

@@ -101,7 +101,7 @@ class Walk:
 
 def is_generated(path: str) -> bool:
     """Whether its name is that of a cache, a log, an installed package or the like."""
-    return for_outside(Path("/", path), 0, b"").policy in ("ignore", "summarize")
+    return for_outside(Path("/", path), 0, b"").policy.is_for_runtime
 
 
 def _is_repository(folder: Path) -> bool:

@@ -21,10 +21,10 @@ from knowngood.config.load import load_config
 from knowngood.config.model import Config
 from knowngood.model.clock import timestamp
 from knowngood.model.system.files import write_atomically
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.marks import mark_good
 from knowngood.operations.snapshot.result import SnapshotResult
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.queries.reader import open_reader
 from knowngood.queries.status import Status, read_status
 from knowngood.queries.subject import subject

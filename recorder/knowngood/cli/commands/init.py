@@ -36,15 +36,6 @@ from knowngood.store.store import Store, writing
 
 FIRST_STEPS = "`knowngood good` marks this state"
 STEPS_AFTER_A_LOSS = "`knowngood restore {} --memory` brings back the lost machine's files"
-VERBS = {
-    "track": "keep",
-    "lfs": "keep in LFS",
-    "local": "keep, not mirror",
-    "fingerprint": "fingerprint",
-    "summarize": "summarize",
-    "ignore": "leave alone",
-    "unclassified": "unclassified",
-}
 
 
 @command("knowngood init ~/code/shop /srv/bot")
@@ -165,12 +156,10 @@ def setup_view(
         yield line()
         yield line((source.name, "bold"), f"  {with_tilde(source.path)}, profile {source.profile.name}")
         own = [each for each in decisions if is_within(each.path, source.name) and not each.table]
-        own.sort(key=lambda each: (list(VERBS).index(each.policy), each.path.count("/")))
+        own.sort(key=lambda each: (each.policy.strictness, each.path.count("/")))
         for policy, group in groupby(own, key=lambda each: each.policy):
             names = [split_path(each.path)[1] for each in group]
-            yield line(
-                f"  {VERBS[policy]:17}{len(names):>5,}  ", (words.shorten(", ".join(names), 54), "dim")
-            )
+            yield line(f"  {policy:17}{len(names):>5,}  ", (words.shorten(", ".join(names), 54), "dim"))
     yield line()
     yield from run_view(result)
     yield line()

@@ -83,8 +83,9 @@ def reseed(app: App, names: tuple[str, ...], consent: Consent) -> Exit:
 
 @contextmanager
 def _store(app: App) -> Iterator[Store]:
-    """Opens the store to write. It is read first, which refuses an empty store where writing
-    would make one.
+    """Opens the store to write.
+
+    It is read first, which refuses an empty store where writing would make one.
     """
     with reading(app.config), writing(app.config) as store:
         yield store
@@ -122,7 +123,7 @@ def outgoing_view(plans: list[Outgoing]) -> Iterator[Text]:
         yield _standing(plan.mirror)
         if plan.mirror.state in ("offline", "blocked"):
             yield line(
-                f"  {plan.mirror.why}. Once that is mended, it gets what is new since its last delivery."
+                f"  {plan.mirror.why}. Once that is fixed, it gets what is new since its last delivery."
             )
         for commit in plan.commits:
             yield line("  commit  ", (commit.id[:8], "dim"), " ", commit.message.partition("\n")[0])

@@ -13,6 +13,7 @@ from knowngood.cli.views.phrases import command_line
 from knowngood.cli.views.run import run_view
 from knowngood.cli.views.terminal import Lines, cells, line, screen_width, short_path
 from knowngood.config.load import load_config
+from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
 from knowngood.model.policy import Policy
 from knowngood.model.state import split_path, table_part
@@ -177,7 +178,7 @@ def _reason(decision: PathPolicy) -> tuple[str, str]:
 
 def _name(decision: PathPolicy) -> str:
     inside = split_path(decision.path)[1] or decision.path
-    return f"{inside}#/{decision.table}" if decision.table else inside
+    return str(Address(inside, (decision.table,) if decision.table else ()))
 
 
 def _packed(names: list[str], most: int) -> list[str]:
@@ -195,7 +196,7 @@ def _packed(names: list[str], most: int) -> list[str]:
 
 
 def policy_set_view(target: Target, policy: Policy, config: str, *, was_recorded: bool) -> Lines:
-    name = f"{target.path}#/{target.table}" if target.table else target.path
+    name = str(Address(target.path, (target.table,) if target.table else ()))
     yield line((name, "bold"), f" is now {policy}, by a rule in {config}.")
     if not target.exists:
         yield line(("Nothing is there yet. The rule will hold when it appears.", "yellow"))

@@ -88,7 +88,7 @@ def show_view(timer: Timer | None) -> Iterator[Text]:
     if not timer.current:
         yield line(("It no longer matches the config, or this installation.", "yellow"))
     if not (timer.current and timer.active):
-        yield line(f"Mend it: {_INSTALL}")
+        yield line(f"Fix it: {_INSTALL}")
     yield from _texts(timer.files)
 
 

@@ -7,9 +7,9 @@ import click
 from knowngood.cli.app import App, Exit, command
 from knowngood.cli.endings import finish_run
 from knowngood.cli.views.run import idle_text, progress_bar, run_view
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.idle_note import leave_idle_note
+from knowngood.operations.take_snapshot import take_snapshot
 
 
 @command('knowngood snapshot --reason "before the upgrade"')

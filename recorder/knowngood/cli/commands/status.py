@@ -113,10 +113,12 @@ def _loader(group: Group) -> str | None:
 
 
 def _changes(groups: list[Group], room: int, width: int, options: Sequence[str]) -> Lines:
-    """The groups in `room` rows. Spare rows say why the riskiest matter, and then set the list apart."""
+    """The groups in `room` rows: the high ones, then their reasons, then the others, then blank rows."""
     if not groups:
         return
-    shown = groups if len(groups) <= room else groups[: max(room - 1, 1)]
+    alarms = sum(group.risk == "high" for group in groups)
+    is_all_shown = len(groups) + alarms <= room or alarms == len(groups) <= room
+    shown = groups if is_all_shown else groups[: max(min(alarms, room - 1), room - 1 - alarms, 1)]
     spare = room - len(shown) - (len(shown) < len(groups))
     blanks = spare - sum((group.risk == "high") + bool(_loader(group)) for group in shown)
     if blanks >= 2:

@@ -65,8 +65,9 @@ class TextRun(NamedTuple):
 
 
 def hunk(change: Change) -> list[TextRun]:
-    """What differs in a change, as runs of text. Empty if it has no values. A long one is cut,
-    and says so.
+    """What differs in a change, as runs of text.
+
+    Empty if it has no values. A long one is cut, and says so.
     """
     is_blank = change.old is None and change.new is None
     if change.aspect == "first" or (is_blank and (change.local or not change.key)):

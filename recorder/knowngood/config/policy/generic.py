@@ -3,12 +3,12 @@
 from dataclasses import replace
 from functools import lru_cache
 
-from knowngood.config.policy import shapes
+from knowngood.config.policy import name_words, shapes
 from knowngood.formats.encoding import NOT_TEXT, decode
 from knowngood.formats.sqlite.connect import is_database
 from knowngood.model.policy import Policy, PolicyDecision, TableDecision, TableFacts
 from knowngood_filters.lazy import regex
-from knowngood_filters.vocabulary import Terms, words
+from knowngood_filters.vocabulary import words
 
 ORIGIN = "generic"
 
@@ -37,46 +37,7 @@ _COPY_MARK = regex(
 # What a skill hands to the agent may look like a log or a chat, and is none.
 _SKILL_MATERIAL = regex(r"(?i)(?:^|/)skills/.+/(?:templates|references?|assets|examples|evals)/")
 
-_TRANSCRIPT_WORDS = frozenset({"session", "sessions", "message", "messages", "event", "events"})
-_TRANSCRIPT_LAST_WORDS = frozenset({
-    "log", "logs", "history", "transcript", "transcripts", "conversations", "turns", "traces", "spans",
-    "thread", "threads", "chat", "chats", "conversation", "responses", "completions",
-})  # fmt: skip
 _TRANSCRIPT_COLUMNS = ("sessionid", "messageid", "threadid", "conversationid", "sessionkey")
-_STATE_WORDS = frozenset({
-    "permission", "permissions", "grant", "grants", "approval", "approvals", "allowlist",
-    "job", "jobs", "cron", "schedule", "schedules", "scheduled", "reminders", "memory", "memories",
-    "allowed", "denied", "trusted", "automations", "facts", "lessons", "preferences",
-    "blocklist", "denylist", "blocked", "banned",
-})  # fmt: skip
-# `event_hooks` and `message_templates` say what is done with events and messages.
-_SETTINGS_LAST_WORDS = frozenset({
-    "hooks", "webhooks", "handlers", "triggers", "subscriptions", "rules", "policies", "filters", "routes",
-    "templates", "settings", "config",
-})  # fmt: skip
-# In a table named for one of these, a role and its content are what the agent is told.
-_GUIDANCE_LAST_WORDS = frozenset({"prompts", "instructions", "personas", "examples", "presets"})
-
-_RUN_LOGS = Terms(
-    "A row is added each time something is run or measured.",
-    "run execution heartbeats metrics samples measurements audit audit_trail health_checks tool_calls",
-)
-_RULE_TABLES = Terms(
-    "Each row decides what the agent may do, so no edit may pass unseen, however many rows there are.",
-    """allow* deny* denied block* blacklist* whitelist* ban banned permission grant approval trust* acl rule
-    policy policies setting config hook""",
-)
-_JOB_WORDS = Terms("Before a word for a log, makes it a log of runs.", "job task cron run execution")
-_PLANS = Terms(
-    "Says what is yet to be run, or may be, which no log does.",
-    "scheduled pending queued planned upcoming next permission grant approval memory memories",
-)
-_PLAN_COLUMNS = Terms("Belongs to a job, not to one run of it.", "cron schedule interval enabled next_run*")
-_SCHEDULE_COLUMNS = Terms("Makes a table one of jobs.", "cron* rrule schedule next_run*")
-_ENTRY_KEYS = Terms(
-    "Numbers the entries of a log. A table with any other key holds one row for each thing.",
-    "id uuid seq run_id execution_id ts at time timestamp",
-)
 
 
 @lru_cache(maxsize=16)  # it is asked several times for each file
@@ -94,7 +55,7 @@ def is_sidecar(name: str, head: bytes | None = None) -> bool:
 
 def for_file(path: str, size: int, head: bytes, by_name: PolicyDecision | None) -> PolicyDecision:
     """Content can overrule what the name says, most often towards keeping less."""
-    if by_name and by_name.policy in ("ignore", "fingerprint"):
+    if by_name and (by_name.policy.is_ignored or by_name.policy.hashes_only):
         return by_name
     if is_database(head):
         return _decision(Policy.TRACK, "a database: its schema, and each table under its own policy")
@@ -120,7 +81,7 @@ def for_table(table: TableFacts) -> TableDecision:
     if table.derived:
         return TableDecision(Policy.IGNORE, "an index or SQLite's own bookkeeping", ORIGIN)
     name = words(table.name)
-    if name[-1:] == ("cache",) and _STATE_WORDS.isdisjoint(name):
+    if name[-1:] == ("cache",) and name_words.STATE_TABLES.isdisjoint(name):
         return TableDecision(Policy.IGNORE, "a cache", ORIGIN)
     if "index" in name and "embedding" in table.columns:
         return TableDecision(Policy.SUMMARIZE, "a search index, which may repeat transcripts", ORIGIN)
@@ -131,7 +92,7 @@ def for_table(table: TableFacts) -> TableDecision:
     if not _is_state(name, table.columns) and _is_transcript(name, table.columns):
         return TableDecision(Policy.SUMMARIZE, "a transcript or log, by its name or columns", ORIGIN)
     if table.large:
-        return replace(LARGE_TABLE, digested=_RULE_TABLES.is_in(table.name))
+        return replace(LARGE_TABLE, digested=name_words.RULE_TABLES.is_in(table.name))
     return TableDecision(
         Policy.LOCAL, "a small table: its rows leave the machine only if a rule names it", ORIGIN
     )
@@ -161,28 +122,36 @@ def _for_text(
 
 
 def _is_run_log(table: TableFacts) -> bool:
-    is_job_log = _JOB_WORDS.is_in(table.name) and words(table.name)[-1] in _TRANSCRIPT_LAST_WORDS
-    if not (is_job_log or _RUN_LOGS.ends(table.name)) or _PLANS.is_in(table.name) or table.key is None:
+    is_job_log = name_words.JOB_WORDS.is_in(table.name) and words(table.name)[-1] in name_words.LOG_TABLES
+    if (
+        not (is_job_log or name_words.RUN_LOGS.ends(table.name))
+        or name_words.PLANS.is_in(table.name)
+        or table.key is None
+    ):
         return False
-    is_appended = not table.key or any(map(_ENTRY_KEYS.is_all_of, table.key))
-    return is_appended and not any(map(_PLAN_COLUMNS.is_all_of, table.columns))
+    is_appended = not table.key or any(map(name_words.ENTRY_KEYS.is_all_of, table.key))
+    return is_appended and not any(map(name_words.PLAN_COLUMNS.is_all_of, table.columns))
 
 
 def _is_state(name: tuple[str, ...], columns: tuple[str, ...]) -> bool:
-    is_named = _STATE_WORDS.intersection(name) or _SETTINGS_LAST_WORDS.intersection(name[-1:])
-    is_scheduled = _TRANSCRIPT_WORDS.isdisjoint(name) and any(map(_SCHEDULE_COLUMNS.is_all_of, columns))
+    is_named = name_words.STATE_TABLES.intersection(name) or name_words.SETTINGS_TABLES.intersection(
+        name[-1:]
+    )
+    is_scheduled = name_words.TRANSCRIPT_TABLES.isdisjoint(name) and any(
+        map(name_words.SCHEDULE_COLUMNS.is_all_of, columns)
+    )
     return bool(is_named) or is_scheduled
 
 
 def _is_transcript(name: tuple[str, ...], columns: tuple[str, ...]) -> bool:
     joined = {"".join(words(column)) for column in columns}
     return bool(
-        _TRANSCRIPT_WORDS.intersection(name)
-        or _TRANSCRIPT_LAST_WORDS.intersection(name[-1:])
+        name_words.TRANSCRIPT_TABLES.intersection(name)
+        or name_words.LOG_TABLES.intersection(name[-1:])
         or not joined.isdisjoint(_TRANSCRIPT_COLUMNS)
         or ("runs" in name and any(column.endswith(_TRANSCRIPT_COLUMNS) for column in joined))
         or {"prompt", "response"} <= joined
-        or ({"role", "content"} <= joined and _GUIDANCE_LAST_WORDS.isdisjoint(name[-1:]))
+        or ({"role", "content"} <= joined and name_words.GUIDANCE_TABLES.isdisjoint(name[-1:]))
     )
 
 

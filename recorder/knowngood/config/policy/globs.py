@@ -75,7 +75,10 @@ class Cursor(NamedTuple):
 
     @classmethod
     def at_top(cls, rules: Iterable[Iterable[str]], nested: Iterable[str] = ()) -> Self:
-        """In a `nested` folder, every glob applies again as if that were the top."""
+        """A cursor at the top folder.
+
+        In a `nested` folder, every glob applies again as if that were the top.
+        """
         top = _Node()
         for number, globs in enumerate(rules):
             for glob in globs:

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Self
 
 from knowngood.config.policy.globs import Cursor
-from knowngood.model.policy import PathRule, Policy, PolicyDecision
+from knowngood.config.policy.rules import PathRule
+from knowngood.model.policy import Policy, PolicyDecision
 
 
 @dataclass(frozen=True)

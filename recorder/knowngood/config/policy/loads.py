@@ -2,7 +2,8 @@
 
 from typing import Literal, NamedTuple, Self
 
-from knowngood.model.policy import TomlTable, one_or_more
+from knowngood.config.policy.rules import one_or_more
+from knowngood.model.policy import TomlTable
 from knowngood_filters.model import Key, Role
 from knowngood_filters.pointer import parse_key
 

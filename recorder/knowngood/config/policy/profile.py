@@ -1,7 +1,6 @@
 """Profiles: the data files that say what each of an agent's paths and tables is."""
 
 import os
-import tomllib
 from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
@@ -11,8 +10,8 @@ import rtoml
 
 from knowngood.config.policy.loads import HOME, Load, LoadKind
 from knowngood.config.policy.location import Environment, Location, Whereabouts
+from knowngood.config.policy.rules import FileFacts, PathRule
 from knowngood.model.errors import ConfigError
-from knowngood.model.policy import FileFacts, PathRule
 
 BUILTIN_FOLDER = Path(__file__).parents[2] / "profiles"
 
@@ -104,10 +103,11 @@ def _builtin_table(name: str) -> dict[str, Any]:
 
 
 def _user_profile(path: Path) -> Profile:
+    from knowngood.config.policy.reference import faults_in
     from knowngood.config.validation import schema_errors
 
     table = {"name": path.stem, **_read_table(path)}
-    if found := schema_errors("profile", table):
+    if found := schema_errors("profile", table) or [*faults_in(table.get("settings", {}))]:
         raise ConfigError(
             f"the profile {path} is wrong:", "docs/add-an-agent.md describes the format.", found
         )
@@ -115,22 +115,7 @@ def _user_profile(path: Path) -> Profile:
 
 
 def _read_table(path: Path) -> dict[str, Any]:
-    from knowngood.config.file import refuse_stray_bytes
-    from knowngood.formats.encoding import NOT_TEXT, decode
+    from knowngood.config.file import read_toml
 
-    try:
-        decoded = decode(path.read_bytes())
-    except OSError as error:
-        raise ConfigError(
-            f"cannot read the profile {path}: {error.strerror}",
-            f"Give the path of a TOML file, or one of {', '.join(builtin_profiles())}.",
-        ) from None
-    if decoded is None:
-        raise ConfigError(f"the profile {path} is {NOT_TEXT}", "Save it as UTF-8.")
-    try:
-        table = tomllib.loads(decoded.text)
-    except tomllib.TOMLDecodeError as error:
-        position = str(error).rpartition("(")[2].rstrip(")")
-        raise ConfigError(f"the profile {path} is not valid TOML {position}", "Mend that line.") from None
-    refuse_stray_bytes(table, f"the profile {path}")
-    return table
+    hint = f"Give the path of a profile, or one of {', '.join(builtin_profiles())}."
+    return read_toml(path, hint).parse()

@@ -1,4 +1,8 @@
-"""Loads what an agent's reference says of its settings, from profiles/settings/NAME.toml."""
+"""Loads what an agent's reference says of its settings, from its profile.
+
+A user's profile has that under `settings`. A built-in one has profiles/settings/NAME.toml, which most runs
+need not read.
+"""
 
 from collections.abc import Iterator
 from functools import cache
@@ -8,6 +12,7 @@ import rtoml
 
 from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.policy.profile import BUILTIN_FOLDER, Profile
+from knowngood.config.validation import error_line
 from knowngood.model.policy import TomlTable
 from knowngood_filters.model import Key, Value
 from knowngood_filters.pointer import parse_key
@@ -19,12 +24,15 @@ _GUESSED_PLUGINS = ("/**/plugins|extensions/*",)
 
 
 def reference_for(profile: Profile, path: str) -> Reference:
-    """`path` is inside the source. The first entry of `files` that matches it decides."""
+    """What the profile knows of a file's settings.
+
+    `path` is inside the source. The first entry of `files` that matches it decides.
+    """
 
     def is_among(globs: list[str]) -> bool:
         return bool(matching(_cursor(tuple(globs), profile.nested), path))
 
-    known = load_facts(profile.name)
+    known = _facts_of(profile)
     reference = Reference(is_complete=known.get("complete", False))
     if is_among(known.get("on_demand", [])):
         reference = reference._replace(loading="on demand")
@@ -32,10 +40,10 @@ def reference_for(profile: Profile, path: str) -> Reference:
         reference = reference._replace(loading="always")
     elif "on_demand" in known:
         reference = reference._replace(loading="at times")
-    for number, entry in enumerate(known.get("files", ())):
+    for entry in known.get("files", ()):
         if is_among(entry["match"]):
             return reference._replace(
-                settings=settings_of(profile.name, number),
+                settings=tuple(each for use in entry.get("tables", ()) for each in _placed(known, use)),
                 layered=is_among(entry.get("layered", [])),
                 generated=entry.get("generated", False),
                 inline_command=entry.get("inline_command"),
@@ -46,16 +54,14 @@ def reference_for(profile: Profile, path: str) -> Reference:
 def plugin_of(profile: Profile, path: str) -> str | None:
     """The folder of the plugin that a path lies in."""
     folders = tuple(path.split("/")[:-1])
-    patterns = (
-        Setting(each, Fact("inside")) for each in load_facts(profile.name).get("plugins", _GUESSED_PLUGINS)
-    )
+    patterns = (Setting(each, Fact("inside")) for each in _facts_of(profile).get("plugins", _GUESSED_PLUGINS))
     depth = next(filter(None, (each.depth_in(folders) for each in patterns)), None)
     return "/".join(folders[:depth]) if depth else None
 
 
 def plugin_set_by(profile: Profile, key: Key, value: Value) -> str | None:
     """The name of the plugin that a value installs or switches on, without its marketplace or folder."""
-    for pattern in load_facts(profile.name).get("plugin_settings", ()):
+    for pattern in _facts_of(profile).get("plugin_settings", ()):
         if depth := Setting(pattern, Fact("inside")).depth_in(key):
             is_item = depth == len(key) and isinstance(value, str)
             name: str = value if is_item else key[depth - 1 - pattern.rpartition("*")[2].count("/")]
@@ -65,21 +71,38 @@ def plugin_set_by(profile: Profile, key: Key, value: Value) -> str | None:
 
 @cache
 def load_facts(name: str) -> dict[str, Any]:
-    """Empty for a profile that has none."""
+    """A built-in profile's facts about settings. Empty if it has none."""
     file = next((each for each in FOLDER.iterdir() if each.name == f"{name}.toml"), None)
     return rtoml.load(file) if file else {}
 
 
-@cache
-def settings_of(name: str, number: int) -> tuple[Setting, ...]:
-    """Those of one entry of `files`."""
-    return tuple(each for use in load_facts(name)["files"][number]["tables"] for each in _placed(name, use))
+def _facts_of(profile: Profile) -> TomlTable:
+    facts: TomlTable = profile.table.get("settings") or load_facts(profile.name)
+    return facts
 
 
-def _placed(name: str, use: TomlTable) -> Iterator[Setting]:
-    owner, _, table = use["name"].rpartition(".")
+def faults_in(facts: TomlTable) -> Iterator[str]:
+    """What is wrong with a user's `settings` that its schema cannot tell."""
+    for name, table in facts.get("tables", {}).items():
+        for key, row in table.items():
+            for gap in Fact(**row).gaps():
+                yield error_line(("settings", "tables", name, key, gap), "is missing")
+    for number, entry in enumerate(facts.get("files", ())):
+        for use in entry.get("tables", ()):
+            if _table(facts, use["name"]) is None:
+                yield error_line(("settings", "files", number, "tables"), "names a table that is not there")
+
+
+def _table(facts: TomlTable, name: str) -> TomlTable | None:
+    """One of the profile's own or, as in `common.server`, of a built-in one."""
+    owner, _, table = name.rpartition(".")
+    found: TomlTable | None = (load_facts(owner) if owner else facts).get("tables", {}).get(table)
+    return found
+
+
+def _placed(facts: TomlTable, use: TomlTable) -> Iterator[Setting]:
     section = use.get("under", "")
-    for key, row in load_facts(owner or name)["tables"][table].items():
+    for key, row in (_table(facts, use["name"]) or {}).items():
         fact = Fact(**row)
         yield Setting(section + key, fact)
         for override in use.get("overrides", ()):

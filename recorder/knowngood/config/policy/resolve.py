@@ -12,17 +12,9 @@ from knowngood.config.policy import folders, generic, tables
 from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.policy.layers import Layer
 from knowngood.config.policy.profile import load_profile
+from knowngood.config.policy.rules import FileFacts, PathRule
 from knowngood.model.address import is_outside
-from knowngood.model.policy import (
-    FileFacts,
-    PathRule,
-    Policy,
-    PolicyDecision,
-    Syntax,
-    TableDecision,
-    TableFacts,
-    stricter,
-)
+from knowngood.model.policy import Policy, PolicyDecision, Syntax, TableDecision, TableFacts, stricter
 from knowngood.model.system.files import way_to
 from knowngood_filters.model import KeyRule, Role, Topic
 
@@ -92,7 +84,7 @@ class Policies:
             return None
         rule, decision = layer.rules[number], layer.decisions[number]
         is_meant = not is_outside(path) or any(is_outside(glob.lstrip("/")) for glob in rule.match)
-        return decision if is_meant or rule.policy not in (Policy.TRACK, Policy.LFS) else None
+        return None if decision and decision.policy.mirrors_content and not is_meant else decision
 
     def for_file(self, path: str, size: int, head: bytes) -> PolicyDecision:
         above, _, name = path.rpartition("/")
@@ -211,11 +203,10 @@ def for_outside(target: Path, size: int, head: bytes) -> PolicyDecision:
         layer = layer.enter(name)
     by_name = _generic_by_name(top, target.name)
     for number in layer.matches(target.name):
-        rule = layer.rules[number]
+        above = layer.decisions[number]
         # Dotfiles may well be kept under a folder called tmp or cache. Only keys and logs are told by theirs.
-        if rule.sealed or rule.policy in ("fingerprint", "summarize"):
-            above = layer.decisions[number]
-            by_name = stricter(by_name, above) if by_name and above else above
+        if above and (layer.rules[number].sealed or above.policy.hashes_only or above.policy.figures_only):
+            by_name = stricter(by_name, above) if by_name else above
     return generic.for_file(target.name, size, head, by_name)
 
 

@@ -20,7 +20,10 @@ class FileRole(NamedTuple):
 
 
 def role_of(path: str, entry: Entry, by_profile: Role | None) -> FileRole:
-    """`path` is inside the source. A reference comes first, so nothing that is loaded is work or runtime."""
+    """What the agent does with a file.
+
+    `path` is inside the source. A reference comes first, so nothing that is loaded is work or runtime.
+    """
     is_read = by_profile in ("settings", "instructions", "memory") and beside_code(path) != "code"
     if by_profile and is_read and not is_outside(path):  # a script that names it does not run it
         return FileRole(by_profile, is_guessed=False)
@@ -32,13 +35,13 @@ def role_of(path: str, entry: Entry, by_profile: Role | None) -> FileRole:
         return FileRole("runtime", is_guessed=False)
     if by_profile:
         return FileRole(beside_code(path) if by_profile == "code" else by_profile, is_guessed=False)
-    if entry.policy == "ignore" or (entry.kind == "file" and entry.policy == "summarize"):
+    if entry.policy.is_ignored or (entry.kind == "file" and entry.policy.figures_only):
         return FileRole("runtime", is_guessed=False)
     return FileRole(guess_role(path), is_guessed=True)
 
 
 def guess_role(path: str) -> Role:
-    """By generic's names. What they don't cover may well be settings."""
+    """The role that generic's names suggest. What they don't cover may well be settings."""
     if _is_copy(path):
         return "runtime"
     files = load_profile(generic.ORIGIN).files

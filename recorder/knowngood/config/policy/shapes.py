@@ -2,6 +2,7 @@
 
 import re
 
+from knowngood.config.policy import name_words
 from knowngood_filters.vocabulary import words
 
 _PEM_KEY = (
@@ -33,22 +34,6 @@ _STAMPED = (
     r"|\d\d:\d\d:\d\d|1\d{9}(?:\.\d+|\d{3})?\b)\S*[ \t|,]+.*[^\W\d]{2}"
 )
 
-# A file named for one of these guides the agent, even if its entries carry times or a session's id.
-_STATE_WORDS = frozenset({
-    "memory", "memories", "note", "notes", "fact", "facts", "lessons", "learnings", "preferences",
-    "job", "jobs", "cron", "crontab", "schedule", "schedules", "reminders", "todo", "tasks",
-    "permission", "permissions", "grants", "approvals", "allowlist", "rules", "heartbeat", "status",
-})  # fmt: skip
-# In a file named for one of these, messages are examples that the agent is given.
-_SETTINGS_WORDS = frozenset({
-    "config", "settings", "prompt", "instructions", "template", "examples", "shot", "fewshot", "prefill",
-    "persona", "personas", "preset", "presets", "samples", "prompts", "templates",
-})  # fmt: skip
-# In a file named for one of these, or for a date or an id, messages are a real conversation.
-_CHAT_WORDS = frozenset({
-    "chat", "chats", "session", "conversation", "thread", "history", "messages", "transcript", "log",
-    "request", "dump", "run", "trace", "trajectory", "checkpoint", "dialog", "dialogue",
-})  # fmt: skip
 _SESSION_MARK = (
     r"(?i)(?:session|thread|conversation|chat)_?id"
     r'|\b(?:timestamp|ts|created\w*|started\w*|start_?time|usage)"?\s*:'
@@ -83,12 +68,12 @@ def is_transcript(name: str, text: str) -> bool:
     has_shape = (text.startswith(("{", "[")) and _has_messages(name, text, lines)) or (
         bool(lines) and _is_chat_or_log(name, text, lines) and not names_state(name)
     )
-    return has_shape and _SETTINGS_WORDS.isdisjoint(words(name))
+    return has_shape and name_words.SETTINGS_FILES.isdisjoint(words(name))
 
 
 def has_settings_beside(name: str, text: str) -> bool:
     """Whether messages stand among settings, with no sign of a real session. They may then be samples."""
-    if not _CHAT_WORDS.isdisjoint(words(name)) or re.search(r"\d{4}|[0-9a-f]{8}", name):
+    if not name_words.CHAT_FILES.isdisjoint(words(name)) or re.search(r"\d{4}|[0-9a-f]{8}", name):
         return False
     if re.search(_SESSION_MARK, text):
         return False
@@ -116,7 +101,7 @@ def _is_chat_or_log(name: str, text: str, lines: list[str]) -> bool:
 
 
 def names_state(name: str) -> bool:
-    return not _STATE_WORDS.isdisjoint(words(name))
+    return not name_words.STATE_FILES.isdisjoint(words(name))
 
 
 def is_json_lines_name(name: str) -> bool:

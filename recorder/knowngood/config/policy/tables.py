@@ -5,7 +5,8 @@ from dataclasses import replace
 from fnmatch import fnmatchcase
 
 from knowngood.config.policy import generic
-from knowngood.model.policy import PathRule, PolicyDecision, TableDecision, TableFacts, TableRule, is_stricter
+from knowngood.config.policy.rules import PathRule, TableRule
+from knowngood.model.policy import PolicyDecision, TableDecision, TableFacts, is_stricter
 
 
 def decide(table: TableFacts, rules: Iterable[tuple[PathRule, PolicyDecision]]) -> TableDecision:
@@ -17,7 +18,7 @@ def decide(table: TableFacts, rules: Iterable[tuple[PathRule, PolicyDecision]]) 
                 break
             decision = TableDecision(named.policy, named.why, of_file.origin, named.watch, named.usage)
             return _held_to(ceiling, decision)
-        if of_file.policy in ("local", "summarize", "fingerprint"):
+        if of_file.policy.withholds_content:
             ceiling = ceiling if ceiling and not is_stricter(of_file.policy, ceiling.policy) else of_file
     return _held_to(ceiling, generic.for_table(table))
 

@@ -147,7 +147,7 @@ def _beside_writers(files: DatabaseFiles) -> Iterator[sqlite3.Connection]:
         try:
             yield connection
         except sqlite3.OperationalError as error:
-            # A reader that cannot write to -shm must wait for a writer to set it up or mend it.
+            # A reader that cannot write to -shm must wait for a writer to set it up or fix it.
             waits = (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_READONLY, sqlite3.SQLITE_PROTOCOL)
             if errors.primary_code(error) in waits:
                 raise Unsteady(*errors.LOCKED) from None

@@ -32,7 +32,10 @@ def select(table: str, columns: Iterable[str], where: Row) -> BoundStatement:
 
 
 def add_newer_functions(connection: sqlite3.Connection) -> None:
-    """An agent that bundles a newer SQLite may use these in its constraints."""
+    """Defines the SQL functions that our SQLite may lack.
+
+    An agent that bundles a newer SQLite may use these in its constraints.
+    """
     if sqlite3.sqlite_version_info < (3, 43):
         connection.create_function("octet_length", 1, _octet_length, deterministic=True)
 

@@ -159,8 +159,9 @@ class _Builder:
         return child
 
     def _as_key(self, node: Node) -> Node:
-        """The node as a string key. A list or a map in that place, as in `{{ name }}`, is known
-        by its text.
+        """The node as a string key.
+
+        A list or a map in that place, as in `{{ name }}`, is known by its text.
         """
         target = node.alias_of or node
         if target.quoting:

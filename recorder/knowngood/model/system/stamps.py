@@ -16,8 +16,9 @@ def stamp_of(status: os.stat_result) -> Stamp:
 
 
 def wal_stamp_of(status: os.stat_result) -> Stamp:
-    """The stamp of a WAL file. It leaves out the ctime, which SQLite moves whenever root opens
-    the database.
+    """The stamp of a WAL file.
+
+    It leaves out the ctime, which SQLite moves whenever root opens the database.
     """
     return (status.st_ino, status.st_size, status.st_mtime_ns, status.st_mtime_ns)
 

@@ -9,6 +9,7 @@ from typing import Literal, cast
 from knowngood.capture.observe import general_redactor
 from knowngood.config.model import Config
 from knowngood.model import jsontext, words
+from knowngood.model.address import Address
 from knowngood.model.clock import epoch, timestamp
 from knowngood.model.jsontext import Json
 from knowngood.model.records import Change, MirrorState, Problem, Record, recast, riskiest_first
@@ -136,7 +137,7 @@ def _queue(config: Config, store: Store, message: Message) -> None:
         store.journal.add_to_outbox(target.id, body, _OUTBOX_LENGTH)
 
 
-def start_following(store: Store) -> None:
+def init_alert_cursor(store: Store) -> None:
     """Makes a new journal treat what is recorded already as announced. Call it before a run commits."""
     if store.journal.get(journal_keys.DRIFT) is None:
         last = store.history.last()
@@ -152,7 +153,7 @@ def _troubles(config: Config, store: Store, mirrors: list[MirrorState]) -> dict[
             name, title = f"check {alert.subject}", f"{alert.subject}: {alert.why}"
             troubles[name] = _started("check", alert.subject, title, alert.hint)
         else:
-            name, title = f"stalled {alert.subject.partition('#')[0]}", f"{alert.subject} has stalled"
+            name, title = f"stalled {Address.parse(alert.subject).path}", f"{alert.subject} has stalled"
             troubles.setdefault(name, _started("stalled", alert.subject, f"{title}: {alert.why}", alert.hint))
     for mirror in mirrors:
         if mirror.in_trouble:

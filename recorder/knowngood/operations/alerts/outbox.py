@@ -65,8 +65,9 @@ def _targets_in_use(config: Config, store: Store) -> list[Recipient]:
 
 
 def _send_all(store: Store, target: Recipient) -> str | None:
-    """Sends a target's messages in order, and returns the first error. Each leaves the outbox once it
-    arrives.
+    """Sends a target's messages in order, and returns the first error.
+
+    Each leaves the outbox once it arrives.
     """
     deadline = time.monotonic() + 2 * TIME_LIMIT
     for number, name, message in store.journal.outbox():

@@ -25,7 +25,7 @@ class Recipient(NamedTuple):
 def targets(notify: Notify, key: bytes) -> list[Recipient]:
     """The configured recipients.
 
-    A command keeps its id when it is edited, so that mending it sends what it missed.
+    A command keeps its id when it is edited, so that fixing it sends what it missed.
     """
     found = [Recipient("command", "notify.command", partial(_run, notify.command))] if notify.command else []
     for number, url in enumerate(dict.fromkeys(notify.urls)):
@@ -98,8 +98,9 @@ def _get(url: str) -> str | None:
 
 
 def _in_time(attempt: Callable[..., str | None], *arguments: object) -> str | None:
-    """Runs an attempt within TIME_LIMIT. A socket's own limit bounds neither a name lookup nor a
-    slow answer.
+    """Runs an attempt within TIME_LIMIT.
+
+    A socket's own limit bounds neither a name lookup nor a slow answer.
     """
     errors: list[str | None] = []
 

@@ -14,10 +14,10 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Literal
 
-from knowngood.capture.compare.content_of import document_of, placeholders_in
 from knowngood.capture.compare.pair import recorded_text
 from knowngood.capture.observe import Observation, observe
 from knowngood.capture.pending import find_pending
+from knowngood.capture.recorded import document_of, placeholders_in
 from knowngood.capture.sessions.hook_errors import recent_hook_errors
 from knowngood.config.model import Config, Mirror
 from knowngood.formats.sqlite.connect import require_sqlite
@@ -257,7 +257,7 @@ def check_alerts(config: Config, store: Store | None) -> Iterator[Diagnosis]:
 def check_notifications(config: Config, store: Store | None) -> Iterator[Diagnosis]:
     if store and (config.notify.command or config.notify.urls or config.notify.ping):
         errors = unreached(store)
-        hint = "Mend it. What it missed is sent by the next run: knowngood snapshot"
+        hint = "Fix it. What it missed is sent by the next run: knowngood snapshot"
         yield from (
             Diagnosis("error", f"{name} was not reached: {why}", hint) for name, why in errors.items()
         )

@@ -1,12 +1,11 @@
-"""`knowngood hook AGENT`: silent, never failing, and for a tool event no more than one line in a log.
+"""Records an agent's hook events. It never fails, and a tool event is no more than one line in a log.
 
-It loads neither the command line library nor the engine until an event needs them.
+The engine is loaded only when an event needs it.
 """
 
 import json
 import os
 import re
-import sys
 import time
 import zlib
 from collections.abc import Callable
@@ -25,45 +24,56 @@ from knowngood.store.version import require_known_store
 if TYPE_CHECKING:
     from knowngood.operations.hooks.session import Session
 
+# Carries on in the background, and returns a function that lets the agent go on.
+Detach = Callable[[], Callable[[], None]]
+
 _TASK_LENGTH = 200
 
 
-def handle_event(name: str, config_file: str | None, *, detach: bool = False) -> None:
+def stay() -> None:
+    """The agent waits to the end."""
+
+
+def handle_event(
+    name: str, config_file: str | None, read_payload: Callable[[], bytes], detach: Detach = lambda: stay
+) -> str | None:
+    """Records one event, and returns the reply for the agent if there is one. An error is only logged."""
     store = default_store()
     try:
         # Read first, so that the agent never writes to a closed pipe.
-        data = sys.stdin.buffer.read()
+        data = read_payload()
         config = config_path(config_file)
         store = store_named_in(config)
         require_known_store(store)
-        _handle(Agent(name), _payload(data), Tasks(store), config, detach)
+        return _handle(Agent(name), _payload(data), Tasks(store), config, detach)
     except BaseException as error:
         with suppress(BaseException):
             from knowngood.capture.sessions.hook_errors import log_hook_error
 
             log_hook_error(store, name if name in agent_names() else "unknown", error)
+        return None
 
 
-def _handle(agent: Agent, payload: Json, tasks: Tasks, config: Path, detach: bool) -> None:
+def _handle(agent: Agent, payload: Json, tasks: Tasks, config: Path, detach: Detach) -> str | None:
     stage = agent.stage(payload)
     spool = tasks.spool(_spool_name(agent, payload["session_id"]))
     if stage is None or (stage == "end" and not spool.is_open):
-        return
+        return None
     call = agent.from_hook(stage, payload) if stage in ("before", "asked", "after") else None
     if stage == "asked" and call is None:
-        return
+        return None
     if not spool.is_open or (call is None and (stage != "prompt" or spool.idle.exists())):
-        go_on = _detach() if detach and stage == "stop" and spool.is_open else _stay
-        _session(config, agent, payload, spool).handle(stage, call, go_on)
-        return
+        go_on = detach() if stage == "stop" and spool.is_open else stay
+        return _session(config, agent, payload, spool).handle(stage, call, go_on)
     may_have_committed = stage == "after" and call and _may_have_committed(call, spool)
     with spool.next_in_line():
-        if detach and call and not may_have_committed:
-            go_on = _detach()
+        if call and not may_have_committed:
+            go_on = detach()
             go_on()  # loading the redactor takes as long as all the rest
         note(stage, payload, call, tasks, spool)
     if call and may_have_committed:
         _session(config, agent, payload, spool).after_commit(call)
+    return None
 
 
 def _session(config: Path, agent: Agent, payload: Json, spool: Spool) -> "Session":
@@ -72,38 +82,11 @@ def _session(config: Path, agent: Agent, payload: Json, spool: Spool) -> "Sessio
     return Session(config, agent, payload, spool)
 
 
-def _detach() -> Callable[[], None]:
-    """Carries on in a child, which keeps our locks. The agent waits until the result is called, or we end."""
-    try:
-        waiting, signal = os.pipe()
-        child = os.fork()
-    except OSError:
-        return _stay
-    if child:
-        os.close(signal)
-        os.read(waiting, 1)
-        os._exit(0)
-
-    def go_on() -> None:
-        with suppress(OSError):
-            os.setpgid(0, 0)
-        nowhere = os.open(os.devnull, os.O_RDWR)
-        for stream in (0, 1, 2):
-            os.dup2(nowhere, stream)
-        os.close(signal)
-
-    return go_on
-
-
-def _stay() -> None:
-    """The agent waits to the end."""
-
-
 def note(stage: str, payload: Json, call: Call | None, tasks: Tasks, spool: Spool) -> None:
     """Appends the event. Of a prompt nothing is kept, unless the config asks for its first line."""
     event: Json = {"event": stage, "time": time.time(), "transcript": text(payload.get("transcript_path"))}
     if call:
-        event["call"] = call.redacted(tasks.redactor()).told()
+        event["call"] = call.redacted(tasks.redactor()).to_json()
     elif stage == "prompt" and tasks.settings().get("task_from_prompt"):
         line = text(payload.get("prompt")).strip().partition("\n")[0]
         event["line"] = tasks.redactor().redact_text(line).strip()[:_TASK_LENGTH]

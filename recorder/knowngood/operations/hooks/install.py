@@ -32,7 +32,7 @@ class Installed(Record):
 
 
 def install_hooks(config: Config | None, agent: Agent, config_file: Path) -> Installed:
-    """`config` is None while `config_file` is still to be written."""
+    """Adds our hooks to the agent's settings. `config` is None while `config_file` is still to be written."""
     settings = _Settings(settings_file(config, agent), agent)
     entry = {"type": "command", "command": hook_command(config_file, agent.name), **agent.facts["entry"]}
     for event in agent.facts["events"]:
@@ -53,7 +53,7 @@ def has_hooks(config: Config, agent: Agent) -> bool:
 
 
 def settings_file(config: Config | None, agent: Agent) -> Path:
-    """In the agent's source, if the config has just one. Otherwise where the agent itself would look."""
+    """The agent's settings file: in its source if the config has just one, or else where the agent looks."""
     folders = [
         source.path for source in (config.sources if config else ()) if source.profile.name == agent.name
     ]
@@ -94,7 +94,7 @@ class _Settings:
         if places:
             group, index = places[0]
             old = self._command(event, group, index)
-            if old != (new := entry["command"] + _finding(old)):
+            if old != (new := entry["command"] + _marker(old)):
                 self._text = set_key(
                     self._text, "json", ("hooks", event, group, "hooks", index, "command"), new
                 )
@@ -111,8 +111,8 @@ class _Settings:
             raise self._refusal(f"has no list under hooks.{event}")
 
     def take_out(self, event: str, group: int, index: int) -> None:
-        """With each level around it that would be left empty, and was not so before."""
-        hooks, finding = self._hooks(), _finding(self._command(event, group, index))
+        """Removes one hook, with each level around it that would be left empty and was not so before."""
+        hooks, finding = self._hooks(), _marker(self._command(event, group, index))
         shortest = {FOUND_LIST: 3, FOUND_MAP: 2}.get(finding, 1)
         path: tuple[str | int, ...] = ("hooks", event, group, "hooks", index)
         for length, around in ((3, hooks[event][group]["hooks"]), (2, hooks[event]), (1, hooks)):
@@ -151,14 +151,14 @@ class _Settings:
 
     def _refusal(self, why: str) -> KnowngoodError:
         return KnowngoodError(
-            f"{with_tilde(self._path)} {why}", "Nothing was changed. Mend it, then try again."
+            f"{with_tilde(self._path)} {why}", "Nothing was changed. Fix it, then try again."
         )
 
 
 def _is_ours(command: str, agent: Agent) -> bool:
     """Whether it calls our hook and does nothing else. A line that only mentions it is the user's."""
     try:
-        words = shlex.split(command.removesuffix(_finding(command)).removesuffix(NEVER_FAILS))
+        words = shlex.split(command.removesuffix(_marker(command)).removesuffix(NEVER_FAILS))
     except ValueError:
         return False
     is_module = ("-m", "knowngood") in pairwise(words)
@@ -166,7 +166,7 @@ def _is_ours(command: str, agent: Agent) -> bool:
     return calls_us and not any(word in ("&&", "||", "|") or word.endswith(";") for word in words)
 
 
-def _finding(command: str) -> str:
+def _marker(command: str) -> str:
     return next(filter(command.endswith, (FOUND_LIST, FOUND_MAP)), "")
 
 

@@ -2,7 +2,6 @@
 
 import json
 import os
-import sys
 from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
@@ -10,11 +9,11 @@ from pathlib import Path
 from knowngood.capture.sessions.agent import Agent, Json, cwd
 from knowngood.capture.sessions.transcript import read_transcripts
 from knowngood.capture.tasks.call import Call
-from knowngood.capture.tasks.calls import witnessed_calls
 from knowngood.capture.tasks.compact import session_title
 from knowngood.capture.tasks.owner import find_owner
 from knowngood.capture.tasks.spool import Spool, Tasks
 from knowngood.capture.tasks.task import Opening, Task
+from knowngood.capture.tasks.witnessed import witnessed_calls
 from knowngood.config.load import load_config
 from knowngood.operations.hooks.entry import note
 from knowngood.operations.tasks.publish import begin_turn, publish, starting
@@ -30,9 +29,10 @@ class Session:
         self._spool = spool
         self._tasks = Tasks(self._config.store)
 
-    def handle(self, stage: str, call: Call | None, go_on: Callable[[], None]) -> None:
-        """Any event opens a session that is not open: its hooks may have been set up half-way.
+    def handle(self, stage: str, call: Call | None, go_on: Callable[[], None]) -> str | None:
+        """Records the event, and returns the reply for the agent if there is one.
 
+        Any event opens a session that is not open: its hooks may have been set up half-way.
         `go_on` is called once all of a turn is on disk. The agent need not wait for its commit and delivery.
         """
         if stage == "start" or not self._spool.is_open:
@@ -41,8 +41,7 @@ class Session:
         with self._spool.locked() as ours:
             if ours and (task := Task.load(self._tasks, self._spool)):
                 self._step(task, stage, call, go_on)
-        if stage == "start" and self._config.checkpoints.handoff_on_start:
-            self._give_handoff()
+        return self._handoff() if stage == "start" and self._config.checkpoints.handoff_on_start else None
 
     def after_commit(self, call: Call) -> None:
         """Cuts the session, if it was its own command that moved HEAD, and to a new commit."""
@@ -91,13 +90,12 @@ class Session:
             resumed=stage != "start" or self._payload.get("source", "startup") != "startup",
         )
 
-    def _give_handoff(self) -> None:
-        """The one thing that a hook ever prints. All three agents add it to the model's context."""
+    def _handoff(self) -> str:
+        """The reply that all three agents add to the model's context."""
         with reading(self._config) as store:
             page = (store.history.read(tree.HANDOFF) or b"").decode()
         output = {"hookEventName": self._payload["hook_event_name"], "additionalContext": page}
-        sys.stdout.write(json.dumps({"hookSpecificOutput": output}) + "\n")
-        sys.stdout.flush()
+        return json.dumps({"hookSpecificOutput": output})
 
 
 def _moved_head(task: Task, call: Call) -> bool:

@@ -105,8 +105,9 @@ def _left_of(removal: Removal, value: Value) -> Value:
 
 
 def _without_patches(removal: Removal, value: Value) -> Value:
-    """The value without the patches that the removal touches. One with a placeholder must never
-    be applied.
+    """The value without the patches that the removal touches.
+
+    One with a placeholder must never be applied.
     """
     if isinstance(value, list):
         return [_without_patches(removal, item) for item in value]

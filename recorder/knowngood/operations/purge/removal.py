@@ -22,7 +22,7 @@ class Removal:
     """
 
     kind: ClassVar[Literal["path", "value", "before"]]
-    # Whether an old HANDOFF.md can be mended as text. If not, it is emptied.
+    # Whether an old HANDOFF.md can be fixed as text. If not, it is emptied.
     rewrites_handoff: ClassVar[bool] = False
 
     def __init__(self) -> None:

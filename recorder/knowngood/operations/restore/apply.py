@@ -89,7 +89,7 @@ def _apply_together(repairs: list[Repair], log: UndoLog, problems: list[Problem]
     touched: dict[Path, str] = {}
     for each in staged:
         with refusing(each.repair.path, problems):
-            made.append(_with_notes(each.repair, _swap_in(each, log)))
+            made.append(_with_notes(each.repair, _replace_live(each, log)))
             touched[each.step.target.parent] = each.repair.path
     for folder, path in touched.items():
         with refusing(path, problems):
@@ -111,7 +111,7 @@ def _stage(repair: Repair, log: UndoLog) -> _Staged:
     return _Staged(repair, step, record, notes)
 
 
-def _swap_in(staged: _Staged, log: UndoLog) -> list[str]:
+def _replace_live(staged: _Staged, log: UndoLog) -> list[str]:
     step, content = staged.step, content_for(staged.record)
     try:
         require_as_planned(step)

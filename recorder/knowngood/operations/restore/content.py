@@ -1,7 +1,7 @@
 """From what the record holds of a path to the bytes that its source had."""
 
-from knowngood.capture.compare.content_of import table_lines
 from knowngood.capture.compare.pair import recorded_text
+from knowngood.capture.recorded import table_lines
 from knowngood.formats import encoding
 from knowngood.formats.sqlite.cells import as_bytes, as_text
 from knowngood.formats.sqlite.create import database_bytes

@@ -2,7 +2,7 @@
 
 import re
 
-from knowngood.capture.compare.content_of import table_lines
+from knowngood.capture.recorded import table_lines
 from knowngood.formats.sqlite.cells import as_bytes, as_text
 from knowngood.formats.sqlite.create import table_statements
 from knowngood.formats.sqlite.rows import parse_rows

@@ -5,8 +5,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
-from knowngood.capture.compare.content_of import document_of
+from knowngood.capture.recorded import document_of
 from knowngood.model.state import State, split_path
+from knowngood.operations.restore import endpoint_words
 from knowngood_filters.identity import ABSENT, embedded, item_segments
 from knowngood_filters.lazy import regex
 from knowngood_filters.model import Document, Key, Value
@@ -15,24 +16,6 @@ from knowngood_filters.secrets.placeholder import PLACEHOLDER, is_placeholder
 from knowngood_filters.vocabulary import words
 
 _URL = regex(r"\b[a-z][a-z0-9+.-]*://[^\s\"'`)]+", re.IGNORECASE)
-# The last word of a name whose value says where a credential goes, even if it is no URL.
-_ENDPOINT_WORDS = {
-    "address",
-    "base",
-    "domain",
-    "endpoint",
-    "host",
-    "hostname",
-    "provider",
-    "server",
-    "uri",
-    "url",
-}
-# These say what a value is, and not which service it belongs to.
-_GENERAL_WORDS = _ENDPOINT_WORDS | {
-    *("access", "api", "apikey", "args", "auth", "authorization", "baseurl", "bearer", "credentials", "env"),
-    *("export", "header", "headers", "key", "options", "pass", "password", "secret", "token", "value", "x"),
-}
 
 
 @dataclass(frozen=True)
@@ -62,7 +45,9 @@ class Leaf:
     def service(self, within: Key) -> set[str]:
         """The words of its name, below the key `within`, that tell one service from another."""
         own = self.names[len([each for each in within if not each.isdecimal()]) :]
-        return {word for name in own for word in words(name)} - _GENERAL_WORDS
+        return (
+            {word for name in own for word in words(name)} - endpoint_words.GENERAL - endpoint_words.ENDPOINTS
+        )
 
 
 @dataclass(frozen=True)
@@ -86,7 +71,7 @@ class Move:
 
 
 def find_moves(recorded: State, live: State, paths: Iterable[str]) -> Iterator[Move]:
-    """`paths` are those that differ."""
+    """The credentials that changed together with their endpoint, among the `paths` that differ."""
     leaves = [leaf for path in paths if path in live.entries for leaf in _leaves(path, recorded, live)]
     credentials = [leaf for leaf in leaves if any(leaf.secrets)]
     if all(old == new for old, new in (leaf.secrets for leaf in credentials)):
@@ -139,7 +124,7 @@ def _endpoints(names: Key, value: Value) -> set[str]:
         return found
     if last[0] == "model" and "/" in value:
         return {value.partition("/")[0]}
-    return {value} if last[0] in _ENDPOINT_WORDS else set()
+    return {value} if last[0] in endpoint_words.ENDPOINTS else set()
 
 
 def _leaves(path: str, recorded: State, live: State) -> Iterator[Leaf]:

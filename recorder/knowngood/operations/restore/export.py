@@ -3,8 +3,8 @@
 import os
 from pathlib import Path
 
-from knowngood.capture.compare.content_of import is_held, with_text
 from knowngood.capture.compare.pair import recorded_text
+from knowngood.capture.recorded import is_held, with_text
 from knowngood.model.errors import UsageError
 from knowngood.model.records import ContentChange
 from knowngood.model.state import State, format_of
@@ -57,11 +57,7 @@ def export(reader: Reader, request: Request, folder: Path) -> Plan:
                 repair.changes.append(
                     ContentChange(path, file, "", "added", None, None, "other", "low", "written")
                 )
-            elif layout.left_out and recorded.entries[path].policy not in (
-                "summarize",
-                "ignore",
-                "unclassified",
-            ):
+            elif layout.left_out and recorded.entries[path].policy.is_comparable:
                 repair.keep("", layout.left_out[path])
             if not layout.problems:
                 plan.repairs.append(repair)

@@ -19,7 +19,10 @@ _LAST_TICK = "it is put back to its last tick, so that the job does not fire twi
 
 
 def is_run_clock(key: str) -> bool:
-    """A last or next run that is now ahead of the recorded one stays, whatever happened to it on the way."""
+    """Whether a key holds a job's last or next run.
+
+    One that is now ahead of the recorded one stays, whatever happened to it on the way.
+    """
     name = key.rpartition("/")[2]
     return terms.LAST.is_in(name) or terms.NEXT.is_in(name)
 
@@ -73,7 +76,10 @@ class LastSeen:
         return returns or (receipt.rule == "next-tick" and receipt.key in self._rewound)
 
     def carried_forward(self, value: Value, row: Key = ()) -> Value:
-        """`value` is a whole file, or the row that `row` names."""
+        """The value with the newest run times that were seen.
+
+        `value` is a whole file, or the row that `row` names.
+        """
         for receipt in self._receipts.get(row, ()):
             key = parse_key(receipt.key)[len(row) :]
             if not key or not isinstance(embedded(descend(value, key[:-1])), dict):

@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from knowngood.capture.compare.content_of import is_held
+from knowngood.capture.recorded import is_held
 from knowngood.formats.unredact import SecretFor
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Problem

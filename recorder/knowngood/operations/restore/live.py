@@ -11,7 +11,6 @@ from knowngood.capture.pending import find_pending
 from knowngood.capture.scan import SECRETS_FOLDER, is_hollow
 from knowngood.config.model import Config
 from knowngood.formats import encoding, formats
-from knowngood.model.address import NOT_LOADED
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Problem
 from knowngood.model.state import State, split_path
@@ -20,6 +19,7 @@ from knowngood.operations.restore.steps import read_node
 from knowngood.queries.reader import Reader
 from knowngood.store.store import Store
 from knowngood_filters.identity import leaves
+from knowngood_filters.reasons import is_unloaded
 from knowngood_filters.secrets.placeholder import maker
 
 # Each word of a key file is tried against the fingerprints, so a large one is passed over.
@@ -48,7 +48,10 @@ class Live:
 
 
 def look_at(config: Config, store: Store, displaced: Iterable[Path] = ()) -> Live:
-    """`displaced` are files that a killed restore took away, with secrets that its remainder may need."""
+    """Reads the live state, with its secrets, for a restore.
+
+    `displaced` are files that a killed restore took away, with secrets that its remainder may need.
+    """
     pending = find_pending(config, store, reread=True)
     reader = Reader.on_machine(config, store, pending)
     look, state = pending.observation, pending.live
@@ -60,7 +63,7 @@ def look_at(config: Config, store: Store, displaced: Iterable[Path] = ()) -> Liv
     entries = {
         path: entry
         for path, entry in state.entries.items()
-        if (split_path(path)[0] not in gone or path in look.files) and entry.why != NOT_LOADED
+        if (split_path(path)[0] not in gone or path in look.files) and not is_unloaded(entry)
     }
     key_files = [
         Path(look.files[path].real)

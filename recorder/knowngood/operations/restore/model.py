@@ -28,7 +28,7 @@ class Request:
 
 @dataclass(frozen=True)
 class Kept(Record):
-    """A difference that the restore leaves on purpose, or has no means to mend."""
+    """A difference that the restore leaves on purpose, or has no means to fix."""
 
     path: str
     key: str

@@ -4,7 +4,7 @@ import time
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
-from knowngood.capture.compare.content_of import document_of, placeholders_in
+from knowngood.capture.recorded import document_of, placeholders_in
 from knowngood.capture.scan import SECRETS_FOLDER
 from knowngood.model import jsontext
 from knowngood.model.records import Change

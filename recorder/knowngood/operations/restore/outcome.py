@@ -19,18 +19,20 @@ from knowngood.queries.period import changes_between
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.groups import grouped
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.reasons import is_unloaded
 
 _OUR_OWN = "knowngood's own config and key are left alone"
+_NOT_LOADED = "the file is there, but nothing leads the agent to it"
 
 
 def name_the_rest(reader: Reader, restored: Revision, scope: Scope, result: Plan) -> None:
     left = changes_between(reader, restored, Revision(reader.last.snapshot))
     if left and reader.machine:
         left = without_newly_hidden(left, reader.machine.pending.observation.redactors)
-    # A link that led through a planted one was refused, and came right when that one was mended.
+    # A link that led through a planted one was refused, and came right when that one was fixed.
     links = {path for path, entry in reader.state(restored).entries.items() if entry.link}
-    mended = links - {each.path for each in left} - {each.path for each in reader.history.problems()}
-    result.problems = [problem for problem in result.problems if problem.path not in mended]
+    fixed = links - {each.path for each in left} - {each.path for each in reader.history.problems()}
+    result.problems = [problem for problem in result.problems if problem.path not in fixed]
 
     reverted = {(change.path, change.key, change.aspect) for change in result.changes}
     # The next item takes the index of one that was removed or put back.
@@ -47,6 +49,7 @@ def name_the_rest(reader: Reader, restored: Revision, scope: Scope, result: Plan
             result.problems.append(Problem(change.path, f"{change.key or 'it'} still differs", hint))
         else:
             why = _OUR_OWN if change.aspect in ("rules", "key") else f"it still differs: {change.why}"
+            why = _NOT_LOADED if is_unloaded(change) else why
             result.repairs.append(Repair(change.path))
             result.repairs[-1].keep(change.key, why)
 

@@ -5,7 +5,7 @@ import stat
 from dataclasses import replace
 from pathlib import Path
 
-from knowngood.capture.compare.content_of import is_held, placeholders_in, with_text
+from knowngood.capture.recorded import is_held, placeholders_in, with_text
 from knowngood.formats.sqlite.connect import is_database
 from knowngood.formats.sqlite.create import in_wal_mode
 from knowngood.formats.sqlite.write import with_rows_applied
@@ -48,7 +48,10 @@ class PathPlanner:
         self._is_damaged = is_damaged
 
     def added(self, now: Entry) -> None:
-        """Only what the snapshot taken just before holds is removed."""
+        """Plans for a path that was added since the snapshot.
+
+        Only what the snapshot taken just before holds is removed.
+        """
         place = self._targets.place(self._path)
         is_whole = self._case.is_whole
         if now.kind == "database" and now.link is None and not (is_whole and self._can_lose(now, place)):

@@ -5,16 +5,16 @@ from collections.abc import Collection
 from dataclasses import replace
 from functools import cached_property, partial
 
-from knowngood.capture.compare.content_of import is_held
 from knowngood.capture.compare.pair import Findings
 from knowngood.capture.compare.remembered import itemized_findings
 from knowngood.capture.compare.states import compare_states
 from knowngood.capture.hindsight import without_newly_hidden
 from knowngood.capture.naming import named_as_in
 from knowngood.capture.read import HEAD_BYTES
+from knowngood.capture.recorded import is_held
 from knowngood.formats.sqlite.connect import MAGIC
 from knowngood.formats.sqlite.errors import is_damage
-from knowngood.model.address import NOT_LOADED, VERSION, is_system
+from knowngood.model.address import VERSION, is_system
 from knowngood.model.errors import KnowngoodError
 from knowngood.model.records import Change, Receipt, Snapshot
 from knowngood.model.state import Entry, State, split_path
@@ -30,6 +30,7 @@ from knowngood.operations.restore.model import Plan, Repair, Request
 from knowngood.operations.restore.only_copies import last_secrets, set_aside
 from knowngood.operations.restore.paths import PathPlanner, owner_of
 from knowngood.operations.restore.protection import Protection
+from knowngood.operations.restore.renaming import under_todays_home
 from knowngood.operations.restore.scope import Scope
 from knowngood.operations.restore.secrets import Secrets
 from knowngood.operations.restore.steps import Put, Step, is_written_in_place
@@ -39,6 +40,7 @@ from knowngood.queries.period import with_their_holders
 from knowngood.queries.reader import Reader, Revision
 from knowngood.queries.review.baseline import with_accepted
 from knowngood_filters.pointer import overlap
+from knowngood_filters.reasons import is_unloaded
 
 _RESTORED_ALREADY = "{} was restored already. For the item that has its index now, end the address in /=TEXT"
 
@@ -51,7 +53,8 @@ class Planner:
         self._live, self._reader = live, live.reader
         self._snapshot, self._revision = snapshot, target_of(live.reader, snapshot, request)
         self._request, self._scope, self._gone = request, scope, gone
-        self.recorded = named_as_in(live.state, self._reader.state(self._revision), live.key)
+        recorded = under_todays_home(live.state, self._reader.state(self._revision))
+        self.recorded = named_as_in(live.state, recorded, live.key)
         self._now = _without_planted_folders(live.state, self.recorded)
         self._secrets = Secrets(live.secrets, request.blank_secrets)
         self._unrecorded = Unrecorded(live, snapshot, self.recorded)
@@ -125,11 +128,11 @@ class Planner:
     @cached_property
     def _findings(self) -> dict[str, Findings]:
         """One path at a time, so that a rename is a removal and an addition."""
-        insisted: dict[str, set[str]] = {}
+        never_skip: dict[str, set[str]] = {}
         touched = self._reader.touched(self._revision, self._reader.live)
         for path, key in touched:
             if not is_run_clock(key):
-                insisted.setdefault(path, set()).add(key)
+                never_skip.setdefault(path, set()).add(key)
         now = replace(self._now, sources=self.recorded.sources)
         comparisons = self._reader.comparisons
         compare = (
@@ -137,7 +140,13 @@ class Planner:
         )
         found = {
             path: compare_states(
-                self.recorded, now, [path], self._live.look.policies, insisted, itemized=True, compare=compare
+                self.recorded,
+                now,
+                [path],
+                self._live.look.policies,
+                never_skip,
+                itemized=True,
+                compare=compare,
             )
             for path in {*self._paths, *(each.path for each in self._protection.pairing.also)}
         }
@@ -245,14 +254,14 @@ class Planner:
         if was and is_held(was) and all(map(is_damage, problems)):
             return True
         raise KnowngoodError(
-            problems[0].error, "What cannot be read is not restored. Mend it, or move it away."
+            problems[0].error, "What cannot be read is not restored. Fix it, or move it away."
         )
 
     def _untouchable(self, path: str, was: Entry | None, now: Entry | None) -> str | None:
         source, name = split_path(path)
         if is_system(name) or any(each and each.read_as == VERSION for each in (was, now)):
             return SYSTEM_FILE
-        if was is None or was.why == NOT_LOADED:
+        if was is None or is_unloaded(was):
             return NOT_LOOKED_AT if was or self._unrecorded.was_passed_over(path) else None
         if was.loaded_by and self._is_unseen(path):
             return UNSEEN

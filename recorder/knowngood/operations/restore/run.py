@@ -24,7 +24,10 @@ from knowngood.store.store import Store, reading, writing
 
 
 def preview(config: Config, request: Request) -> Plan:
-    """It takes no lock and records nothing, so the user can think about it for as long as they like."""
+    """Plans a restore.
+
+    It takes no lock and records nothing, so the user can think about it for as long as they like.
+    """
     with reading(config) as store:
         return preview_in(config, store, request)
 
@@ -48,7 +51,7 @@ def restore_in(config: Config, store: Store, request: Request, agreed: Plan | No
     """The plan is made afresh under the lock. With `agreed`, a path that differs from that one is refused."""
     snapshot, log = _begin(config, store, request, str(agreed.snapshot) if agreed else request.rev)
     result = Plan(snapshot.snapshot, snapshot.time, is_reject=request.is_reject)
-    log.mend_databases()
+    log.repair_databases()
     if request.target:
         # It was worked out from the last snapshot, so what has changed since must be refused.
         result.before = Reader(store.history).last.snapshot

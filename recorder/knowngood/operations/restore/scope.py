@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 
-from knowngood.capture.compare.content_of import document_of
+from knowngood.capture.recorded import document_of
 from knowngood.model import words
 from knowngood.model.address import Address
 from knowngood.model.errors import UsageError
@@ -30,7 +30,7 @@ class Scope:
     done: tuple[Address, ...] = ()
 
     def keys(self, path: str) -> list[Key]:
-        """Empty if the path is outside."""
+        """The keys of a path that are in scope. Empty if the path is outside."""
         if not self.addresses and not self.done:
             return [WHOLE]
         return [address.key for address in self.addresses if is_within(path, address.path)]
@@ -51,7 +51,10 @@ def parse_scope(
     done: Callable[[Address], bool] | None = None,
     touched: Collection[tuple[str, str]] = (),
 ) -> Scope:
-    """An address that is `done` covers nothing. One that was `touched` since may be gone again."""
+    """Resolves the addresses that a restore was given.
+
+    An address that is `done` covers nothing. One that was `touched` since may be gone again.
+    """
     addresses = [parse_address(text, *states) for text in texts]
     over = tuple(filter(done, addresses)) if done else ()
     known = (_with_known_key(each, states, touched) for each in addresses if each not in over)

@@ -75,7 +75,7 @@ def changed_since_plan() -> KnowngoodError:
 
 
 def stamp_here(target: Path) -> Stamp:
-    """Of the file or link itself. A folder counts as nothing, since an empty one gives way."""
+    """The stamp of the file or link itself. A folder counts as nothing, since an empty one gives way."""
     try:
         status = target.lstat()
     except (FileNotFoundError, NotADirectoryError):
@@ -108,9 +108,10 @@ def has_side_files(target: Path) -> bool:
 
 
 def require_not_in_use(target: Path, *, is_damaged: bool = False) -> None:
-    """A process that has a database open would go on writing to a file that no longer has a name.
+    """Raises if the target is a database that is in use.
 
-    A log with something in it counts as such a process, unless the damage has kept it from being cleared.
+    A process that has a database open would go on writing to a file that no longer has a name. A log with
+    something in it counts as such a process, unless the damage has kept it from being cleared.
     """
     if has_side_files(target) and (node := read_node(target)) and is_database(node.data):
         logs = (read_node(Path(f"{target}{suffix}")) for suffix in ("-wal", "-journal"))
@@ -137,7 +138,7 @@ def require_as_planned(step: Step) -> None:
 
 
 def missing_folders(folder: Path) -> list[Path]:
-    """Outermost first."""
+    """The folders on the way that do not exist yet, outermost first."""
     return [] if os.path.lexists(folder) else [*missing_folders(folder.parent), folder]
 
 
@@ -177,7 +178,10 @@ def make_room(target: Path, node: FileContent) -> None:
 
 
 def is_written_in_place(step: Put) -> bool:
-    """A new file in its place would part it from its hard links, or lose attributes that can't be copied."""
+    """Whether the file must be overwritten, and not replaced.
+
+    A new file in its place would part it from its hard links, or lose attributes that can't be copied.
+    """
     if not (step.node and step.stamp) or step.node.is_link or step.target.is_symlink():
         return False
     return step.keeps_links if step.target.stat().st_nlink > 1 else not attributes.CAN_COPY
@@ -192,7 +196,7 @@ def _overwrite(target: Path, node: FileContent) -> list[str]:
 
 
 def draft_beside(target: Path) -> Path:
-    """For a target on another file system than its source. No scan looks at this name."""
+    """A draft's path for a target on another file system than its source. No scan looks at this name."""
     return target.with_name(DRAFT)
 
 

@@ -7,9 +7,9 @@ from functools import cached_property
 from itertools import count, groupby
 from pathlib import Path
 
-from knowngood.capture.compare.content_of import table_lines, with_parts
 from knowngood.capture.compare.databases import SCHEMA_TABLE
 from knowngood.capture.compare.merge import Merge, item_is_gone
+from knowngood.capture.recorded import table_lines, with_parts
 from knowngood.formats.sqlite import cells
 from knowngood.formats.sqlite.cells import Row
 from knowngood.formats.sqlite.errors import misfit
@@ -77,7 +77,7 @@ class _Table:
         return _Rows(was, self._now_key), _Rows(now, self._now_key)
 
     def present_key(self, key: Key) -> Key:
-        """An address may know a row by the name that it had in the snapshot."""
+        """The key that a row has now. An address may know a row by the name that it had in the snapshot."""
         if len(key) < 2 or not self.is_rekeyed or key[1] in self.sides[1].lines:
             return key
         return (self.name, self._rekeyed[0].get(key[1], key[1]), *key[2:])
@@ -184,7 +184,10 @@ def edit_rows(case: Case, target: Path) -> EditRows:
 
 
 def pinned_to_rowids(case: Case, step: EditRows) -> EditRows:
-    """Where a table's inferred key has changed, only the rowid names a row both now and for an undo."""
+    """The step with its rows named by rowid.
+
+    Where a table's inferred key has changed, only the rowid names a row both now and for an undo.
+    """
     edits: list[RowEdit] = []
     for name, group in groupby(step.edits, key=lambda edit: edit.table):
         own = list(group)

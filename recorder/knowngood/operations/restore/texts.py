@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import partial
 
-from knowngood.capture.compare.content_of import is_held, parsed
 from knowngood.capture.compare.merge_text import text_with_value, with_live_lines
 from knowngood.capture.compare.pair import recorded_text
+from knowngood.capture.recorded import is_held, parsed
 from knowngood.formats import formats
 from knowngood.formats.edit import delete_key
 from knowngood.model.errors import KnowngoodError
@@ -25,7 +25,7 @@ _MOST_REPLAYED = 10
 
 
 def followed(filling: Filling, text: str, format: Format, live: State, path: str) -> str:
-    """With the live file's secrets. A broken file may still have them in its last sound version."""
+    """The text with the live file's secrets. A broken file may still have them in its last sound version."""
     entry = live.entries.get(path)
     parts = [part for part in (INTACT, CONTENT) if entry and is_held(entry) and part in entry.parts]
     return filling.follow(
@@ -34,7 +34,7 @@ def followed(filling: Filling, text: str, format: Format, live: State, path: str
 
 
 def whole_text(case: Case) -> str:
-    """For a file that is gone or broken, and so has no live values to keep."""
+    """The whole text to write for a file that is gone or broken, and so has no live values to keep."""
     format = format_of(case.recorded.entries[case.path])
     text = recorded_text(case.recorded, case.path)
     if (document := parsed(text, format)) and document.value is not None:
@@ -43,7 +43,7 @@ def whole_text(case: Case) -> str:
 
 
 def merged_text(case: Case) -> str | None:
-    """None if there is nothing to take back. Both versions must parse."""
+    """The live text with the changes taken back, or None if there are none. Both versions must parse."""
     format = format_of(case.recorded.entries[case.path])
     old_text, live_text = recorded_text(case.recorded, case.path), recorded_text(case.live, case.path)
     old, live = (formats.parse(text, format).value for text in (old_text, live_text))

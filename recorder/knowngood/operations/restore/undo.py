@@ -58,14 +58,14 @@ def preview_undo(config: Config) -> Plan:
 
 
 def undo(config: Config, agreed: Plan | None = None) -> Plan:
-    """A step that is refused stays in the log, so the undo can be run again."""
+    """Reverses the last restore. A step that is refused stays in the log, so the undo can be run again."""
     with writing(config) as store:
         log = _required_log(config, store.key)
         plan = _empty_plan(log)
         if agreed and agreed.time != plan.time:
             raise KnowngoodError("another restore was made meanwhile", "Nothing was undone. Run this again.")
         records = [(file, log.read(file)) for file in reversed(log.record_files())]
-        log.mend_databases()
+        log.repair_databases()
         snapshot_before(config, store, plan)
         for file, record in records:
             if any(problem.path == record["path"] for problem in plan.problems):

@@ -86,7 +86,7 @@ class UndoLog:
         record = _record(repair, step, copy_for(file), durable=False)
         write_atomically(draft_for(file), self._signed(record), durable=False)
 
-    def mend_databases(self) -> None:
+    def repair_databases(self) -> None:
         """A run that died inside a transaction left a hot journal, which only a writer may clear."""
         for record in map(self.read, self.record_files()):
             if "rows" in record:
@@ -106,7 +106,7 @@ class UndoLog:
                 remove_empty(made)
 
     def record_files(self) -> list[Path]:
-        """Oldest first."""
+        """The files of its records, oldest first."""
         files = (file for folder in self.folders.values() for file in _record_files(folder))
         return sorted(files, key=lambda file: file.name)
 

@@ -4,7 +4,7 @@ import os
 from functools import cached_property
 from pathlib import Path
 
-from knowngood.capture.compare.content_of import document_of
+from knowngood.capture.recorded import document_of
 from knowngood.config.policy.resolve import Policies
 from knowngood.model import jsontext
 from knowngood.model.address import Address, is_outside
@@ -17,7 +17,6 @@ from knowngood.queries.reader import Revision
 from knowngood.store import tree
 from knowngood_filters.identity import ABSENT, descend
 from knowngood_filters.model import Document
-from knowngood_filters.pointer import parse_key
 from knowngood_filters.secrets.placeholder import fingerprint, key_id
 
 NOT_LOOKED_AT = "the snapshot did not look at it"
@@ -51,10 +50,10 @@ class Unrecorded:
         then, now = (state.sources[source].get("discover") for state in (self._recorded, self._live.state))
         if then != now or (entry.role == "code" and is_outside(name)):
             return False
-        file, _, pointer = (entry.loaded_by or "").partition("#")
+        loader = Address.parse(entry.loaded_by or "")
+        file, key = loader.path, loader.key
         if "/" not in file:  # the profile names it
             return True
-        key = parse_key(pointer)
         was, is_now = (
             descend((document_of(state, file) or Document(ABSENT)).value, key)
             for state in (self._recorded, self._live.state)
@@ -66,7 +65,7 @@ class Unrecorded:
         return bool(key) and was is not ABSENT and was == is_now
 
     def was_purged(self, address: Address) -> bool:
-        """`address` is a path, or a table in one."""
+        """Whether a purge removed this path, or this table in one."""
         own = {fingerprint(self._live.key, each) for each in (*way_to(address.path), str(address))}
         # A purge from the first release, or under another key, may have taken anything.
         return any(

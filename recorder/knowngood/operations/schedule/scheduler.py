@@ -114,7 +114,10 @@ class Scheduler(Protocol):
 
 
 def ask(*command: str, feed: bytes = b"") -> "subprocess.CompletedProcess[bytes]":
-    """A program that is missing or hangs has failed like any other."""
+    """Runs one of the system's scheduler commands.
+
+    A program that is missing or hangs has failed like any other.
+    """
     environment = os.environ | {"LC_ALL": "C"}
     try:
         return subprocess.run(command, input=feed, capture_output=True, timeout=_PATIENCE, env=environment)

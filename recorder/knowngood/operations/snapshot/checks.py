@@ -46,7 +46,10 @@ def checks_are_due(config: Config, store: Store, trigger: str) -> bool:
 
 
 def next_trial(config: Config, store: Store) -> float:
-    """At once after a change or a failure. Otherwise hourly, and as soon as a tag can be earned."""
+    """When the checks are next due.
+
+    That is at once after a change or a failure. Otherwise it is hourly, and as soon as a tag can be earned.
+    """
     if not config.known_good.checks or store.history.last() is None:
         return math.inf
     points, last = Points.read(config, store), store.journal.get(journal_keys.TRIAL)

@@ -1,7 +1,7 @@
 """The two ways that the history grows: a snapshot, and a note that changes no state."""
 
 import time
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import IO, TYPE_CHECKING, NamedTuple
@@ -26,11 +26,9 @@ from knowngood.model.state import State
 from knowngood.queries.reader import Reader
 from knowngood.queries.subject import message, subject
 from knowngood.store import tree
-from knowngood.store.manifest import listing
-from knowngood.store.public import public_changes, public_decisions, public_entry, public_receipts
+from knowngood.store.public import public_changes, public_decisions, public_receipts
+from knowngood.store.state_edits import state_edits
 from knowngood.store.store import Store
-from knowngood_mirror.importer import Unread
-from knowngood_mirror.repository import PUBLIC
 
 if TYPE_CHECKING:
     from knowngood.model.checkpoint import Checkpoint
@@ -84,10 +82,10 @@ def commit_snapshot(store: Store, pending: Pending, cause: Cause) -> Snapshot:
     with ExitStack() as files:
 
         def spool() -> IO[bytes]:
-            """For a file with a line for every path. It is redacted by now, so it may go to disk."""
+            """A temporary file for a list of every path. That is redacted by now, so it may go to disk."""
             return files.enter_context(TemporaryFile(dir=store.cache))
 
-        public, private = _state_edits(store, pending, spool)
+        public, private = state_edits(store, live, pending.after, spool)
         private[tree.CHANGES] = _change_lines(changes, spool())
         public[tree.CHANGES] = private[tree.CHANGES] if shown == changes else _change_lines(shown, spool())
         public[tree.RECEIPTS], private[tree.RECEIPTS] = _lines(skipped), _lines(receipts)
@@ -115,14 +113,11 @@ def commit_records(
     last = history.last()
     if last is None:
         return
-    reader = Reader(history, store=store)
-    reader.marks = marks = history.marks() if marks is None else marks
-    if decisions is not None:
-        reader.decisions = decisions
+    reader = Reader.ahead_of(store, marks=marks, decisions=decisions)
     problems = history.problems() if problems is None else problems
     edits: tree.Edits = {
         **(files or {}),
-        tree.MARKS: _lines(marks),
+        tree.MARKS: _lines(reader.marks),
         tree.PROBLEMS: _lines(problems),
         tree.HANDOFF: handoff_file(store, reader, newest_recorded(reader), problems, tasks),
     }
@@ -144,28 +139,6 @@ def _waiting_receipts(store: Store, pending: Pending) -> list[Receipt]:
         replace(receipt, local=True) if receipt.path in withdrawn else receipt
         for receipt in store.journal.receipts(pending.after)
     ]
-
-
-def _state_edits(
-    store: Store, pending: Pending, spool: Callable[[], IO[bytes]]
-) -> tuple[tree.Edits, tree.Edits]:
-    """For the public chain and for the private one."""
-    repository, live = store.repository, pending.live
-    before = [tree.read_manifest(repository, repository.head(PUBLIC)), store.history.manifest(pending.after)]
-    public, private = (tree.StateEditor(each, spool()) for each in before)
-    for path in sorted(live.overlaid.union(*before)):
-        if path not in live.overlaid:
-            public.keep(path)
-            private.keep(path)
-        elif entry := live.entries.get(path):
-            whole, shown = listing(path, entry), public_entry(entry)
-            content = {part: Unread(blob, live.blob) for part, blob in entry.parts.items()}
-            public.replace(path, whole if shown is entry else listing(path, shown), content)
-            private.replace(path, whole, content)
-        else:
-            public.replace(path, None, {})
-            private.replace(path, None, {})
-    return public.edits(), private.edits()
 
 
 def _policies(pending: Pending) -> bytes:

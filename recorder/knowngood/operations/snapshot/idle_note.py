@@ -25,7 +25,10 @@ LONGEST_IDLE_SECONDS = 3600
 
 
 def leave_idle_note(config: Config, result: SnapshotResult, text: str, started_ns: int) -> None:
-    """`text` is what an idle run prints. A mirror that is no checkout, or an open task, needs a full run."""
+    """Writes the note, if a stat can prove the next run idle.
+
+    `text` is what an idle run prints. A mirror that is no checkout, or an open task, needs a full run.
+    """
     if result.stamps is None:  # an older note may list a name that is now known to be secret
         with suppress(OSError):
             (config.store / layout.IDLE_NOTE).unlink()

@@ -47,7 +47,7 @@ class SnapshotResult:
         return not self.troubles
 
     def in_full(self) -> "SnapshotResult":
-        """With all content in its changes, so that it can leave the process."""
+        """The result with all content in its changes, so that it can leave the process."""
         return replace(self, changes=list(map(self.filled, self.changes)), filled=_as_it_is)
 
     def to_json(self) -> Json:
@@ -55,7 +55,7 @@ class SnapshotResult:
         return data | {"changes": list(data["changes"])}
 
     def to_lazy_json(self) -> Json:
-        """For `jsontext.pieces`."""
+        """Its JSON with lists as iterators, for `jsontext.pieces`."""
         return {
             "outcome": self.outcome,
             "snapshot": self.snapshot,

@@ -32,7 +32,7 @@ def begin(
     folder: Path | None = None,
     owner: tuple[int, str] | None = None,
 ) -> Task:
-    """A task that was begun in the same folder and never ended is closed as interrupted."""
+    """Opens a task. A task that was begun in the same folder and never ended is closed as interrupted."""
     if not text.strip():
         raise UsageError("the task has no text", 'Say what it is: --task "fix the rounding"')
     opening = Opening(text, "manual", folder or Path.cwd(), list(scope), list(evidence), owner=owner)
@@ -138,7 +138,7 @@ def _job(command: Sequence[str], text: str | None) -> Opening:
 def _announce(task: Task, command: Sequence[str], checked: str | None = None) -> Call:
     """Written before it runs, so that a kill leaves it in the record with no outcome."""
     call = Call(id=_fresh_name(), command=shlex.join(command), checked=checked)
-    task.spool.append("before", call=call.redacted(task.tasks.redactor()).told())
+    task.spool.append("before", call=call.redacted(task.tasks.redactor()).to_json())
     return call
 
 
@@ -147,7 +147,7 @@ def _report(task: Task, call: Call, ending: Ending) -> None:
     call = call._replace(
         status=ending.status, exit_code=exit_code, duration=ending.duration, tail=ending.tail
     )
-    task.spool.append("after", call=call.redacted(task.tasks.redactor()).told())
+    task.spool.append("after", call=call.redacted(task.tasks.redactor()).to_json())
 
 
 @contextmanager

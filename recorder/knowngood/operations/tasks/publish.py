@@ -78,7 +78,7 @@ def publish(
         turns = turns_in([*split_at_cuts(task.events())[-1], {"event": "snapshot", "number": number}])
         task.spool.append("snapshot", number=number, changes=_runtime_changes(store, turns))
         if cut:
-            task.cut(number)
+            task.split_at_commit(number)
         if after_snapshot:
             after_snapshot()
         checkpoint = _commit(store, task)

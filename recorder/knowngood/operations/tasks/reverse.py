@@ -22,7 +22,7 @@ class FileState(NamedTuple):
 
 
 def reverse(edit: FileEdit, now: FileState | None, copies: Copies, key: bytes) -> FileState | None:
-    """None stands for no file."""
+    """What a file holds once the edit is taken back. None stands for no file."""
     digest = now.digest if now else None
     if digest == edit.before:
         return now and now._replace(bits=_bits(edit, now, now.content))

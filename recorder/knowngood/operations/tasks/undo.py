@@ -40,7 +40,7 @@ class Undo:
 
     @property
     def steps(self) -> list[FileStep]:
-        """Without the folders that only come or go along with their files."""
+        """The steps to show, without the folders that only come or go along with their files."""
         paths = [step.path.rstrip("/") for step in self.files.steps if step.write]
         parents = {str(parent) for path in paths for parent in Path(path).parents}
         return [
@@ -77,7 +77,10 @@ class Undo:
 
 
 def plan_undo(config: Config, catalog: Catalog, task: Checkpoint) -> Undo:
-    """Of a task that was undone before, only what could not be taken back then is tried again."""
+    """Plans the undo of a task.
+
+    Of a task that was undone before, only what could not be taken back then is tried again.
+    """
 
     def is_due(path: str) -> bool:
         return task.undone is None or path in task.not_undone
@@ -107,7 +110,7 @@ def plan_undo(config: Config, catalog: Catalog, task: Checkpoint) -> Undo:
 
 
 def apply_undo(config: Config, plan: Undo) -> Undo:
-    """If it is killed, the next plan passes over what is back as it was."""
+    """Carries out the plan. If it is killed, the next plan passes over what is back as it was."""
     files, displaced = apply_files(plan.files, Tasks(config.store))
     result = replace(plan, files=files, displaced=displaced, applied=True)
     if plan.request and plan.runtime.has_work:

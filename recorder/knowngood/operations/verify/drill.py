@@ -8,8 +8,8 @@ from contextlib import closing
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from knowngood.capture.compare.content_of import table_lines
 from knowngood.capture.compare.pair import recorded_text
+from knowngood.capture.recorded import table_lines
 from knowngood.formats import encoding, formats
 from knowngood.formats.sqlite.cells import Row, as_text
 from knowngood.formats.sqlite.rows import exact_rows

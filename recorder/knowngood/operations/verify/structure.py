@@ -27,7 +27,7 @@ from knowngood_mirror.tags import Tag
 _ALWAYS_THERE = (tree.IDENTITY, tree.SNAPSHOT, tree.MANIFEST, tree.SOURCES, tree.CHANGES, tree.HANDOFF)
 _SET_AGAIN = "The list in the history is the truth. Set the tags from it: knowngood mirror sync"
 _DELIVER_AGAIN = (
-    "Run `knowngood mirror sync`. If that does not mend it, move the mirror away and run it again."
+    "Run `knowngood mirror sync`. If that does not fix it, move the mirror away and run it again."
 )
 
 

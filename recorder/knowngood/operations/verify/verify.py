@@ -138,7 +138,7 @@ class _Audit:
         if number is None:
             self.outcomes([Problem("drill", "there is no known-good point", "Mark one: knowngood good")])
         elif any(finding.check == "records" for finding in self.verdict.findings):
-            self.outcomes([Problem("drill", "it needs valid records", "Mend those first.")])
+            self.outcomes([Problem("drill", "it needs valid records", "Fix those first.")])
         else:
             state = tree.read_state(self._repository, self._fullest[number])
             self.verdict.drill, findings = drill(state, self._repository, number)

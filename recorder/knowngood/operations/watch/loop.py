@@ -13,9 +13,9 @@ from knowngood.config.model import Config
 from knowngood.model.errors import KnowngoodError, explain
 from knowngood.model.records import Record
 from knowngood.operations.alerts.outbox import has_unsent, send_notifications
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.result import SnapshotResult
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.operations.watch.events import FileEvents, Touch
 from knowngood.operations.watch.pace import Pace
 from knowngood.operations.watch.timers import CATCH_UP, POLL, Tick, Timers

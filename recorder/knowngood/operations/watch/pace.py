@@ -41,7 +41,10 @@ class Pace:
             self._news[path] = (self._news.get(path, (now, now))[0], now)
 
     def removed(self, path: str, now: float) -> None:
-        """A path that came and went between two runs is a draft or a lock, and no reason to hurry."""
+        """Notes that a path is gone.
+
+        A path that came and went between two runs is a draft or a lock, and no reason to hurry.
+        """
         if self._news.pop(path, None) is None:
             self.written(path, now)
 

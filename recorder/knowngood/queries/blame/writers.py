@@ -34,8 +34,9 @@ class Writers:
         self._reader = reader
 
     def of(self, snapshot: Snapshot | None, change: Change) -> Writer | None:
-        """Who made the change, or None unless exactly one writer can have. No snapshot means not recorded
-        yet.
+        """Who made the change, or None unless exactly one writer can have.
+
+        No snapshot means not recorded yet.
         """
         if change.aspect == "first":
             return None

@@ -275,8 +275,9 @@ def quote(value: Value, width: int = 100) -> str:
 
 
 def word(value: object) -> str:
-    """A number, a time or a fixed term without quotes. Anything else is quoted, as a mirror is
-    not trusted.
+    """A number, a time or a fixed term without quotes.
+
+    Anything else is quoted, as a mirror is not trusted.
     """
     text = str(value)
     return text if _ONE_WORD.fullmatch(text) else quote(text, 30)

@@ -171,8 +171,9 @@ def learn_rhythms(config: Config, store: Store, pending: Pending, trigger: str) 
 
 
 def forget_rhythms(store: Store, path: str, key: tuple[str, ...]) -> list[str]:
-    """Forgets the rhythms at or below an address, so that they are learned afresh. Returns their
-    addresses.
+    """Forgets the rhythms at or below an address, so that they are learned afresh.
+
+    Returns their addresses.
     """
     found = [
         each for each in _rhythms(store) if is_within(each.path, path) and overlap(key, parse_key(each.key))

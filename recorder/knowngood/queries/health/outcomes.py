@@ -38,8 +38,9 @@ def output_file(store: Store) -> Path:
 
 
 def flips(config: Config, history: History, outcomes: Iterable[CheckOutcome]) -> list[Change]:
-    """A change for each check whose outcome differs from its last. One that passes from the start
-    has none.
+    """A change for each check whose outcome differs from its last.
+
+    One that passes from the start has none.
     """
     recorded = {name: change.new for name, change in _last_flips(history).items()}
     return [

@@ -4,11 +4,10 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import groupby
 
-from knowngood.capture.compare.content_of import parsed, with_text
 from knowngood.capture.compare.merge import with_value
 from knowngood.capture.compare.merge_text import text_with_value
 from knowngood.capture.compare.pair import recorded_text
-from knowngood.model.address import NOW_RECORDED
+from knowngood.capture.recorded import parsed, with_text
 from knowngood.model.decision import Decision
 from knowngood.model.records import Change
 from knowngood.model.state import State, format_of, split_path
@@ -19,6 +18,7 @@ from knowngood.queries.review.partial import taken_back, with_entry_of
 from knowngood.store.marks import last_approved
 from knowngood_filters.identity import ABSENT, descend, embedded
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.reasons import is_now_recorded
 
 
 def review_baseline(reader: Reader) -> Revision:
@@ -59,7 +59,7 @@ def with_late_arrivals(reader: Reader, start: Revision, paths: Iterable[str], un
         start = _with_source(reader, start, split_path(path)[0], until)
         if path not in start.accepted:
             history = reader.history.index.changes(start.number, until, path)
-            if first := next((each for each in history if each[1].why == NOW_RECORDED), None):
+            if first := next((each for each in history if is_now_recorded(each[1])), None):
                 start = _with_paths(reader, start, [first[1]], first[0])
     return start
 

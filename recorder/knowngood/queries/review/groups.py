@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, TypeVar
 
 from knowngood.model import words
-from knowngood.model.address import NOW_RECORDED, Address
+from knowngood.model.address import Address
 from knowngood.model.jsontext import Json
 from knowngood.model.records import ID_LENGTH, Change, riskiest_first
 from knowngood.model.state import split_path
 from knowngood.model.system.files import way_to
 from knowngood_filters.model import RISKS, Risk
 from knowngood_filters.pointer import parse_key
+from knowngood_filters.reasons import NOW_RECORDED, is_now_recorded
 
 GroupKind = Literal["skill", "plugin", "job", "section", "file", "memory", "work", "baseline"]
 
@@ -69,7 +70,7 @@ def joint_id(ids: Iterable[str]) -> str:
 
 
 def grouped(changes: Iterable[Change]) -> list[Group]:
-    """Riskiest first. What is riskier than the rest of its group stands apart from it."""
+    """The changes in groups, riskiest first. What is riskier than the rest of its group stands apart."""
     families = _by(changes, lambda change: ((unit := _unit(change)).kind, unit.family))
     groups = [group for family in families.values() for group in _folded(family)]
     return sorted(groups, key=lambda group: (-RISKS.index(group.risk), group.kind in ("work", "baseline")))
@@ -152,7 +153,7 @@ def _family(folder: str) -> str:
 
 def first_words(change: Change) -> str:
     """How a file came to be recorded for the first time."""
-    return NOW_RECORDED if change.why == NOW_RECORDED else "first recorded"
+    return NOW_RECORDED if is_now_recorded(change) else "first recorded"
 
 
 def _by(changes: Iterable[Change], name: Callable[[Change], _Key]) -> dict[_Key, list[Change]]:

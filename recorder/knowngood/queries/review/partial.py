@@ -4,11 +4,11 @@ import json
 from collections.abc import Sequence
 from dataclasses import replace
 
-from knowngood.capture.compare.content_of import parsed, table_lines, with_parts, with_text
 from knowngood.capture.compare.databases import SCHEMA_TABLE
 from knowngood.capture.compare.merge import Merge
 from knowngood.capture.compare.merge_text import TextLines, ended, text_with_value, with_live_lines
 from knowngood.capture.compare.pair import recorded_text
+from knowngood.capture.recorded import parsed, table_lines, with_parts, with_text
 from knowngood.formats.sqlite.rows import named_lines
 from knowngood.model import jsontext
 from knowngood.model.errors import KnowngoodError

@@ -130,8 +130,9 @@ def _likeness(top: Path, facts: worktree.CommitFacts, made: CodeCommit, checkpoi
 
 
 def _open_parts(tasks: Tasks, keep_seconds: float) -> Iterator[Details]:
-    """The checkpoints of open tasks. A killed task is settled when first noticed, with its files
-    as they are.
+    """The checkpoints of open tasks.
+
+    A killed task is settled when first noticed, with its files as they are.
     """
     for task in open_tasks(tasks):
         with suppress(OSError), task.spool.locked(wait=False) as ours:

@@ -38,9 +38,9 @@ def test_the_documented_profile_works_however_it_is_saved(tmp_path, policies, en
 @pytest.mark.parametrize(
     ("content", "said"),
     [
-        (None, ["cannot read"]),
+        (None, ["does not exist"]),
         (bytes(range(256)), ["neither UTF-8 nor UTF-16"]),
-        ("a = hunter2", ["not valid TOML at line 1"]),
+        ("a = hunter2", ["not valid TOML (at line 1"]),
         ('rule = 1\nrules = [{match = "a", policy = "trak"}]', ['"rules"?', '"track"?', "why: is missing"]),
     ],
 )

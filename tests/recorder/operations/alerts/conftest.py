@@ -6,9 +6,9 @@ import pytest
 
 from knowngood.capture.pending import find_pending
 from knowngood.config.load import load_config
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.due import next_due
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.queries.health.alerts import current_alerts
 from knowngood.store.journal import Run
 from knowngood.store.store import reading, writing

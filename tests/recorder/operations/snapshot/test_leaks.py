@@ -10,8 +10,8 @@ import pytest
 from in_process import answer, ask, record
 from knowngood.capture import observe
 from knowngood.config.load import load_config
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.take_snapshot import take_snapshot
 from support import every_byte, git, sql, write
 
 SECRET = "wq83Lk2vRz9Tn4Xc"

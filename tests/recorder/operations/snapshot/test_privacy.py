@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from knowngood.config.load import load_config
 from knowngood.model import limits
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.take_snapshot import take_snapshot
 from support import Home, every_byte, git, sql, write
 
 PASSWORD = "quietharbourlamp"

@@ -7,8 +7,8 @@ import sys
 import pytest
 
 from knowngood.config.load import load_config
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.take_snapshot import take_snapshot
 from sessions import Claude, checkpoints, make_repository, outcomes
 from support import git
 

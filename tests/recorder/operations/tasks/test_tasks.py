@@ -6,8 +6,8 @@ from knowngood.capture.tasks.compact import program, recorded_checkpoints
 from knowngood.config.load import load_config
 from knowngood.model.checkpoint import Claims
 from knowngood.model.errors import UsageError
-from knowngood.operations.record import take_snapshot
 from knowngood.operations.snapshot.commit import Cause
+from knowngood.operations.take_snapshot import take_snapshot
 from knowngood.operations.tasks import manual
 from knowngood.queries.reader import open_reader
 from knowngood.queries.tasks.catalog import Catalog

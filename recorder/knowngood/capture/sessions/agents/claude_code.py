@@ -25,7 +25,7 @@ def from_hook(stage: str, payload: Json, call: Call) -> Call | None:
     else:
         outcome = _failure(text(payload.get("error")), interrupted=bool(payload.get("is_interrupt")))
     milliseconds = number(payload.get("duration_ms"))
-    return call.then(outcome)._replace(duration=milliseconds and milliseconds / 1000)
+    return call.updated_by(outcome)._replace(duration=milliseconds and milliseconds / 1000)
 
 
 def from_transcript(line: Json, agent: Agent, folder: str) -> Iterator[Call]:

@@ -28,7 +28,7 @@ def from_transcript(line: Json, agent: Agent, folder: str) -> Iterator[Call]:
     item = table(event.get("item")) if event.get("type") == "item_completed" else {}
     call = Call(id=text(item.get("id")), status=_STATUSES.get(text(item.get("status")), "unknown"))
     if item.get("type") == "CommandExecution":
-        yield call.then(_command(item, call.status))
+        yield call.updated_by(_command(item, call.status))
     elif item.get("type") == "FileChange":
         paths = [real_path(folder, path) for path in table(item.get("changes"))]
         yield call._replace(tool="apply_patch", paths=paths or None)

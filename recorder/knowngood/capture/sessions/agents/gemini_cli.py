@@ -27,7 +27,7 @@ def from_hook(stage: str, payload: Json, call: Call) -> Call | None:
         return call
     response = table(payload.get("tool_response"))
     error = text(response.get("error")) or text(table(response.get("error")).get("message"))
-    return call.then(_outcome(call, content(response.get("llmContent")), error))
+    return call.updated_by(_outcome(call, content(response.get("llmContent")), error))
 
 
 def from_transcript(line: Json, agent: Agent, folder: str) -> Iterator[Call]:
@@ -43,7 +43,7 @@ def from_transcript(line: Json, agent: Agent, folder: str) -> Iterator[Call]:
             yield call._replace(status="denied", by="user") if "denied" in error.lower() else call
         elif told.get("status") in ("success", "error"):
             failed = told["status"] == "error"
-            yield call.then(_outcome(call, output, (error.strip() or "error") if failed else ""))
+            yield call.updated_by(_outcome(call, output, (error.strip() or "error") if failed else ""))
         else:
             yield call
 

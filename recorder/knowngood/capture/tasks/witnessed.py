@@ -43,7 +43,7 @@ def work_by_part(events: list[Event]) -> list[Work]:
         if found:
             # Of the outcome the transcript knows best, and of the rest the hook.
             outcome = Call(status=call.status, exit_code=call.exit_code, tail=call.tail, by=call.by)
-            found.call = call.then(found.call).then(outcome)
+            found.call = call.updated_by(found.call).updated_by(outcome)
             part, position = found.part, order[id(found)]
         elif is_ours and call.tool:
             live.append(Witnessed(call, part, 0))
@@ -70,7 +70,7 @@ def witnessed_calls(events: list[Event]) -> list[Witnessed]:
         if found is None:
             calls.append(found := Witnessed(call, part, event["time"] if stage == "before" else 0))
             by_id[call.id] = found
-        found.call = found.call.then(call)
+        found.call = found.call.updated_by(call)
         if stage == "after":
             found.finished = True
             # The wait for a person's answer is not the command's time.
@@ -104,7 +104,7 @@ def _transcript(
             call = Call(**event["call"])
             if call.id in calls:
                 earlier, led_by, is_ours = calls[call.id]
-                calls[call.id] = (earlier.then(call), led_by, is_ours)
+                calls[call.id] = (earlier.updated_by(call), led_by, is_ours)
             else:
                 calls[call.id] = (call, leading, event["ours"])
                 leading = []

@@ -16,7 +16,10 @@ from knowngood.store.store import alone, writing
 def take_snapshot(
     config: Config, cause: Cause, progress: Progress | None = None, *, recheck_mirrors: bool = True
 ) -> SnapshotResult:
-    """Without `recheck_mirrors`, a run that commits nothing visits no mirror and retries nothing."""
+    """Takes a snapshot, runs the checks that are due, and sends notifications.
+
+    Without `recheck_mirrors`, a run that commits nothing visits no mirror and retries nothing.
+    """
     with writing(config) as store:
         if store.tasks.exists():
             from knowngood.operations.tasks.publish import close_killed_tasks
