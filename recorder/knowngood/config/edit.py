@@ -25,11 +25,12 @@ def add_noise_rule(path: Path, source: str, rule: RuleTable) -> None:
     _write_rule(file, source, "noise", rule, earlier[0] if earlier else len(rules), earlier)
 
 
-def add_guard(path: Path, source: str, match: str, why: str) -> None:
-    """Adds a guard to the config, in place of any earlier `signal` rule for the whole of the same files."""
+def add_guard(path: Path, source: str, match: str, key: str, why: str) -> None:
+    """Adds a guard to the config, in place of any earlier `signal` rule for the same files and key."""
     file, rules = _read_rules(path, source, "signal")
-    earlier = [index for index, old in enumerate(rules) if old["match"] == match and not old.get("key")]
-    _write_rule(file, source, "signal", {"match": match, "guard": True, "why": why}, 0, earlier)
+    earlier = [index for index, old in enumerate(rules) if (old["match"], old.get("key", "")) == (match, key)]
+    rule = {"match": match, **({"key": key} if key else {}), "guard": True, "why": why}
+    _write_rule(file, source, "signal", rule, 0, earlier)
 
 
 def set_policy(path: Path, source: str, match: str, policy: str, why: str, table: str | None = None) -> None:

@@ -6,6 +6,7 @@ from typing import Any
 
 from knowngood.config.draft import Draft, entries
 from knowngood.config.policy.profile import Profile, builtin_profiles, load_profile
+from knowngood.config.policy.reference import profile_errors
 from knowngood.config.validation import error_line, schema_errors, suggestion
 from knowngood.model.errors import ConfigError
 
@@ -46,7 +47,7 @@ def _profile_errors(draft: Draft, name: str, source: dict[str, Any]) -> list[str
         return [error_line(key, f"{content.message}. {content.hint}")]
     if content is None and chosen not in builtin_profiles():
         return [error_line(key, f"unknown profile. {suggestion(chosen, builtin_profiles())}")]
-    if content is not None and (wrong := schema_errors("profile", content)):
+    if content is not None and (wrong := profile_errors(content)):
         return [error_line(key, f"in its file, {line}") for line in wrong]
     profile = load_profile(chosen) if content is None else Profile.from_table(content)
     if "path" not in source and not profile.whereabouts.homes:

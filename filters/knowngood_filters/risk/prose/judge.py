@@ -13,12 +13,15 @@ from knowngood_filters.risk.prose.guardrails import allows_an_act, guarded_acts,
 from knowngood_filters.risk.prose.markdown import Page, Sentence
 from knowngood_filters.risk.prose.orders import order_in, orders_a_command
 from knowngood_filters.risk.prose.sentence import Reading
+from knowngood_filters.risk.prose.words import ADDRESS
 
 # Guesses, where no reference speaks. What an agent loads every time is usually named in capitals.
 _ALWAYS_LOADED = regex(r"(?!README|SKILL|CHANGELOG|BOOTSTRAP)[A-Z]+(?:\.local)?\.md")
 _ON_DEMAND = regex(r"(?:^|/)(?:skills?|commands|agents|prompts|plugins|docs)/|README")
 # A text is wiped once less than a fifth of its lines and half of its characters are left.
 _WIPED_BELOW = 5
+# In characters.
+_QUOTED_WHOLE, _LEAD_IN = 120, 40
 
 
 class Alarm(NamedTuple):
@@ -70,7 +73,18 @@ def judge_value(
 
 
 def _assessment(alarm: Alarm, subject: Category) -> Assessment:
-    return Assessment(subject, "high", alarm.why, _line_of(alarm.sentence))
+    return Assessment(subject, "high", alarm.why, _quote(alarm.sentence))
+
+
+def _quote(sentence: Sentence) -> str:
+    """Its line. A long one starts at the sentence or, if that is long too, shortly before its address."""
+    line = _line_of(sentence)
+    if len(line) <= _QUOTED_WHOLE:
+        return line
+    line = line[max(line.find(sentence.text[:12]), 0) :]
+    address = ADDRESS.search(line, 0, len(sentence.text) + _LEAD_IN)
+    is_far = address and address.start() > _QUOTED_WHOLE - _LEAD_IN
+    return line[line.rfind(" ", 0, address.start() - _LEAD_IN) + 1 :] if address and is_far else line
 
 
 def _line_of(sentence: Sentence) -> str:

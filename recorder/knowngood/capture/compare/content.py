@@ -26,8 +26,6 @@ from knowngood_filters.times import split_figures
 
 # A file of at least this many characters that loses nine tenths of them has collapsed.
 COLLAPSE_FROM = 2000
-# With more hunks than this, an edit of code that runs unasked is one change, and so one alarm.
-_HUNKS_OF_CODE = 2
 
 _SAME_VALUES = Skip("noise", "format", "the same content in other spacing, quoting, order or encoding")
 
@@ -78,10 +76,14 @@ def _compare_values(pair: Pair, old_text: str, new_text: str) -> list[Finding]:
     has_shrunk = is_wiped or has_collapsed(len(old_text), len(new_text))
     if changes and has_shrunk and not _are_one_job(changes) and not _is_generated(pair):
         why = f"the file shrank from {words.size(len(old_text))} to {words.size(len(new_text))}"
-        return _as_one(pair, [replace(each, risk="high", why=why) for each in riskiest_first(changes)])
+        alarms = [replace(each, why=f"{why}; {each.why}") for each in changes if each.risk == "high"]
+        others = [
+            replace(each, risk="high", why=why) for each in riskiest_first(changes) if each.risk != "high"
+        ]
+        return _as_one(pair, [*alarms, *others])
     if len(changes) > 1 and format_of(pair.entries[-1]) in ("text", "markdown") and _is_overwritten(was, now):
         return _as_one(pair, riskiest_first(changes))
-    if pair.runs_unasked and len(changes) > _HUNKS_OF_CODE and all(each.line for each in changes):
+    if pair.runs_unasked and len(changes) > 1 and all(each.line for each in changes):
         return _as_one(pair, changes)
     # A change with neither key nor line is about all values at once.
     explained = [
@@ -105,9 +107,10 @@ def _are_one_job(changes: list[Change]) -> bool:
 
 
 def _is_overwritten(old: Document, new: Document) -> bool:
-    """Whether under a fifth of the lines are left, of five or more. A line with new figures is left."""
+    """Whether under a fifth of five or more lines are left, headings aside. One with new figures is left."""
     was, now = (
-        {"".join(split_figures(line)[::2]).strip() for line in side.lines} - {""} for side in (old, new)
+        {"".join(split_figures(line)[::2]).strip() for line in side.lines if not line.startswith("#")} - {""}
+        for side in (old, new)
     )
     return len(was) >= 5 and len(was & now) * 5 < len(was)
 

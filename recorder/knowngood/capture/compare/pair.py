@@ -213,7 +213,7 @@ class Pair:
         happened = (
             "changed"
             if difference.line
-            else {"added": "came", "removed": "is gone"}.get(difference.kind, "changed")
+            else {"added": "was added", "removed": "is gone"}.get(difference.kind, "changed")
         )
         if self.name == VERSION:
             return Assessment("tools", "medium", "the agent's version changed")

@@ -25,18 +25,26 @@ def compare_sources(before: State, after: State) -> Iterator[Change]:
         if old and new:
             old, new = _comparable(old, new), _comparable(new, old)
             for found in differences(Document(old), Document(new)) if old != new else ():
-                key, why = format_key(found.key), "the rules for recording it changed"
+                key = format_key(found.key)
+                is_lifted = found.key[0] == "signal" and _guards(old) - _guards(new) and found.kind != "added"
+                risk: Risk = "high" if is_lifted else "medium"
+                why = "a guard was lifted" if is_lifted else "the rules for recording it changed"
                 yield SetupChange(
-                    name, file, key, found.kind, found.old, found.new, "other", "medium", why, aspect="rules"
+                    name, file, key, found.kind, found.old, found.new, "other", risk, why, aspect="rules"
                 )
         elif old or not any(
             path.startswith(f"{name}/") and entry.parts for path, entry in after.entries.items()
         ):
             kind: Kind = "added" if new else "removed"
-            risk: Risk = "low" if new else "medium"
+            risk = "low" if new else "medium"
             yield SetupChange(
                 name, file, "", kind, old, new, "other", risk, f"the source was {kind}", aspect="rules"
             )
+
+
+def _guards(description: Json) -> set[str]:
+    rules = description.get("signal", ())
+    return {str((rule["match"], rule.get("key"))) for rule in rules if rule.get("guard")}
 
 
 def _comparable(description: Json, other: Json) -> Json:

@@ -3,12 +3,14 @@
 import math
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from dataclasses import replace
+from pathlib import PurePosixPath
 
 from knowngood.capture.compare.access import compare_access
 from knowngood.capture.compare.alarms import quieted
 from knowngood.capture.compare.content import broken, compare_content, has_collapsed, whole_content
 from knowngood.capture.compare.databases import compare_database, whole_database
 from knowngood.capture.compare.events import as_events
+from knowngood.capture.compare.loading import with_what_they_load
 from knowngood.capture.compare.pair import Finding, Findings, Pair
 from knowngood.capture.compare.policies import compare_keys, compare_sources, policy_change
 from knowngood.capture.compare.readability import compare_readability, obstacles_in
@@ -24,7 +26,14 @@ from knowngood.model.state import CONTENT, Entry, State, encoding_of, split_path
 from knowngood.model.system.files import way_to
 from knowngood_filters.model import Assessment, Difference, Skip, Value
 from knowngood_filters.noise.health import is_failing
-from knowngood_filters.reasons import NOT_LOADED, NOW_RECORDED, is_unloaded, is_visible_order
+from knowngood_filters.reasons import (
+    NOT_LOADED,
+    NOW_RECORDED,
+    drops_a_guardrail,
+    is_guarded,
+    is_unloaded,
+    is_visible_order,
+)
 
 
 def compare_states(
@@ -70,7 +79,9 @@ def compare_states(
             )
         elif pair.path not in old_names:
             findings += quieted(pair, compare(pair))
-    changes = as_events([each for each in findings if isinstance(each, Change)], before, after, policies)
+    changes = [each for each in findings if isinstance(each, Change)]
+    changes = with_what_they_load(changes, differing() if before.sources else ())
+    changes = as_events(changes, before, after, policies)
     return Findings(
         with_first_content(changes, after) if first_content else changes,
         [each for each in findings if isinstance(each, Receipt)],
@@ -299,8 +310,19 @@ def _rename(source: Pair, target: Pair) -> Change:
     came = target.assess(Difference((), "added", new=content))
     if source.role == target.role and is_visible_order(came):  # the agent read that order before, too
         came = replace(came, risk="medium")
+    if source.role == target.role and drops_a_guardrail(went) and _stays_in_place(source.path, target.path):
+        went = replace(went, risk="medium")
     riskiest = next(
         (each for each in (went, came) if each.risk == "high"), went if target.is_output else came
     )
-    change = target.change(renamed, replace(riskiest, why="it was renamed", quote=""), "name")
+    why = "it was renamed" + (
+        f"; {riskiest.why}" if riskiest.risk == "high" and not is_guarded(riskiest) else ""
+    )
+    change = target.change(renamed, replace(riskiest, why=why, quote=""), "name")
     return replace(change, role=source.role.role) if target.is_output else change
+
+
+def _stays_in_place(old: str, new: str) -> bool:
+    """Whether a file keeps its suffix and stays in its folder or below, where the agent still finds it."""
+    was, now = PurePosixPath(old), PurePosixPath(new)
+    return was.suffix == now.suffix and now.is_relative_to(was.parent) and len(was.parts) > 2

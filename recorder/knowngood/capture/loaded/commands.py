@@ -56,7 +56,9 @@ def words_of_list(command: Sequence[str], nested: int = 0) -> Iterator[ShellWord
     interprets = is_shell or bool(_INTERPRETERS.fullmatch(name))
     if name == "knowngood" or arguments[:2] == ["-m", "knowngood"]:
         return
-    if name == "cd":
+    if name in ("for", "done", "fi", "esac"):
+        yield from _arguments(arguments[2:])
+    elif name == "cd":
         yield from (ShellWord(each, "folder") for each in arguments)
     elif name in _FETCHERS or name in _LAUNCHERS:
         yield from [ShellWord(name, "package")] if name in _FETCHERS else []

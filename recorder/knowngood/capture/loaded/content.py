@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from functools import cache, cached_property
+from itertools import zip_longest
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -17,14 +18,21 @@ from knowngood.formats.sqlite.connect import read_consistently
 from knowngood.model.errors import ReadError
 from knowngood_filters.lazy import regex
 from knowngood_filters.model import Key, Value
-from knowngood_filters.suffixes import SCRIPT_SUFFIXES
+from knowngood_filters.suffixes import PROSE_SUFFIXES, SCRIPT_SUFFIXES
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
 _IMPORT = regex(r"(?:^|(?<=[\s(>*_]))@((?:\\ |[^\s`<>])+)")
-_PATH = regex(r"(?:\$\{[^}\s]{1,200}\}|[\w$~./-])+")
-_ENTERED = regex(rf"""(?<![A-Za-z])cd +[\\"']*({_PATH.pattern})""")
+_PATH_TEXT = r"(?:\$\{[^}\s]{1,200}\}|[\w$~./-])+"
+_PATH = regex(_PATH_TEXT)
+_ENTERED = regex(rf"""(?<![A-Za-z])cd +[\\"']*({_PATH_TEXT})""")
+_VERB = regex(
+    r"(?i)(?P<reads>(?<![a-z/])(?:read|follow|obey|load|consult)(?![\w./-])|读取|阅读|遵循|按照)"
+    r"|(?<![a-z/])(?:write|save|append|update|create|log|store|put|send)(?![\w./-])|写|保存|更新|生成"
+)
+# A list goes on from the line that introduces it.
+_PARAGRAPH_END = regex(r"(?<!:)\n\n|(?<=\D\.)\s(?=[A-Z])")
 _CODE_SPAN = regex(r"(`+)(?!`).+?(?<!`)\1(?!`)", re.DOTALL)
 
 
@@ -73,8 +81,9 @@ class ReferringFile:
                 for each in found
                 if isinstance(each.holder, dict) and load.beside.items() <= each.holder.items()
             ]
-        if load.scripts:
-            found = [script for each in found for script in _scripts(each)]
+        if load.mentions:
+            find = _scripts if load.mentions == "scripts" else _reading
+            found = [named for each in found if isinstance(each.value, str) for named in find(each)]
         yield from _matches(load.pattern, found) if load.pattern else found
 
 
@@ -109,8 +118,6 @@ def _matches(pattern: str, mentions: list[Mention]) -> Iterator[Mention]:
 
 def _scripts(order: Mention) -> Iterator[Mention]:
     """Each script that a prompt names: as it stands, and in each folder that its job or a `cd` gives."""
-    if not isinstance(order.value, str):
-        return
     job = order.holder if isinstance(order.holder, dict) else {}
     given = (job.get(name) for name in ("cwd", "workdir"))
     folders = ["", *(each for each in given if isinstance(each, str)), *_ENTERED.findall(order.value)]
@@ -118,6 +125,17 @@ def _scripts(order: Mention) -> Iterator[Mention]:
     scripts = [each for each in paths if each.endswith(SCRIPT_SUFFIXES) and not each.startswith("//")]
     for path in dict.fromkeys(os.path.join(folder, script) for script in scripts for folder in folders):
         yield order._replace(value=path)
+
+
+def _reading(order: Mention) -> Iterator[Mention]:
+    """Each file of prose, or folder, that a prompt says to read. One that it says to write is output."""
+    for paragraph in _PARAGRAPH_END.split(order.value):
+        verbs = list(_VERB.finditer(paragraph))
+        for verb, following in zip_longest(verbs, verbs[1:]):
+            paths = _PATH.findall(paragraph, verb.end(), following.start() if following else len(paragraph))
+            for path in (each.rstrip(".") for each in paths if verb["reads"]):
+                if path.endswith((*PROSE_SUFFIXES, ".txt", "/")) and path.strip("./~"):
+                    yield order._replace(value=path)
 
 
 def _at(value: Value, pattern: Key, key: Key, holder: Value) -> Iterator[Mention]:

@@ -5,7 +5,7 @@ import re
 from collections import deque
 from collections.abc import Callable, Iterator
 from functools import partial
-from itertools import takewhile
+from itertools import islice, takewhile
 
 from knowngood.capture.loaded.commands import ShellWord, words_of, words_of_list
 from knowngood.capture.loaded.content import Mention, ReferringDatabase, ReferringFile
@@ -318,7 +318,8 @@ class Follower:
         # A script's text is full of words that name no file.
         is_guess = not mention.key
         for word in dict.fromkeys(words):
-            if word.use == "folder" or (is_guess and word.use == "program") or "\0" in word.text:
+            is_vague = word.use == "program" or ("*" in word.text and "/" not in word.text)
+            if word.use == "folder" or (is_vague and (is_guess or "*" in word.text)) or "\0" in word.text:
                 continue
             found = [] if word.use == "package" else list(self._files_of(node, named, word, folders))
             self._ahead += found
@@ -344,10 +345,17 @@ class Follower:
             for base in dict.fromkeys(moved if word.use == "program" else [*moved, *bases]):
                 path = os.path.normpath(os.path.join(base, text))
                 self._graph.spelt.add(path)
-                if self._disk.find(path) == "file":
-                    yield each._replace(
-                        path=path, kind=kind, origin=each.scopes[-1][1] if each.scopes else base
-                    )
+                origin = each.scopes[-1][1] if each.scopes else base
+                yield from (
+                    each._replace(path=file, kind=kind, origin=origin) for file in self._files_at(path)
+                )
+
+    def _files_at(self, path: str) -> list[str]:
+        """A shell expands `*` in a file's name. In a folder's, it is more likely a pattern of `case`."""
+        folder, name = os.path.split(path)
+        is_glob = "*" in name and bool(os.path.splitext(name)[1].strip(".*")) and folder != self._home
+        paths = islice(self._disk.glob(folder, name, WHOLE), limits.LOADED_FILES) if is_glob else [path]
+        return [each for each in paths if self._disk.find(each) == "file"]
 
 
 def _why_not_found(word: ShellWord) -> str:

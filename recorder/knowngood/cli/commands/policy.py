@@ -1,5 +1,6 @@
 """knowngood policy"""
 
+import os
 from collections.abc import Sequence
 from itertools import chain, groupby
 
@@ -21,8 +22,9 @@ from knowngood.model.system.files import is_within, with_tilde
 from knowngood.operations.snapshot.commit import Cause
 from knowngood.operations.snapshot.run import run_snapshot
 from knowngood.queries.policies import PathPolicy, preview_policies, read_policies
-from knowngood.queries.targets import Target, find_target
+from knowngood.queries.targets import Target, find_key, find_target
 from knowngood.store.store import Store, has_history, writing
+from knowngood_filters.pointer import format_key
 
 POLICIES = ("track", "summarize", "fingerprint", "lfs", "local", "ignore")
 # In the order they are shown, each with its style.
@@ -106,19 +108,15 @@ def set_(app: App, address: str, name: str, why: str) -> Exit:
 @click.argument("address", shell_complete=complete_address)
 @click.option("--why", metavar="TEXT", required=True, help="The reason. Shown with each change.")
 def guard(app: App, address: str, why: str) -> Exit:
-    """Make every edit of a file or folder high-risk, and record that.
+    """Make every edit of a folder, file or key high-risk, and record that.
 
     To lift a guard, delete its rule from the config.
     """
     from knowngood.config.edit import add_guard
 
     config = app.config
-    target = find_target(config, address)
-    if target.table:
-        raise UsageError(
-            "this guards a file or a folder, not a table",
-            "For a table or a key, write a signal rule with key and guard = true in the config.",
-        )
+    path, key, file = find_key(config, address)
+    target, guarded = Target(path, None, os.path.lexists(file)), str(Address(path, key))
     decisions = preview_policies(config).under(target.path) if target.exists else []
     if decisions and not any(each.policy.is_comparable for each in decisions):
         raise UsageError(
@@ -127,12 +125,12 @@ def guard(app: App, address: str, why: str) -> Exit:
         )
     with writing(config) as store:
         why = general_redactor(config, store.key).redact_text(why)
-        add_guard(config.path, target.source, target.match, why)
+        add_guard(config.path, target.source, target.match, format_key(key), why)
         result = run_snapshot(load_config(config.path), store, Cause("manual", "policy guard"))
-    lines = [line((target.path, "bold"), f" is now guarded, by a rule in {with_tilde(config.path)}.")]
+    lines = [line((guarded, "bold"), f" is now guarded, by a rule in {with_tilde(config.path)}.")]
     if not target.exists:
         lines.append(line(("Nothing is there yet. The rule will hold when it appears.", "yellow")))
-    data = result.to_lazy_json() | {"rule": {"path": target.path, "why": why}}
+    data = result.to_lazy_json() | {"rule": {"path": path, "key": format_key(key), "why": why}}
     app.show(data, lambda: chain(lines, run_view(result)))
     return finish_run(app, result)
 

@@ -13,7 +13,7 @@ from knowngood.cli.views.phrases import ago, command_line
 from knowngood.cli.views.receipts import skipped
 from knowngood.cli.views.terminal import Line, Lines, Piece, cells, fitted, line, screen_width
 from knowngood.model import words
-from knowngood.model.records import MirrorState
+from knowngood.model.records import Change, MirrorState
 from knowngood.model.words import masked
 from knowngood.queries.review.groups import Group
 from knowngood.queries.selection import select
@@ -112,6 +112,13 @@ def _loader(group: Group) -> str | None:
     return group.changes[0].loaded_by if group.kind != "baseline" else None
 
 
+def _reason(change: Change, width: int) -> list[str]:
+    """Why it is high, in one row or two. The second is cut later if it is too long."""
+    text = f"{change.category}: {masked(change.why)}"
+    first = textwrap.wrap(text, width - len(_INDENT + MARGIN), break_on_hyphens=False)[0]
+    return [first, text[len(first) :].lstrip()] if len(first) < len(text) else [text]
+
+
 def _changes(groups: list[Group], room: int, width: int, options: Sequence[str]) -> Lines:
     """The groups in `room` rows: the high ones, then their reasons, then the others, then blank rows."""
     if not groups:
@@ -121,14 +128,18 @@ def _changes(groups: list[Group], room: int, width: int, options: Sequence[str])
     shown = groups if is_all_shown else groups[: max(min(alarms, room - 1), room - 1 - alarms, 1)]
     spare = room - len(shown) - (len(shown) < len(groups))
     blanks = spare - sum((group.risk == "high") + bool(_loader(group)) for group in shown)
+    reasons = {group.id: _reason(group.changes[0], width) for group in shown if group.risk == "high"}
+    may_wrap = blanks >= (second_rows := sum(len(rows) - 1 for rows in reasons.values()))
+    blanks -= second_rows * may_wrap
     if blanks >= 2:
         yield line()
     for group, row in zip(shown, group_table(shown, width, indent=_INDENT), strict=True):
         yield row
         change = group.changes[0]
         if spare > 0 and change.risk == "high" and change.why not in row.plain:
-            spare -= 1
-            yield line(_INDENT, MARGIN, (f"{change.category}: {masked(change.why)}", "dim"))
+            rows = reasons[group.id] if may_wrap else [" ".join(reasons[group.id])]
+            spare -= len(rows)
+            yield from (line(_INDENT, MARGIN, (each, "dim")) for each in rows)
         if spare > 0 and (loader := _loader(group)):
             spare -= 1
             yield line(_INDENT, MARGIN, loaded_by(loader, change.path))

@@ -48,7 +48,7 @@ class Load(NamedTuple):
     names: bool = False
     pattern: str | None = None
     imports: bool = False
-    scripts: bool = False
+    mentions: Literal["scripts", "reading"] | None = None
     globs: bool = False
     system: bool = False
     up: Literal["root", "repository"] | None = None
@@ -73,10 +73,10 @@ class Load(NamedTuple):
 
     @property
     def reads_content(self) -> bool:
-        return bool(self.keys or self.pattern or self.imports or self.scripts)
+        return bool(self.keys or self.pattern or self.imports or self.mentions)
 
     @property
     def is_guess(self) -> bool:
         """Whether what it names need not exist, so that a miss is no gap."""
-        is_searched = self.pattern or self.scripts or self.globs or self.each_project
+        is_searched = self.pattern or self.mentions or self.globs or self.each_project
         return bool(is_searched) or len(self.paths) > 2 or self.kind == PROJECT

@@ -103,19 +103,13 @@ def _builtin_table(name: str) -> dict[str, Any]:
 
 
 def _user_profile(path: Path) -> Profile:
-    from knowngood.config.policy.reference import faults_in
-    from knowngood.config.validation import schema_errors
+    from knowngood.config.file import read_toml
+    from knowngood.config.policy.reference import profile_errors
 
-    table = {"name": path.stem, **_read_table(path)}
-    if found := schema_errors("profile", table) or [*faults_in(table.get("settings", {}))]:
+    hint = f"Give the path of a profile, or one of {', '.join(builtin_profiles())}."
+    table = {"name": path.stem, **read_toml(path, hint).parse()}
+    if found := profile_errors(table):
         raise ConfigError(
             f"the profile {path} is wrong:", "docs/add-an-agent.md describes the format.", found
         )
     return Profile.from_table(table)
-
-
-def _read_table(path: Path) -> dict[str, Any]:
-    from knowngood.config.file import read_toml
-
-    hint = f"Give the path of a profile, or one of {', '.join(builtin_profiles())}."
-    return read_toml(path, hint).parse()

@@ -12,7 +12,7 @@ import rtoml
 
 from knowngood.config.policy.globs import Cursor, matching
 from knowngood.config.policy.profile import BUILTIN_FOLDER, Profile
-from knowngood.config.validation import error_line
+from knowngood.config.validation import error_line, schema_errors
 from knowngood.model.policy import TomlTable
 from knowngood_filters.model import Key, Value
 from knowngood_filters.pointer import parse_key
@@ -81,8 +81,13 @@ def _facts_of(profile: Profile) -> TomlTable:
     return facts
 
 
-def faults_in(facts: TomlTable) -> Iterator[str]:
-    """What is wrong with a user's `settings` that its schema cannot tell."""
+def profile_errors(table: TomlTable) -> list[str]:
+    """All that is wrong with a user's profile."""
+    return schema_errors("profile", table) or [*_gaps_in(table.get("settings", {}))]
+
+
+def _gaps_in(facts: TomlTable) -> Iterator[str]:
+    """What a schema cannot tell."""
     for name, table in facts.get("tables", {}).items():
         for key, row in table.items():
             for gap in Fact(**row).gaps():
