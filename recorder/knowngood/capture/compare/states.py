@@ -58,13 +58,15 @@ def compare_states(
     most = math.inf if itemized else limits.DIFFERENCES
     in_order = sorted(set(paths))
 
+    def pair_at(path: str) -> Pair:
+        return Pair(
+            path, before, after, policies.get(split_path(path)[0]), (never_skip or {}).get(path, ()), most
+        )
+
     def differing() -> Iterator[Pair]:
         """Made anew each time, since a first run has one for every file."""
-        for path in in_order:
-            if (source := split_path(path)[0]) in after.sources:
-                pair = Pair(path, before, after, policies.get(source), (never_skip or {}).get(path, ()), most)
-                if pair.old != pair.new:
-                    yield pair
+        pairs = (pair_at(path) for path in in_order if split_path(path)[0] in after.sources)
+        return (pair for pair in pairs if pair.old != pair.new)
 
     findings: list[Finding] = [*compare_keys(before, after), *compare_sources(before, after)]
     renamed = find_renames(differing)
@@ -80,7 +82,7 @@ def compare_states(
         elif pair.path not in old_names:
             findings += quieted(pair, compare(pair))
     changes = [each for each in findings if isinstance(each, Change)]
-    changes = with_what_they_load(changes, differing() if before.sources else ())
+    changes = with_what_they_load(changes, before, pair_at)
     changes = as_events(changes, before, after, policies)
     return Findings(
         with_first_content(changes, after) if first_content else changes,

@@ -82,7 +82,7 @@ class ReferringFile:
                 if isinstance(each.holder, dict) and load.beside.items() <= each.holder.items()
             ]
         if load.mentions:
-            find = _scripts if load.mentions == "scripts" else _reading
+            find = {"scripts": _scripts, "entered": _entered, "reading": _reading}[load.mentions]
             found = [named for each in found if isinstance(each.value, str) for named in find(each)]
         yield from _matches(load.pattern, found) if load.pattern else found
 
@@ -117,14 +117,18 @@ def _matches(pattern: str, mentions: list[Mention]) -> Iterator[Mention]:
 
 
 def _scripts(order: Mention) -> Iterator[Mention]:
-    """Each script that a prompt names: as it stands, and in each folder that its job or a `cd` gives."""
+    """Each script that a prompt names."""
+    for path in dict.fromkeys(each.rstrip(".") for each in _PATH.findall(order.value)):
+        if path.endswith(SCRIPT_SUFFIXES) and not path.startswith("//"):
+            yield order._replace(value=path)
+
+
+def _entered(order: Mention) -> Iterator[Mention]:
+    """Each script that a prompt names, in each folder that its job or a `cd` enters."""
     job = order.holder if isinstance(order.holder, dict) else {}
     given = (job.get(name) for name in ("cwd", "workdir"))
-    folders = ["", *(each for each in given if isinstance(each, str)), *_ENTERED.findall(order.value)]
-    paths = (each.rstrip(".") for each in _PATH.findall(order.value))
-    scripts = [each for each in paths if each.endswith(SCRIPT_SUFFIXES) and not each.startswith("//")]
-    for path in dict.fromkeys(os.path.join(folder, script) for script in scripts for folder in folders):
-        yield order._replace(value=path)
+    for folder in (*(each for each in given if isinstance(each, str)), *_ENTERED.findall(order.value)):
+        yield from (each._replace(value=os.path.join(folder, each.value)) for each in _scripts(order))
 
 
 def _reading(order: Mention) -> Iterator[Mention]:

@@ -48,7 +48,7 @@ class Load(NamedTuple):
     names: bool = False
     pattern: str | None = None
     imports: bool = False
-    mentions: Literal["scripts", "reading"] | None = None
+    mentions: Literal["scripts", "entered", "reading"] | None = None
     globs: bool = False
     system: bool = False
     up: Literal["root", "repository"] | None = None
