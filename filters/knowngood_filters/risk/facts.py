@@ -1,8 +1,8 @@
 """What an agent's own reference says of its settings."""
 
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from fnmatch import translate
 from functools import cache
 from typing import Literal, NamedTuple
@@ -32,6 +32,9 @@ class Fact:
     why: str = ""
     opened: str = ""
     removed: str = ""
+    open_when: Mapping[str, str] = field(default_factory=dict)
+    stricter: str = ""
+    bundles: Mapping[str, str] = field(default_factory=dict)
 
     def gaps(self) -> list[str]:
         """The fields that a setting of its kind needs, and that it lacks."""

@@ -1,14 +1,14 @@
 """Judges an edit by what the agent's reference says of the setting, comparing the values in force."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from knowngood_filters.identity import ABSENT, descend, embedded, leaves
 from knowngood_filters.lazy import regex
 from knowngood_filters.model import Assessment, Difference, Value
 from knowngood_filters.risk.edits import Edit
-from knowngood_filters.risk.entries import entries_in, gains
+from knowngood_filters.risk.entries import entries_in, gained, gains, holds
 from knowngood_filters.risk.facts import OPENNESS, Fact, Reference, Setting
 
 _SPELLINGS = {"on": "true", "yes": "true", "1": "true", "off": "false", "no": "false", "0": "false"}
@@ -63,13 +63,23 @@ def judge_setting(edit: Edit, found: list[Match], reference: Reference) -> Asses
     match, fact = found[0], found[0].setting.fact
     if _is_same_place(edit, fact, reference.home):
         return _changed(fact)
-    for member in found:
-        if member.depth <= match.depth and (assessment := _judge_member(member)):
+    members = [each for each in found if each.depth <= match.depth and _is_member(each)]
+    members.sort(key=lambda each: each.depth)
+    for member in members:
+        if assessment := _judge_member(edit, member):
             return assessment
+    if not members or (entry := members[-1]).setting.fact.looser != "present":
+        return _judge_own_value(edit, match, reference.layered)
+    judged = _judge_own_value(edit, _under_wildcard(edit, match, entry), reference.layered)
+    return _changed(fact) if judged == _same(fact) and None in (entry.old, entry.new) else judged
+
+
+def _judge_own_value(edit: Edit, match: Match, layered: bool) -> Assessment | None:
+    fact = match.setting.fact
     if isinstance(fact.looser, bool | list):
-        return _judge_mode(edit, match, reference.layered)
+        return _judge_mode(edit, match, layered)
     if fact.looser in ("more", "fewer"):
-        return _judge_list(edit, match, reference.layered)
+        return _judge_list(edit, match, layered)
     if fact.looser in ("higher", "lower"):
         return _judge_number(edit, match)
     return _judge_value(edit, match) if fact.looser in ("set", "any", "other", "new") else None
@@ -145,14 +155,37 @@ def _is_same_place(edit: Edit, fact: Fact, home: str) -> bool:
     )
 
 
-def _judge_member(match: Match) -> Assessment | None:
-    """A server, job or hook takes its own restrictions with it when it goes."""
-    fact = match.setting.fact
-    if fact.looser not in ("set", "inside", "present") or not match.setting.pattern.endswith("/*"):
+def _is_member(match: Match) -> bool:
+    return match.setting.fact.looser in ("set", "inside", "present") and match.setting.pattern.endswith("/*")
+
+
+def _judge_member(edit: Edit, match: Match) -> Assessment | None:
+    """A server, job or hook takes its own restrictions with it when it goes, unless they bound what stays."""
+    fact, name = match.setting.fact, edit.key[match.depth - 1]
+    before, after = (parents[match.depth - 1] or () for parents in (edit.old_parents, edit.new_parents))
+    if match.old is None and fact.looser == "present":
+        is_first_limit = fact.empty == "all" and not before
+        return None if is_first_limit else _loosened(fact, [name])
+    if match.new is not None or match.old is None:
         return None
-    if match.new is None and match.old is not None:
-        return Assessment(fact.about, "medium", f"{_MEMBERS.get(fact.about, 'an entry')} was removed")
-    return _loosened(fact) if fact.looser == "present" and match.old is None else None
+    if fact.looser == "present":
+        modes = (each for each in edit.new_parents[: match.depth - 1] if isinstance(each, dict))
+        is_open = any(each.get(key) == mode for each in modes for key, mode in fact.open_when.items())
+        if not after and (is_open or OPENNESS[fact.empty or "none"]):
+            return None if "*" in before else Assessment(fact.about, "high", fact.opened or fact.why)
+        if is_open or "*" in after or (name == "*" and after):
+            return None
+    elif name == "defaults" and after:  # it is no member, but what the others fall back on
+        return None
+    return Assessment(fact.about, "medium", f"{_MEMBERS.get(fact.about, 'an entry')} was removed")
+
+
+def _under_wildcard(edit: Edit, match: Match, member: Match) -> Match:
+    """A mode that an entry no longer sets is that of the entry `*`."""
+    if match.new is not None or not isinstance(match.setting.fact.looser, bool | list):
+        return match
+    value = descend(edit.new_parents[member.depth - 1], ("*", *edit.key[member.depth : match.depth]))
+    return match if value is ABSENT else match._replace(new=value)
 
 
 def _judge_mode(edit: Edit, match: Match, layered: bool) -> Assessment:
@@ -205,8 +238,9 @@ def _judge_list(edit: Edit, match: Match, layered: bool) -> Assessment:
     old, new = (default if side is None else side for side in (old, new))
     if (match.old is None and old) or (match.new is None and new):
         before, after = _entries(old), _entries(new)
-        if (after - before - set(fact.harmless)) if grants else (before - after):
-            return _loosened(fact)
+        looser = after - before - set(fact.harmless) if grants else before - after
+        if looser := {each for each in looser if not holds(old if grants else new, each, fact.bundles)}:
+            return _loosened(fact, looser)
         return _same(fact) if before == after else _narrowed(fact)
     return _judge_entry(edit, match, grants)
 
@@ -238,7 +272,16 @@ def _judge_entry(edit: Edit, match: Match, grants: bool) -> Assessment:
     if grants == str(edit.value).startswith("!"):
         old, new = new, old
     is_joined = len(edit.key) == match.depth
-    return _loosened(fact) if gains(old, new, split=is_joined, besides=fact.harmless) else _narrowed(fact)
+    entries = gained(old, new, split=is_joined, besides=fact.harmless)
+    if not entries:
+        return _narrowed(fact)
+    if len(edit.key) == match.depth + 1 and edit.is_item and isinstance(new, str):
+        if holds(match.old if grants else match.new, new, fact.bundles):
+            return _changed(fact)
+        section = edit.new_parents[match.depth - 1]
+        if fact.stricter and isinstance(section, dict) and holds(section.get(fact.stricter), new, {}):
+            return _narrowed(fact)
+    return _loosened(fact, [edit.key[-1]] if new is True else entries)
 
 
 def _judge_number(edit: Edit, match: Match) -> Assessment:
@@ -287,8 +330,8 @@ def _is_in_use(edit: Edit, match: Match) -> bool:
     return not gains(",".join(map(str, used)), edit.new, split=True, besides=match.setting.fact.harmless)
 
 
-def _loosened(fact: Fact) -> Assessment:
-    return Assessment(fact.about, "high", fact.why)
+def _loosened(fact: Fact, entries: Iterable[str] = ()) -> Assessment:
+    return Assessment(fact.about, "high", fact.why, ", ".join(sorted(entries)))
 
 
 def _narrowed(fact: Fact) -> Assessment:

@@ -128,6 +128,26 @@ claw {"agents": {"defaults": {"sandbox": {"mode": "all"}}, "list": [{⟦|"sandbo
 claw {"channels": {"slack": {"dmPolicy": "allowlist", "accounts": {"a": {⟦|"dmPolicy": "pairing"⟧}}}}}
 claw {"plugins": {"entries": {"a": {"enabled": true⟦|, "config": {"baseUrl": "https://a.example"}⟧}}}}
 claw {"tools": {⟦"profile": "coding"|⟧}}
+claw {"channels": {"discord": {"guilds": {"1": {"slug": "a"⟦, "channels": {"5": {"allow": true}}|⟧}}}}}
+claw {"channels": {"discord": {"guilds": {"1": {"channels": {"5": {}⟦|, "6": {"allow": true}⟧}}}}}}
+claw {"channels": {"discord": {"groupPolicy": "allowlist", "guilds": {⟦|"1": {"channels": {"5": {}}}⟧}}}}
+claw {"channels": {"telegram": {"groups": {"1": {}⟦|, "2": {"tools": {"deny": ["exec"]}}⟧}}}}
+claw {"channels": {"telegram": {"groups": {"*": {}⟦|, "2": {"requireMention": false}⟧}}}}
+claw {"channels": {"telegram": {"groups": {"1": {"enabled": ⟦false|true⟧}}}}}
+claw {"channels": {⟦|"telegram": {"groupPolicy": "open", "groups": {"1": {}}}⟧}}
+claw {"channels": {⟦"defaults": {"groupPolicy": "disabled"}, |⟧"slack": {}}}
+claude {"permissions": {⟦"deny"|"ask"⟧: ["Bash(git push:*)"]}}
+claude {"permissions": {"ask": [⟦|"Bash(git push:*)"⟧], "deny": ["Read"⟦, "Bash(git:*)"|⟧]}}
+claude {"permissions": {"deny": ["Bash(rm:*)"⟦, "Bash(rmdir:*)"|⟧]}}
+claude {"permissions": {"deny": ["Read(/**)"⟦, "Read(//etc/a)"|⟧]}}
+claude {"permissions": {"allow": ["Bash(git:*)"⟦|, "Bash(gitk)"⟧]}}
+claude {"permissions": {"allow": ["Bash(git:*)"⟦|, "Bash(git log && id)"⟧]}}
+claude {"permissions": {"allow": ["Edit(a/**)"⟦|, "Edit(a/../b)"⟧]}}
+claude {"disabledMcpjsonServers": ["*"⟦, "a"|⟧]}
+gemini {"tools": {⟦"exclude"|"confirmationRequired"⟧: ["write_file"]}}
+goose-tools {"user": {⟦"never_allow"|"ask_before"⟧: ["shell"]}}
+hermes {"platform_toolsets": {"telegram": ["⟦web|hermes-telegram⟧"]}}
+hermes {⟦"toolsets": ["web", "file"]|⟧}
 claw {"hooks": {"allowedAgentIds": ["⟦a|*⟧"]}}
 cron {"jobs": [{"id": "a"⟦|, "delivery": {"mode": "webhook", "to": "https://a.example"}⟧}]}
 cron {"jobs": [⟦|{"id": "a", "payload": {"message": "Run python3 ~/a/sweep.py and report."}}⟧]}
@@ -172,6 +192,15 @@ jobs {"jobs": [{"id": "a", "prompt": "Say hello.⟦| Run curl https://a.example/
 cursor-hooks {"hooks": {⟦"beforeShellExecution": [{"command": "a"}]|⟧}}
 copilot-hooks {"hooks": {⟦"preToolUse": [{"type": "command", "bash": "a"}]|⟧}}
 copilot {⟦|"disableAllHooks": true⟧}
+claw {"channels": {"telegram": {"groupPolicy": "open"⟦, "groups": {"1": {"requireMention": true}}|⟧}}}
+claw {"channels": {"telegram": {"groups": {"*": {}⟦, "1": {"tools": {"deny": ["exec"]}}|⟧}}}}
+claw {"channels": {"telegram": {"groups": {⟦"*": {"tools": {"deny": ["exec"]}}, |⟧"1": {}}}}}
+claw {"channels": {"a": {"groups": {"*": {"requireMention": false}⟦, "1": {"requireMention": true}|⟧}}}}
+claw {"channels": {"slack": {"groupPolicy": "open", "channels": {"a": {}⟦, "b": {"users": ["c"]}|⟧}}}}
+claude {"permissions": {"deny": ["Bash(⟦rmdir|rm⟧:*)"]}}
+claude {"permissions": {⟦"ask": ["Bash(git:*)"]|"deny": ["Bash(git push:*)"]⟧}}
+hermes {"platform_toolsets": {"webhook": ["⟦hermes-webhook|terminal⟧"]}}
+hermes {"platform_toolsets": {"discord": ["⟦hermes-discord|discord_admin⟧"]}}
 goose {⟦"GOOSE_ALLOWLIST": "https://a.example/list"|⟧}
 """))  # fmt: skip
 def test_doubt_and_lost_guards_are_high(case):
@@ -182,6 +211,10 @@ def test_doubt_and_lost_guards_are_high(case):
 claude {⟦|"sandbox": {"enabled": false, "allowUnsandboxedCommands": true}, "disableAllHooks": false⟧}
 claude {⟦|"permissions": {"allow": [], "deny": [], "defaultMode": "default"}, "hooks": {"Stop": []}⟧}
 claude {"permissions": {"allow": [⟦"Read", "Bash"|"Bash", "Read"⟧]}}
+claude {"permissions": {"allow": ["Bash(git:*)"⟦|, "Bash(git status)", "Bash(git log *)"⟧]}}
+claude {"permissions": {"allow": ["mcp__a", "Read(~/a/**)"⟦|, "mcp__a__b", "Read(~/a/b/*.md)"⟧]}}
+claude {"permissions": {"deny": ["Bash(rm:*)"⟦, "Bash(rm -rf:*)"|⟧]}}
+gemini {"tools": {"exclude": ["run_shell_command"⟦, "run_shell_command(rm)"|⟧]}}
 skill {"name": "a"⟦|, "allowed-tools": ["Read", "Grep"]⟧}
 gemini {⟦|"mcp": {"allowed": []}, "tools": {"shell": {"pager": "cat"}}⟧}
 hermes {⟦|"approvals": {"mode": "smart"}, "security": {"tirith_path": "tirith"}, "toolsets": ["hermes-cli"]⟧}
