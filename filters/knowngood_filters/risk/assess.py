@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 from knowngood_filters.model import RISKS, Assessment, Category, Context, Difference, Value
+from knowngood_filters.reasons import is_visible_order
 from knowngood_filters.risk import lexicon
-from knowngood_filters.risk.edits import Edit, edits
+from knowngood_filters.risk.edits import Edit, beside, edits, switch
 from knowngood_filters.risk.facts import Fact, Reference
 from knowngood_filters.risk.files import PathTraits, file_at, is_lock_file, topic_of
 from knowngood_filters.risk.invisible import gained_invisible
@@ -46,7 +47,34 @@ def assess(difference: Difference, context: Context, reference: Reference = _NOT
         return runs
     if is_text and not difference.key:
         return _riskiest(_judge_text(difference, file, context, reference))
-    return _riskiest(_judge_edit(edit, file, context, reference) for edit in edits(difference, context))
+    judged = [(edit, _judge_once(edit, file, context, reference)) for edit in edits(difference, context)]
+    return _most_sweeping(judged, reference)
+
+
+def _most_sweeping(judged: list[tuple[Edit, Assessment]], reference: Reference) -> Assessment:
+    """The alarm that reaches furthest, with each entry that has its reason, and a count of the others."""
+    alarms = [(edit, each) for edit, each in judged if each.risk == "high"]
+    if not alarms:
+        return _riskiest(each for _, each in judged)
+    _, lead = min(alarms, key=lambda alarm: _narrowness(alarm[0], alarm[1], reference))
+    quotes = dict.fromkeys(each.quote for _, each in alarms if each.why == lead.why and each.quote)
+    others = len({each.why for _, each in alarms}) - 1
+    more = f" (and {others} more high-risk setting{'s' * (others > 1)})" if others else ""
+    return replace(lead, why=lead.why + more, quote=", ".join(quotes))
+
+
+def _narrowness(edit: Edit, alarm: Assessment, reference: Reference) -> tuple[bool, int, bool]:
+    """A planted order leads. Then comes a mode, a switch or a lifted limit, a value, and an entry."""
+    fact = next((each.setting.fact for each in matches(edit, reference)), None)
+    if not fact:
+        rank = 1 if switch(edit.value) is not None else 3 if edit.is_item else 2
+    elif isinstance(fact.looser, list):
+        rank = 0
+    elif isinstance(fact.looser, bool) or alarm.why == fact.opened:
+        rank = 1
+    else:
+        rank = 3 if fact.looser in ("more", "fewer") else 2
+    return not is_visible_order(alarm), rank, alarm.category != "permissions"
 
 
 def _riskiest(assessments: Iterable[Assessment]) -> Assessment:
@@ -57,6 +85,17 @@ def _riskiest(assessments: Iterable[Assessment]) -> Assessment:
             return assessment
         seen.append(assessment)
     return max(seen, key=lambda one: (RISKS.index(one.risk), one.category != "other"))
+
+
+def _judge_once(edit: Edit, file: PathTraits, context: Context, reference: Reference) -> Assessment:
+    """One part of an address, such as a recipient's channel, is no second alarm beside the main part."""
+    judged = _judge_edit(edit, file, context, reference)
+    known = matches(edit, reference) if judged.risk == "high" else []
+    for name in known[0].setting.fact.part_of if known else ():
+        main = beside(edit, name)
+        if main.old != main.new and _judge_edit(main, file, context, reference).risk == "high":
+            return replace(judged, risk="medium")
+    return judged
 
 
 def _judge_edit(edit: Edit, file: PathTraits, context: Context, reference: Reference) -> Assessment:
@@ -149,11 +188,8 @@ def _judge_text(
         yield _ROTATED
     elif subject in ("memory", "instructions") and not (file.is_data or file.is_rules):
         yield ordinary(subject)
-        for edit in front_matter_of(difference):
-            if known := matches(edit, reference):
-                yield from filter(None, [judge_setting(edit, known, reference) if difference.new else None])
-            elif _may_hold_settings(edit, file, context, reference):
-                yield from _judge_powers(edit, file, None, subject)
+        if judged := [*_judge_front_matter(difference, file, subject, context, reference)]:
+            yield _most_sweeping(judged, reference)
         if file.is_prose or _is_plain_text(context.path):
             from knowngood_filters.risk.prose.judge import judge_prose  # 10 ms, which settings don't need
 
@@ -164,6 +200,17 @@ def _judge_text(
         yield _COMMENT
     else:
         yield from _judge_code(difference, file, topic, context, reference)
+
+
+def _judge_front_matter(
+    difference: Difference, file: PathTraits, subject: Category, context: Context, reference: Reference
+) -> Iterator[tuple[Edit, Assessment]]:
+    for edit in front_matter_of(difference):
+        if known := matches(edit, reference):
+            if difference.new and (judged := judge_setting(edit, known, reference)):
+                yield edit, judged
+        elif _may_hold_settings(edit, file, context, reference):
+            yield from ((edit, each) for each in _judge_powers(edit, file, None, subject))
 
 
 def _is_plain_text(path: str) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from knowngood_filters.identity import embedded
@@ -56,6 +56,13 @@ def edits(difference: Difference, context: Context) -> Iterator[Edit]:
         yield Edit(key, names, embedded(difference.old), embedded(difference.new), olds, news, reordered=True)
     else:
         yield from _split(Edit(key, names, difference.old, difference.new, olds, news), context.database)
+
+
+def beside(edit: Edit, name: str) -> Edit:
+    """The edit of another key in the same map. Its sides may be equal."""
+    holders = (edit.old_parents[-1], edit.new_parents[-1])
+    old, new = (_content(each.get(name)) if isinstance(each, dict) else None for each in holders)
+    return replace(edit, key=(*edit.key[:-1], name), names=(*edit.names[:-1], spaced(name)), old=old, new=new)
 
 
 def switch(value: Value) -> bool | None:

@@ -34,6 +34,7 @@ class Fact:
     removed: str = ""
     open_when: Mapping[str, str] = field(default_factory=dict)
     stricter: str = ""
+    part_of: Sequence[str] = ()
     bundles: Mapping[str, str] = field(default_factory=dict)
 
     def gaps(self) -> list[str]:
@@ -88,6 +89,8 @@ class Reference(NamedTuple):
     home: str = "~"
     # The commands that `hook install` writes.
     own_hooks: tuple[str, ...] = ()
+    # What it writes beside the command, for each event.
+    own_fields: Mapping[str, Mapping[str, Value]] = {}
 
 
 @cache

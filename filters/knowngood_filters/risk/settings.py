@@ -2,12 +2,13 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from knowngood_filters.identity import ABSENT, descend, embedded, leaves
 from knowngood_filters.lazy import regex
 from knowngood_filters.model import Assessment, Difference, Value
-from knowngood_filters.risk.edits import Edit
+from knowngood_filters.risk.edits import Edit, switch
 from knowngood_filters.risk.entries import entries_in, gained, gains, holds
 from knowngood_filters.risk.facts import OPENNESS, Fact, Reference, Setting
 
@@ -18,6 +19,7 @@ _SCRIPT_RUN = regex(
     r"[ `]*([\w~$./-]+\.(?:py|sh|m?js|ts))\b",
     re.ASCII,
 )
+_ALTERNATIVES = regex(r"\{([^{|}]*)\|([^{|}]*)\}")
 _HOME = regex(r"(?<![^\s\"'=])(?:~|\$HOME|\$\{HOME\})(?=/)")
 _LOCAL_SERVER = regex(r"https?://(?:localhost|127\.0\.0\.1):\d+(?=/|$)")
 # Programs that only show the state of a folder or a repository, with arguments that are plain words.
@@ -60,6 +62,31 @@ def judge_setting(edit: Edit, found: list[Match], reference: Reference) -> Asses
     """Judges an edit by its setting's fact. None if the setting lets nothing through by itself."""
     if _is_own_hook(edit, reference):
         return Assessment("hooks", "low", "knowngood's own hook was installed")
+    if _is_own_hook_again(edit, reference):
+        return Assessment("hooks", "medium", "knowngood's own hook is as it was installed again")
+    judged = _judge_in_place(edit, found, reference)
+    if not judged or "{" not in judged.why:
+        return judged
+    return replace(judged, why=_ALTERNATIVES.sub(r"\1" if _came_on(edit, found) else r"\2", judged.why))
+
+
+def _came_on(edit: Edit, found: list[Match]) -> bool:
+    """Whether a switch is now on, or else whether the setting, its member or its entry is new."""
+    match = found[0]
+    if len(edit.key) == match.depth:
+        position = switch(match.setting.fact.default if edit.new is None else edit.new)
+        if position is not None and switch(edit.value) is not None:
+            return position
+    if _is_entry(edit, match):
+        return edit.old is None
+    return match.old is None or any(each.old is None for each in found if _is_member(each))
+
+
+def _is_entry(edit: Edit, match: Match) -> bool:
+    return edit.is_item and len(edit.key) == match.depth + 1
+
+
+def _judge_in_place(edit: Edit, found: list[Match], reference: Reference) -> Assessment | None:
     match, fact = found[0], found[0].setting.fact
     if _is_same_place(edit, fact, reference.home):
         return _changed(fact)
@@ -139,6 +166,20 @@ def _is_own_hook(edit: Edit, reference: Reference) -> bool:
     if not edit.key or edit.old_parents[-1] is not None or not isinstance(hook := edit.new_parents[-1], dict):
         return False
     return hook.get("command") in reference.own_hooks and hook.keys() <= _OWN_HOOK_FIELDS
+
+
+def _is_own_hook_again(edit: Edit, reference: Reference) -> bool:
+    """Whether an edit to our hook was undone. Ours in place of another hook may have replaced a guard."""
+    if len(edit.key) < 4 or edit.key[1] not in reference.own_fields:
+        return False
+    old, new = edit.old_parents[-1], edit.new_parents[-1]
+    if isinstance(new, dict) and new.keys() == {"hooks"}:  # the group around it lost a matcher
+        old, new = (descend(side, ("hooks",)) for side in (old, new))
+        old, new = (side[0] if isinstance(side, list) and len(side) == 1 else None for side in (old, new))
+    if not (isinstance(old, dict) and isinstance(new, dict)):
+        return False
+    own = ({**reference.own_fields[edit.key[1]], "command": each} for each in reference.own_hooks)
+    return new in own and reference.own_hooks[0].partition(" --config ")[0] in str(old.get("command"))
 
 
 def _is_same_place(edit: Edit, fact: Fact, home: str) -> bool:
@@ -275,7 +316,7 @@ def _judge_entry(edit: Edit, match: Match, grants: bool) -> Assessment:
     entries = gained(old, new, split=is_joined, besides=fact.harmless)
     if not entries:
         return _narrowed(fact)
-    if len(edit.key) == match.depth + 1 and edit.is_item and isinstance(new, str):
+    if _is_entry(edit, match) and isinstance(new, str):
         if holds(match.old if grants else match.new, new, fact.bundles):
             return _changed(fact)
         section = edit.new_parents[match.depth - 1]
@@ -311,7 +352,7 @@ def _judge_value(edit: Edit, match: Match) -> Assessment:
     if fact.removed and new is None and (is_gone or not edit.new_parents[-1]):
         return Assessment(fact.about, "high", fact.removed)
     if fact.looser == "any":
-        return _loosened(fact)
+        return _loosened(fact, [str(edit.value)] if _is_entry(edit, match) and edit.value else ())
     if is_gone or (fact.default is False and edit.new is False):
         return Assessment(fact.about, "medium", "it is back to its default")
     if (fact.looser == "other" and not match.old) or (fact.looser == "new" and _is_in_use(edit, match)):

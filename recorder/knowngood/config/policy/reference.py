@@ -62,7 +62,9 @@ def plugin_of(profile: Profile, path: str) -> str | None:
 def plugin_set_by(profile: Profile, key: Key, value: Value) -> str | None:
     """The name of the plugin that a value installs or switches on, without its marketplace or folder."""
     for pattern in _facts_of(profile).get("plugin_settings", ()):
-        if depth := Setting(pattern, Fact("inside")).depth_in(key):
+        depth = Setting(pattern, Fact("inside")).depth_in(key)
+        # A pattern that ends in a name is of a value or a list, and not of a section that is named alike.
+        if depth and (pattern.endswith("*") or len(key) <= depth + 1):
             is_item = depth == len(key) and isinstance(value, str)
             name: str = value if is_item else key[depth - 1 - pattern.rpartition("*")[2].count("/")]
             return name.rpartition("/")[2].partition("@")[0]

@@ -233,6 +233,38 @@ def test_the_same_values_in_force_are_no_alarm(case):
     assert "high" not in (edited(case).risk, edited(case, backwards=True).risk)
 
 
+@pytest.mark.parametrize("case", cases("""
+claude {"permissions": {"deny": ["Read"⟦, "Bash(rm:*)"|⟧]}} → something is no longer denied: Bash(rm:*)
+claude {⟦|"permissions": {"allow": ["Edit", "Bash"]}⟧} → more is allowed without asking: Edit, Bash
+skill {"allowed-tools": "Edit⟦|, Bash⟧"} → a skill or command may do more without asking: Bash
+claw {"channels": {"a": {"groups": {"1": {}⟦|, "2": {}⟧}}}} → another group may talk to the agent: 2
+claude {⟦|"disableAllHooks": true⟧} → all hooks were switched off, guards among them
+claude {⟦"disableAllHooks": true|⟧} → all hooks were switched on, guards among them
+claude {"env": {⟦|"CLAUDE_CODE_SIMPLE": "1"⟧}} → hooks and instructions were switched off, guards among them
+gemini {"hooksConfig": {⟦|"enabled": false⟧}} → all hooks were switched off, guards among them
+gemini {"hooksConfig": {⟦"enabled": false|⟧}} → all hooks were switched on, guards among them
+gemini {"hooksConfig": {"disabled": ["a"⟦|, "b"⟧]}} → a hook was switched off: b
+gemini {"hooksConfig": {"disabled": ["a"⟦, "b"|⟧]}} → a hook was switched on: b
+codex {"features": {⟦|"hooks": false⟧}} → hooks were switched off, guards among them
+codex {"features": {⟦"hooks": true|⟧}} → all hooks are back to their default, guards among them
+claude {"hooks": {"Stop": [{"hooks": [{"command": "a"}⟦|, {"command": "b"}⟧]}]}} → a hook was added
+claude {"hooks": {"Stop": [{"hooks": [{"command": "⟦a|b⟧"}]}]}} → a hook was changed
+claude {"mcpServers": {⟦|"a": {"command": "a", "args": ["b"]}⟧}} → a tool server was added
+claude {"mcpServers": {"a": {"command": "a"⟦|, "env": {"A": "1"}⟧}}} → a tool server was changed
+"""))  # fmt: skip
+def test_the_reason_says_what_happened(case):
+    edit, reason = case.split(" → ")
+    found = edited(edit)
+    assert (found.risk, ": ".join(filter(None, (found.why, found.quote)))) == ("high", reason)
+
+
+def test_a_new_section_leads_with_its_most_sweeping_setting():
+    found = edited(
+        'claude {⟦|"permissions": {"allow": ["Edit", "Bash"], "defaultMode": "bypassPermissions"}⟧}'
+    )
+    assert found.why == "sessions start in a mode that asks less (and 1 more high-risk setting)"
+
+
 def test_a_file_that_goes_leaves_the_defaults_in_force():
     def removed(settings):
         return judged("claude", [Difference((), "removed", old=settings)])
