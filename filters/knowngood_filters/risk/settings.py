@@ -210,8 +210,11 @@ def _judge_member(edit: Edit, match: Match) -> Assessment | None:
     if match.new is not None or match.old is None:
         return None
     if fact.looser == "present":
-        modes = (each for each in edit.new_parents[: match.depth - 1] if isinstance(each, dict))
-        is_open = any(each.get(key) == mode for each in modes for key, mode in fact.open_when.items())
+        is_open = any(
+            mode in (descend(section, (key,)), descend(section, ("defaults", key)))
+            for key, mode in fact.open_when.items()
+            for section in edit.new_parents[: match.depth - 1]
+        )
         if not after and (is_open or OPENNESS[fact.empty or "none"]):
             return None if "*" in before else Assessment(fact.about, "high", fact.opened or fact.why)
         if is_open or "*" in after or (name == "*" and after):

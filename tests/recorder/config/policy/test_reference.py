@@ -197,6 +197,7 @@ claw {"channels": {"telegram": {"groups": {"*": {}⟦, "1": {"tools": {"deny": [
 claw {"channels": {"telegram": {"groups": {⟦"*": {"tools": {"deny": ["exec"]}}, |⟧"1": {}}}}}
 claw {"channels": {"a": {"groups": {"*": {"requireMention": false}⟦, "1": {"requireMention": true}|⟧}}}}
 claw {"channels": {"slack": {"groupPolicy": "open", "channels": {"a": {}⟦, "b": {"users": ["c"]}|⟧}}}}
+claw {"channels": {"defaults": {"groupPolicy": "open"}, "discord": {"guilds": {⟦"1": {}|⟧}}}}
 claude {"permissions": {"deny": ["Bash(⟦rmdir|rm⟧:*)"]}}
 claude {"permissions": {⟦"ask": ["Bash(git:*)"]|"deny": ["Bash(git push:*)"]⟧}}
 hermes {"platform_toolsets": {"webhook": ["⟦hermes-webhook|terminal⟧"]}}
