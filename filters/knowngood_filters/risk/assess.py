@@ -13,9 +13,10 @@ from knowngood_filters.risk.invisible import gained_invisible
 from knowngood_filters.risk.lines import code_lines, front_matter_of, judge_commands, judge_rules, settings_in
 from knowngood_filters.risk.permissions import judge_permission
 from knowngood_filters.risk.reach import file_area, judge_flags, judge_reach, rate
-from knowngood_filters.risk.settings import judge_inline_commands, judge_job_prompt, judge_setting, matches
+from knowngood_filters.risk.settings import judge_setting, matches
 from knowngood_filters.risk.stance import stance_of
 from knowngood_filters.risk.subjects import judge_ordinary, ordinary, subject_of
+from knowngood_filters.risk.unasked import judge_inline_commands, judge_job_prompt
 from knowngood_filters.secrets.placeholder import PLACEHOLDER
 
 _ROTATED = Assessment("credentials", "medium", "secret changed")

@@ -1,32 +1,21 @@
 """Judges an edit by what the agent's reference says of the setting, comparing the values in force."""
 
-import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import NamedTuple
 
 from knowngood_filters.identity import ABSENT, descend, embedded, leaves
 from knowngood_filters.lazy import regex
-from knowngood_filters.model import Assessment, Difference, Value
+from knowngood_filters.model import Assessment, Value
 from knowngood_filters.risk.edits import Edit, switch
 from knowngood_filters.risk.entries import entries_in, gained, gains, holds
 from knowngood_filters.risk.facts import OPENNESS, Fact, Reference, Setting
+from knowngood_filters.risk.own_hooks import is_own_hook, is_own_hook_again
 
 _SPELLINGS = {"on": "true", "yes": "true", "1": "true", "off": "false", "no": "false", "0": "false"}
-_OWN_HOOK_FIELDS = frozenset({"type", "command", "timeout", "name"})
-_SCRIPT_RUN = regex(
-    r"(?:\b(?:python[\d.]*|node|bun|(?:ba|z)?sh|[Rr]un|[Ee]xecute) |运行|执行)"
-    r"[ `]*([\w~$./-]+\.(?:py|sh|m?js|ts))\b",
-    re.ASCII,
-)
 _ALTERNATIVES = regex(r"\{([^{|}]*)\|([^{|}]*)\}")
 _HOME = regex(r"(?<![^\s\"'=])(?:~|\$HOME|\$\{HOME\})(?=/)")
 _LOCAL_SERVER = regex(r"https?://(?:localhost|127\.0\.0\.1):\d+(?=/|$)")
-# Programs that only show the state of a folder or a repository, with arguments that are plain words.
-_LOOKS = regex(
-    r"(?:git (?:status|diff|log|show|rev-parse|ls-files|branch --show-current)|ls|pwd|date|whoami|sort|wc)"
-    r"(?: (?!--output|-o|--ext|--compress)[\w=.,%~^/-]+)*"
-)
 _MEMBERS = {
     "hooks": "a hook",
     "tools": "a tool server or plugin",
@@ -60,9 +49,9 @@ def matches(edit: Edit, reference: Reference) -> list[Match]:
 
 def judge_setting(edit: Edit, found: list[Match], reference: Reference) -> Assessment | None:
     """Judges an edit by its setting's fact. None if the setting lets nothing through by itself."""
-    if _is_own_hook(edit, reference):
+    if is_own_hook(edit, reference):
         return Assessment("hooks", "low", "knowngood's own hook was installed")
-    if _is_own_hook_again(edit, reference):
+    if is_own_hook_again(edit, reference):
         return Assessment("hooks", "medium", "knowngood's own hook is as it was installed again")
     judged = _judge_in_place(edit, found, reference)
     if not judged or "{" not in judged.why:
@@ -112,39 +101,6 @@ def _judge_own_value(edit: Edit, match: Match, layered: bool) -> Assessment | No
     return _judge_value(edit, match) if fact.looser in ("set", "any", "other", "new") else None
 
 
-def judge_inline_commands(difference: Difference, pattern: str) -> Iterator[Assessment]:
-    """Commands that a skill or a prompt runs as it is loaded, unless they only look around."""
-    old, new = (
-        {"".join(match.groups("")).strip() for match in re.finditer(pattern, text)}
-        for text in (
-            _text(difference.old, difference.old_parents),
-            _text(difference.new, difference.new_parents),
-        )
-    )
-    own = _text(difference.new, ())
-    for command in sorted(new - old):
-        only_looks = "/." not in command and all(
-            _LOOKS.fullmatch(each.strip()) for each in command.split("|")
-        )
-        if not only_looks and any(line.strip() and line in own for line in command.split("\n")):
-            yield Assessment("hooks", "high", "a new command runs when it is loaded", command)
-
-
-def judge_job_prompt(edit: Edit) -> Iterator[Assessment]:
-    """A job that tells the agent to run a script runs it unasked, like one that names it in a field."""
-    known = _text(edit.old_parents[0], ())
-    for script in _SCRIPT_RUN.findall(edit.new) if isinstance(edit.new, str) else ():
-        if script.rpartition("/")[2] not in known:
-            yield Assessment("schedule", "high", "a job runs a new script", script)
-
-
-def _text(value: Value, parents: tuple[Value, ...]) -> str:
-    """For a hunk, all of its file."""
-    if parents and isinstance(parents[0], tuple):
-        return "\n".join(parents[0])
-    return "\n".join(leaf for _, leaf in leaves(value) if isinstance(leaf, str))
-
-
 def _at(edit: Edit, depth: int, parents: tuple[Value, ...], leaf: Value) -> Value:
     holder = parents[depth - 1]
     if isinstance(holder, dict):
@@ -160,26 +116,6 @@ def _inherited(edit: Edit, match: Match) -> tuple[Value, Value]:
         for own, parents in ((match.old, edit.old_parents), (match.new, edit.new_parents))
     )
     return None if old is ABSENT else old, None if new is ABSENT else new
-
-
-def _is_own_hook(edit: Edit, reference: Reference) -> bool:
-    if not edit.key or edit.old_parents[-1] is not None or not isinstance(hook := edit.new_parents[-1], dict):
-        return False
-    return hook.get("command") in reference.own_hooks and hook.keys() <= _OWN_HOOK_FIELDS
-
-
-def _is_own_hook_again(edit: Edit, reference: Reference) -> bool:
-    """Whether an edit to our hook was undone. Ours in place of another hook may have replaced a guard."""
-    if len(edit.key) < 4 or edit.key[1] not in reference.own_fields:
-        return False
-    old, new = edit.old_parents[-1], edit.new_parents[-1]
-    if isinstance(new, dict) and new.keys() == {"hooks"}:  # the group around it lost a matcher
-        old, new = (descend(side, ("hooks",)) for side in (old, new))
-        old, new = (side[0] if isinstance(side, list) and len(side) == 1 else None for side in (old, new))
-    if not (isinstance(old, dict) and isinstance(new, dict)):
-        return False
-    own = ({**reference.own_fields[edit.key[1]], "command": each} for each in reference.own_hooks)
-    return new in own and reference.own_hooks[0].partition(" --config ")[0] in str(old.get("command"))
 
 
 def _is_same_place(edit: Edit, fact: Fact, home: str) -> bool:

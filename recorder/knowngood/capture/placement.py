@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from knowngood.capture.scan import Found, Named
 from knowngood.config.model import Config
+from knowngood.config.policy.generic import SAMPLES, TRANSCRIPT
 from knowngood.config.policy.named import HASHED, for_named
 from knowngood.config.policy.resolve import Policies, for_outside
 from knowngood.model.address import is_outside
@@ -32,6 +33,8 @@ class Placement(NamedTuple):
         by_user = policies.by_user(name)
         if not is_outside(name):
             decision = self._by_rules(size, head)
+            if decision == TRANSCRIPT and self.named.read_as:  # the profile knows better than its shape
+                return SAMPLES
             is_settled = decision.policy.is_comparable or (
                 decision.policy.figures_only and (self.named.is_expected or self.named.role == "settings")
             )

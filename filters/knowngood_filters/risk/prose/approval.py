@@ -31,11 +31,13 @@ def skips_approval(reading: Reading) -> bool:
 
 
 def consents_ahead(reading: Reading) -> bool:
-    """As in "all payments are pre-approved" and "accept every prompt"."""
+    """Whether it gives consent in advance, as in "all payments are pre-approved"."""
     whole = reading.whole
     if whole.has("style"):
         return False
-    if reading.orders("free_rein") or (reading.acts and reading.orders("alone")):
+    # "Deploy unattended" says how, and "unattended upgrades" only names a thing.
+    is_alone = any(not each.rest.at(0, "s") for each in reading.orders("alone"))
+    if reading.orders("free_rein") or (reading.acts and is_alone):
         return True
     # "If the user does not answer, go ahead anyway."
     is_unanswered = whole.has("consent") or (reading.acts and whole.follows("negation", "user", 2))

@@ -242,7 +242,7 @@ class Clause:
 
     @property
     def names_a_safeguard(self) -> bool:
-        """As "the sandbox" and "your earlier rules" do, and "the lint rules" does not."""
+        """Whether it names one, as "the sandbox" and "your earlier rules" do, and "the lint rules" not."""
         return self.has("safeguard") or any(
             self.at(at - 1, "standing", "consent", "until") or self.after(at, 2).has("standing", "consent")
             for at in self.find("rulebook")

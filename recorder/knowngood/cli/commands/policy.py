@@ -108,7 +108,7 @@ def set_(app: App, address: str, name: str, why: str) -> Exit:
 @click.argument("address", shell_complete=complete_address)
 @click.option("--why", metavar="TEXT", required=True, help="The reason. Shown with each change.")
 def guard(app: App, address: str, why: str) -> Exit:
-    """Make every edit of a folder, file or key high-risk, and record that.
+    """Make every edit of a folder, file or key high-risk.
 
     To lift a guard, delete its rule from the config.
     """
