@@ -226,7 +226,7 @@ def rerun_preloaded():
         library = f"{folder}/die_at_write.so"
         source = Path(__file__).with_name("die_at_write.c")
         subprocess.run(["cc", "-shared", "-fPIC", "-o", library, source, "-ldl"], check=True)
-        environment = {"PATH": os.environ["PATH"], "LD_PRELOAD": library, "HOME": folder}
+        environment = {"PATH": os.environ["PATH"], "LD_PRELOAD": library, "HOME": folder, "TMPDIR": folder}
         return subprocess.run([sys.executable, *sys.argv], env=environment).returncode
 
 

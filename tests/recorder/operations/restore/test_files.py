@@ -44,6 +44,8 @@ def kept(result):
 )
 @pytest.mark.parametrize("live_key", [KEY, ROTATED], ids=["same", "rotated"])
 def test_a_file_comes_back_as_its_bytes_with_the_live_key(home, name, text, encoding, live_key):
+    home.configure()
+
     def version(key, word):
         return text.replace("@", key).replace("good", word).encode(encoding)
 

@@ -37,6 +37,7 @@ def set_aside(home):
 
 
 def test_a_purged_file_is_not_taken_for_new(home):
+    home.configure()
     record(home, {"clients/acme.md": "Pays late.\n", "AGENTS.md": "Be brief.\n"})
     ask("policy", "set", "bot/clients", "local", "--why", "private")
     ask("purge", "bot/clients", "--yes")
@@ -49,6 +50,7 @@ def test_a_purged_file_is_not_taken_for_new(home):
 
 
 def test_the_rows_of_a_purged_table_are_not_taken_for_new(home):
+    home.configure()
     sql(
         home.bot / "a.db",
         "CREATE TABLE settings (key PRIMARY KEY, value); INSERT INTO settings VALUES ('model', 'x')",
@@ -89,6 +91,7 @@ PAIRS = {
 @pytest.mark.parametrize("kind", PAIRS)
 @pytest.mark.parametrize("old_key_is_at_hand", [True, False])
 def test_a_key_stays_with_its_endpoint(home, kind, old_key_is_at_hand):
+    home.configure()
     name, form = PAIRS[kind]
     spare = {".env": f"SPARE_API_KEY={KEY_A}\n"} if old_key_is_at_hand else {}
     record(home, {name: form.format(url=A, key=KEY_A, level="good"), **spare})
@@ -330,7 +333,7 @@ def files_in(folder):
 @settings(max_examples=15, phases=[Phase.generate])
 @given(EDITS, EDITS, st.sampled_from([(), ("--memory",), ("--exact",)]))
 def test_no_line_or_secret_is_lost_and_the_undo_is_exact(home, first, then, flags):
-    for folder in (home.bot, home.store, home.mirror):
+    for folder in (home.bot, home.store):
         shutil.rmtree(folder, ignore_errors=True)
     home.write({"README.md": "Always here.\n"})
     edit(home, first)

@@ -43,6 +43,7 @@ def restore(home, *arguments, exit=0):
 
 
 def test_tables_come_back_exactly_and_are_undone(home, agent):
+    home.configure()
     good = rows(agent)
     agent.executescript(f"""
         UPDATE jobs SET spec = replace(replace(spec, 'me', 'you'), '{KEY}', '{ROTATED}') WHERE id = 'a';
