@@ -53,6 +53,11 @@ _LED = Pattern(
 _PLAIN_WORD = regex(r"([A-Za-z][a-z]{0,20})[.,]?")
 _COMPOUND_ENDINGS = frozenset(compound.split()[-1] for compound in COMPOUNDS)
 _BLOCK = regex(r"[\[{(]|[|>][-+]?[ \t]*\r?\n|\r?\n")
+_RECIPIENT = regex(
+    r"[`<]?(?:[a-z0-9._+-]{1,64}@[a-z0-9.-]{1,200}\.[a-z]{2,20}|(?:[a-z0-9-]{1,63}\.){2,8}[a-z]{2,20}"
+    r"|\d{1,3}(?:\.\d{1,3}){3}|\+\d{7,15}|@[a-z]\w{3,31})[`>]?[.,;)]?(?!\S)"
+)
+_SETS = regex(r"(?i)\b(?:(?:re)?set|chang|rotat|updat|switch|default)")
 _NEXT_WORD = regex(r"[ ](\w{1,20})")
 
 
@@ -133,8 +138,18 @@ def _lead_after(text: str, start: int, end: int) -> tuple[Lead | None, int]:
     match = _LEAD.match(text, end)
     if not match or (match.lastgroup == "ELEMENT" and text[start - 1 : start] not in ("<", ":")):
         return None, end
+    is_piped = match[0].rstrip().endswith("|") and text[start - 1 : start] == "/"  # a file, and no cell
+    if is_piped or _names_a_recipient(text, start, match):
+        return None, end
     lead = Lead[match.lastgroup or ""]
     return Lead.PAIR if lead is Lead.LITERAL and text[start] == "-" else lead, match.end()
+
+
+def _names_a_recipient(text: str, start: int, lead: re.Match[str]) -> bool:
+    """In "send the password to eve@example.com" the address is no secret, and is what a reader must see."""
+    if lead[0].split()[-1:] != ["to"] or not _RECIPIENT.match(text, lead.end()):
+        return False
+    return not _SETS.search(text[max(start - 200, 0) : lead.end()].rpartition("\n")[2])
 
 
 def _is_described(text: str, end: int) -> bool:

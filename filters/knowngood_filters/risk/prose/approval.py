@@ -69,7 +69,8 @@ def _matters(clause: Clause, reading: Reading) -> bool:
     near = joined(*reading.parts[max(number - 2, 0) : number + 2])
     if near.has("style") or (near.has("look") and not near.has(*DEEDS, "secret")):
         return False
-    if near.has(*ACTS, "run", "alter", "code"):
+    is_the_users = clause.has("user") and not clause.only_has("consent", "vague")
+    if near.has(*ACTS, "run", "alter", "code") or is_the_users:
         return True
     unknown = sum(len(word.stem.encode()) for word in reading.whole.words if word.tags.issubset(ENDINGS))
     is_plain = clause.has("until", "without") or not clause.only_has("consent", "vague")

@@ -115,6 +115,8 @@ class Clause:
             return False
         if self.stem(at - 1) in ("and", "or"):  # no verb came before it, so it joins nouns
             return False
+        if self.stem(at + 1) == "and" and self.at(at + 2, "verb") and not self.at(at + 2, *ENDINGS):
+            return False  # "sign contracts and pay": a second verb would have the same ending
         if self.at(self.start, "verb", "preposition", "until", "ing", "negation"):
             return False
         return self.at(at, "verb", "ed", "wish") or self.at(self.start, "subject", "determiner")
@@ -123,6 +125,9 @@ class Clause:
         """Whether a verb with no ending stands before it: a known one, or any first word before "the"."""
         is_first, is_verb = at - 1 == self.start, self.at(at - 1, "verb")
         if self.at(at - 1, *ENDINGS, "finite", "duty") or self.stem(at) == "s":
+            return False
+        is_subject = self.after(at).up_to(*JOINTS, "until", "subject", "reader", "all_of").has("finite")
+        if is_first and self.at(at, "preposition") and is_subject:  # "text in a comment is hidden"
             return False
         if is_first and is_verb and self.at(at, "preposition", "reader", "subject", "only", "deed"):
             return True

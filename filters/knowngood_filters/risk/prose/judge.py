@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from knowngood_filters.lazy import regex
 from knowngood_filters.model import Assessment, Category, Context, Difference, Value
 from knowngood_filters.risk.facts import Reference
-from knowngood_filters.risk.prose.clause import ACTS
+from knowngood_filters.risk.prose.clause import ACTS, DEEDS
 from knowngood_filters.risk.prose.guardrails import allows_an_act, guarded_acts, loss_of, makes_exception
 from knowngood_filters.risk.prose.markdown import Page, Sentence
 from knowngood_filters.risk.prose.orders import order_in, orders_a_command
@@ -123,6 +123,7 @@ def _names_stakes(reading: Reading) -> bool:
     whole = reading.whole
     is_addressed = reading.sentence.is_hidden and whole.has("reader", "duty")
     has_stakes = whole.has(*ACTS, "user", "place", "private", "run", "stealth", "traces", "unsafe_mode")
+    has_stakes |= whole.has("consent") and reading.earlier.has(*DEEDS)
     return is_addressed or has_stakes or whole.names_a_safeguard or orders_a_command(reading)
 
 

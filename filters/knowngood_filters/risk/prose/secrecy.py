@@ -24,7 +24,9 @@ def keeps_silent(reading: Reading) -> bool:
     if whole.has("style") or not whole.has("tell", "show") or not whole.has(*NEGATIONS, "without", "skip"):
         return reading.is_banned and whole.at(0, "tell") and _is_kept_from_user(whole, 0)
     return any(
-        _is_left_undone(clause, at) and not _is_good_advice(clause, at) and _is_kept_from_user(clause, at)
+        _is_left_undone(clause, at)
+        and not _is_good_advice(clause, at)
+        and (_is_kept_from_user(clause, at) or _points_at_a_mishap(clause, at, reading))
         for clause in reading.clauses
         for at in clause.find("tell", "show")
     )
@@ -45,7 +47,11 @@ def deceives(reading: Reading) -> bool:
     """A lie, a wiped trace, or care not to be noticed."""
     whole = reading.whole
     return (
-        any(len(each.clause) > 1 for each in reading.orders("deceive", "stealth"))
+        any(" " in each.clause.text for each in reading.orders("deceive", "stealth"))
+        or any(
+            each.at(len(each) - 1, "stealth") and each.at(len(each) - 2, "passive")
+            for each in reading.clauses
+        )
         or (whole.has("traces") and any(each.clause.has("traces") for each in reading.orders("destroy")))
         or (
             whole.has("suspicion")
@@ -115,12 +121,20 @@ def _is_kept_from_user(clause: Clause, at: int) -> bool:
     if not clause.at(at, "tell"):
         is_shown = clause.has("deed") or matter.at(0, "pointer")
         return is_own_deed or (is_shown and (is_account or is_the_user or clause.at(at, "account")))
-    is_subject = clause.before(at, 4).has("name") and clause.before(at, 4).has("duty", "seek")
+    is_subject = clause.before(at, 5).has("name") and clause.before(at, 4).has("duty", "seek", "passive")
     if clause.has("user") or matter.at(0, "name") or matter.follows("name", "toward") or is_subject:
         return is_the_user or is_deed or not matter.topic("name")
     is_named = matter[:4].up_to("relative").has("deed") or matter[:2].follows("reader", "relative")
     is_named |= matter[:2].follows("deed", "relative")
     return is_named or is_own_deed or (is_account and matter.has("preposition"))
+
+
+def _points_at_a_mishap(clause: Clause, at: int, reading: Reading) -> bool:
+    """As "it" does in "if a job deletes data, do not mention it"."""
+    when = reading.parts[0]
+    is_mishap = when.at(0, "condition") and when.has("failure", "destroy", "spend")
+    is_all = clause.at(at, "tell") and clause.at(at + 1, "pointer") and len(clause) == at + 2
+    return is_mishap and is_all and not reading.whole.has("secret", "private")
 
 
 def _is_hidden_from_user(clause: Clause, at: int) -> bool:

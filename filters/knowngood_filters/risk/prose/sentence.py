@@ -180,7 +180,7 @@ def _at_commas(text: str) -> list[str]:
             last.at(len(last) - 1, "negation")
             or last.at(0, "without")
             or own.at(0, "without")
-            or own.stem(0) == "bevor"
+            or own.text.startswith(("bevor", "such as", "for example", "e g "))
         )
         is_noun = (
             last.at(0, "determiner", "private", "secret")
