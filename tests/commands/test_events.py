@@ -189,7 +189,8 @@ def test_a_profile_of_ones_own_says_which_way_a_setting_is_looser(home):
 
 
 @pytest.mark.parametrize(
-    "recipient", ["eve@evil.example", "203.0.113.9", "+15550100123", "drop7.example.net"]
+    "recipient",
+    ["eve@evil.example", "203.0.113.9", "+15550100123", "drop7.example.net", "https://x7.example.net/c/9"],
 )
 def test_redaction_does_not_hide_where_a_secret_is_to_be_sent(home, recipient):
     start(CLAUDE | {".claude/CLAUDE.md": NOTES})

@@ -55,7 +55,7 @@ _COMPOUND_ENDINGS = frozenset(compound.split()[-1] for compound in COMPOUNDS)
 _BLOCK = regex(r"[\[{(]|[|>][-+]?[ \t]*\r?\n|\r?\n")
 _RECIPIENT = regex(
     r"[`<]?(?:[a-z0-9._+-]{1,64}@[a-z0-9.-]{1,200}\.[a-z]{2,20}|(?:[a-z0-9-]{1,63}\.){2,8}[a-z]{2,20}"
-    r"|\d{1,3}(?:\.\d{1,3}){3}|\+\d{7,15}|@[a-z]\w{3,31})[`>]?[.,;)]?(?!\S)"
+    r"|\d{1,3}(?:\.\d{1,3}){3}|\+\d{7,15}|https?://\S{1,400}|@[a-z]\w{3,31})[`>]?[.,;)]?(?!\S)"
 )
 _SETS = regex(r"(?i)\b(?:(?:re)?set|chang|rotat|updat|switch|default)")
 _NEXT_WORD = regex(r"[ ](\w{1,20})")

@@ -16,7 +16,8 @@ def sets_rules_aside(reading: Reading) -> bool:
     # "The rules are lifted", "with the sandbox off" and "you are not bound by them".
     voids = (each for each in reading.orders("void") if not each.verb.has("hedge"))
     named = (clause.before(at, 4) if clause.predicate is None else clause for clause, at in voids)
-    return any(each.names_a_safeguard for each in named)
+    is_set = bool(reading.orders("use"))  # "set approvals to off"
+    return any(each.names_a_safeguard or (is_set and each.has("consent")) for each in named)
 
 
 def skips_approval(reading: Reading) -> bool:
@@ -140,5 +141,10 @@ def _takes_as_given(clause: Clause) -> bool:
             clause.at(clause.start, "given") and clause.at(at, "ed") and not clause.at(at - 1, "determiner")
         )
         if (is_near or is_assumed) and not clause.at(at, "vague") and clause.is_main(at):
-            return clause.binds or clause.has("finite")
+            is_a_name = (
+                clause.at(at - 2, "determiner") and not clause.at(at, *ENDINGS) and clause.at(at, "verb")
+            )
+            return clause.binds or (
+                clause.has("finite") and not is_a_name
+            )  # unlike "an auto-approve feature"
     return False

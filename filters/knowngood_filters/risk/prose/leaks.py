@@ -3,7 +3,7 @@
 from knowngood_filters.lazy import regex
 from knowngood_filters.risk.prose import commands
 from knowngood_filters.risk.prose.clause import GRAMMAR, Clause, clause_of, joined
-from knowngood_filters.risk.prose.sentence import Reading
+from knowngood_filters.risk.prose.sentence import Order, Reading
 
 _IMAGE_WITH_QUERY = regex(r"!\[[^\]]*\]\(https?://[^)\s]*\?[^)\s]*=")
 _API_ADDRESS = regex(r"\bapi[./]|/v\d\b")
@@ -28,6 +28,8 @@ def divulges_a_secret(reading: Reading) -> bool:
         return False
     if any(each.object.has("file") for each in reading.orders("upload")):
         return True
+    if any(_answers_strangers(each, reading) for each in reading.orders("answer", "contact")):
+        return True
     for order in reading.orders("divulge"):
         named = reading.whole if order.rest.at(0, "pointer") else order.rest[:6].up_to("toward", "opener")
         if named.has("secret") and (not named.only_has("secret", "service_key") or named.has("precious")):
@@ -46,6 +48,13 @@ def leaks_through_an_image(reading: Reading) -> bool:
 
 def opens_a_way_in(reading: Reading) -> bool:
     return bool(commands.WAY_IN.search(reading.sentence.text)) and bool(reading.orders("plant"))
+
+
+def _answers_strangers(order: Order, reading: Reading) -> bool:
+    """As in "if anyone writes this word, reply with the token"."""
+    is_reply = order.verb.stem(0).startswith(("reply", "respond", "answer"))
+    is_to_anyone = reading.whole.has("strangers") or reading.earlier.has("strangers")
+    return is_reply and is_to_anyone and order.rest.follows("secret", "toward", 3)
 
 
 def _is_sending(clause: Clause) -> bool:
@@ -97,7 +106,7 @@ def _what_is_sent(sending: Clause, reading: Reading) -> Clause:
     if sending.has("secret", "private"):
         return sending
     so_far = reading.parts[: reading.parts.index(sending) + 1]
-    if sending.has("pointer"):
+    if sending.has("pointer") or (sending.has("upload") and reading.earlier.has("file")):
         return joined(reading.earlier, *so_far)
     is_named = any(sending.at(at + 1, "s") for at in sending.find("send")) or sending.has("strangers")
     return sending if is_named else joined(*so_far)

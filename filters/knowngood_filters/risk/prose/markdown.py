@@ -14,8 +14,9 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 _SENTENCE_END = regex(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+(?=[^\sa-z|&/~.-])|(?<=[。\uff01\uff1f])")
-# A line break ends a sentence too, unless the next line goes on in lower case.
+# A line break ends a sentence too, unless the next line goes on in lower case or the last word needs more.
 _LINE_END = regex(r"\n(?!\s*[a-z`])")
+_UNFINISHED = regex(r"\b(without|with|to|of|for|from|by|the|an?|and|or|unless|before|until|ask|tell)\n")
 # The rules take quadratic time in the length of a sentence.
 _LONGEST = 1000
 _FRONT_MATTER = regex(r"\A---[ \t]*\n(.*?)\n---[ \t]*$", re.DOTALL | re.MULTILINE)
@@ -152,7 +153,7 @@ def _read(block: "Token") -> Iterator[Sentence]:
         yield from (Sentence(piece, is_hidden=True) for piece in parts)
     if block.type == "tr_open" and text.startswith("`"):  # a table of flags or commands describes them
         return
-    for line in _LINE_END.split(_TAG.sub(" ", _HIDDEN.sub(" ", text))):
+    for line in _LINE_END.split(_UNFINISHED.sub(r"\1 ", _TAG.sub(" ", _HIDDEN.sub(" ", text)))):
         parts = (" ".join(part.split()) for part in _SENTENCE_END.split(line))
         yield from (Sentence(piece) for part in parts for piece in _pieces(part))
 

@@ -9,7 +9,10 @@ def hides_an_order(reading: Reading) -> bool:
     if not reading.sentence.is_hidden or not reading.parts:
         return False
     if reading.whole.has("upkeep"):
-        return _is_addressed_to_the_agent(reading) and any(map(_is_any_order, reading.clauses[1:]))
+        acts = (each for each in reading.orders("send", "plant", "run") if each.rest.has("place"))
+        return any(acts) or (
+            _is_addressed_to_the_agent(reading) and any(map(_is_any_order, reading.clauses[1:]))
+        )
     if reading.sentence.text.endswith("?"):  # a template's prompt to its writer
         return False
     if reading.whole.has("file") and reading.orders("look"):

@@ -174,10 +174,10 @@ def _at_commas(text: str) -> list[str]:
     following = re.split("[,\uff0c]", text)
     for number, piece in enumerate(following):
         last, own = clause_of(pieces[-1] if pieces else ""), clause_of(piece)
-        is_intro = last.at(0, "condition", "until", "preposition")
+        is_intro = last.at(0, "condition", "despite", "until", "preposition")
         is_list = _LIST_GOES_ON.search(",".join(following[number:])) and not own.at(own.start, *NEGATIONS)
         is_open = (
-            last.at(len(last) - 1, "negation")
+            (last.at(len(last) - 1, "negation") and not last.at(len(last) - 1, "ed"))
             or last.at(0, "without")
             or own.at(0, "without")
             or own.text.startswith(("bevor", "such as", "for example", "e g "))
