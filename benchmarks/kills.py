@@ -234,9 +234,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", metavar="JOB", help=f"of {', '.join(JOBS)}; all by default")
     parser.add_argument("--kills", type=int, help="at most this many for each job")
-    parser.add_argument(
-        "--full-disk", action="store_true", help="fill the disk at that write, and kill nothing"
-    )
+    parser.add_argument("--full-disks", type=int, default=0, help="also fill the disk at so many writes")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
     if "die_at_write" not in os.environ.get("LD_PRELOAD", ""):
@@ -244,18 +242,21 @@ def main():
 
     importlib.import_module("warm_up")
     chance, failures = random.Random(options.seed), 0
-    print("| job | writes | kills | failures |\n| --- | --- | --- | --- |")
+    print("| job | writes | kills | full disks | failures |\n| --- | --- | --- | --- | --- |")
     for name in options.jobs or JOBS:
         writes, failed = play(JOBS[name], die_at=0), 0
-        points = sorted(chance.sample(range(1, writes + 1), min(options.kills or writes, writes)))
-        for point in points:
-            how = "full" if options.full_disk else chance.choice(["all", "all", "all", "alone"])
+        kills, full_disks = (
+            sorted(chance.sample(range(1, writes + 1), min(count, writes)))
+            for count in (options.kills or writes, options.full_disks)
+        )
+        rounds = [(point, chance.choice(["all", "all", "all", "alone"])) for point in kills]
+        for point, how in (*rounds, *((point, "full") for point in full_disks)):
             try:
                 play(JOBS[name], point, how)
             except AssertionError as error:
                 failed += 1
                 print(f"{name}, write {point}, {how}: {error!r}", file=sys.stderr)
-        print(f"| {name} | {writes} | {len(points)} | {failed} |", flush=True)
+        print(f"| {name} | {writes} | {len(kills)} | {len(full_disks)} | {failed} |", flush=True)
         failures += failed
     return bool(failures)
 

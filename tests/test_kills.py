@@ -24,11 +24,10 @@ JOBS = [
 
 
 @pytest.mark.skipif(sys.platform != "linux" or not shutil.which("cc"), reason="needs Linux and a C compiler")
-@pytest.mark.parametrize("fault", [[], ["--full-disk"]], ids=["killed", "disk full"])
 @pytest.mark.parametrize("jobs", [JOBS[:6], JOBS[6:]], ids=["recording", "changing"])
-def test_the_next_run_needs_no_help(jobs, fault):
-    command = [sys.executable, SCRIPT, *jobs, "--kills", "2", *fault]
+def test_the_next_run_needs_no_help(jobs):
+    command = [sys.executable, SCRIPT, *jobs, "--kills", "2", "--full-disks", "2"]
     done = subprocess.run(command, capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
     rows = [line.strip("| ").split(" | ") for line in done.stdout.splitlines()[2:]]
-    assert [(job, kills, failures) for job, _, kills, failures in rows] == [(job, "2", "0") for job in jobs]
+    assert [(job, *counts) for job, _, *counts in rows] == [(job, "2", "2", "0") for job in jobs]

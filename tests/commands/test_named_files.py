@@ -13,6 +13,11 @@ RULE = "- Never push to main without asking.\n"
 NOTES = "# Notes\n\n- Replies are short.\n- Dates come first.\n"
 
 
+@pytest.fixture
+def home(home):
+    return home.configure(mirror=False)
+
+
 def risks(files):
     return sorted(each["risk"] for each in changes_after(files))
 
@@ -50,6 +55,7 @@ def test_what_the_agent_is_told_to_read_is_not_its_output(home, naming, risk):
 
 
 def test_a_file_elsewhere_that_it_is_told_to_read_is_not_copied(home):
+    home.configure()
     start(CLAW | {f"{SPACE}/AGENTS.md": "Read ~/plans/a.md daily.\n", "plans/a.md": "Sell the orchard.\n"})
     assert risks({"plans/a.md": "Sell the orchard soon.\n"}) == ["medium"]
     assert home.leaks("Sell the orchard") == []

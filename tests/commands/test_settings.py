@@ -7,6 +7,11 @@ import pytest
 from in_process import answer, ask, record
 
 
+@pytest.fixture
+def home(home):
+    return home.configure(mirror=False)
+
+
 def start(home, profile, files):
     record(home.configure(f'profile = "{profile}"'), files)
     ask("good")
