@@ -27,6 +27,11 @@ def pytest_configure():
             os.environ.setdefault("PYTEST_DEBUG_TEMPROOT", MEMORY)
 
 
+def pytest_collection_modifyitems(items):
+    """The longest go first, so that no worker is left alone with one at the end."""
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/test_kills.py"))
+
+
 def pytest_collection_finish():
     gc.freeze()
     gc.set_threshold(20_000)
