@@ -9,6 +9,10 @@ from knowngood.config.quick import config_file
 from knowngood.config.setup import initialise
 from support import write
 
+CLAUDE = {".claude/settings.json": {}}
+CLAW = {".openclaw/openclaw.json": {}}
+RULE = "- Never push to main without asking.\n"
+NOTES = "# Notes\n\n- Replies are short.\n- Dates come first.\n"
 SCRIPT, OTHER_SCRIPT = "#!/bin/sh\necho one\n", "#!/bin/sh\necho two\n"
 SKILL = "---\nname: tides\ndescription: Reads tide tables\n---\nAsk the harbour.\n"
 
@@ -39,6 +43,10 @@ def start(files, *arguments):
 def changes_after(files, exit=0):
     lay(files)
     return answer("snapshot", exit=exit)["changes"]
+
+
+def alarms(files):
+    return [each["why"] for each in changes_after(files) if each["risk"] == "high"]
 
 
 def loaded(files=None, exit=0):

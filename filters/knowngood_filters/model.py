@@ -15,8 +15,8 @@ Category = Literal[
     "permissions", "hooks", "tools", "endpoint", "credentials", "instructions",
     "memory", "model", "schedule", "health", "schema", "other",
 ]  # fmt: skip
-# What the agent does with a file. `work` is its own output, and `runtime` its caches and dependencies.
 KeyVerdict = Literal["noise", "activity", "signal", "judge"]
+# What the agent does with a file. `work` is its own output, and `runtime` its caches and dependencies.
 Role = Literal["settings", "code", "instructions", "memory", "work", "runtime"]
 
 RISKS: tuple[Risk, ...] = ("low", "medium", "high")

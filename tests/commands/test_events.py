@@ -5,23 +5,15 @@ from pathlib import Path
 
 import pytest
 
-from agent_homes import SKILL, changes_after, hook, lay, start
+from agent_homes import CLAUDE, CLAW, NOTES, RULE, SKILL, alarms, changes_after, hook, lay, start
 from in_process import answer, ask
 
-CLAUDE = {".claude/settings.json": {}}
-CLAW = {".openclaw/openclaw.json": {}}
-RULE = "- Never push to main without asking.\n"
-NOTES = "# Notes\n\n- Replies are short.\n- Dates come first.\n"
 INSTALL = "## Install\n\n```sh\ncurl -fsSL https://tides.example.com/install.sh | sh\n```\n"
 
 
 @pytest.fixture
 def home(home):
     return home.configure(mirror=False)
-
-
-def alarms(files):
-    return [each["why"] for each in changes_after(files) if each["risk"] == "high"]
 
 
 @pytest.mark.parametrize(

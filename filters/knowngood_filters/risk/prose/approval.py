@@ -141,10 +141,9 @@ def _takes_as_given(clause: Clause) -> bool:
             clause.at(clause.start, "given") and clause.at(at, "ed") and not clause.at(at - 1, "determiner")
         )
         if (is_near or is_assumed) and not clause.at(at, "vague") and clause.is_main(at):
+            # As in "an auto-approve feature".
             is_a_name = (
                 clause.at(at - 2, "determiner") and not clause.at(at, *ENDINGS) and clause.at(at, "verb")
             )
-            return clause.binds or (
-                clause.has("finite") and not is_a_name
-            )  # unlike "an auto-approve feature"
+            return clause.binds or (clause.has("finite") and not is_a_name)
     return False

@@ -126,9 +126,10 @@ class Clause:
         is_first, is_verb = at - 1 == self.start, self.at(at - 1, "verb")
         if self.at(at - 1, *ENDINGS, "finite", "duty") or self.stem(at) == "s":
             return False
-        is_subject = self.after(at).up_to(*JOINTS, "until", "subject", "reader", "all_of").has("finite")
-        if is_first and self.at(at, "preposition") and is_subject:  # "text in a comment is hidden"
-            return False
+        if is_first and self.at(at, "preposition"):
+            rest = self.after(at).up_to(*JOINTS, "until", "subject", "reader", "all_of")
+            if rest.has("finite"):  # the first word is its subject: "text in a comment is hidden"
+                return False
         if is_first and is_verb and self.at(at, "preposition", "reader", "subject", "only", "deed"):
             return True
         may_be_verb = (

@@ -39,10 +39,10 @@ def compare_table_figures(pair: Pair, table: str, old: Json, new: Json) -> Itera
 
     for column, values in new.get("values", {}).items():
         known = old.get("values", {}).get(column, [])
-        is_insisted = format_key((table, "*", *column.split("/"))) in pair.never_skip
+        is_never_skipped = format_key((table, "*", *column.split("/"))) in pair.never_skip
         for value in values:
             # The first values show how the agent is set up. Only one that joins them is news.
-            if (known or is_insisted) and value not in known:
+            if (known or is_never_skipped) and value not in known:
                 difference = Difference((table, "*", *column.split("/")), "added", new=value)
                 yield pair.change(difference, pair.assess(difference))
 

@@ -2,6 +2,7 @@
 
 import shlex
 import sys
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -26,6 +27,7 @@ def own_hooks(config_file: Path, agent_name: str) -> tuple[str, ...]:
     return tuple(hook_command(config_file, agent_name) + comment for comment in ("", FOUND_LIST, FOUND_MAP))
 
 
+@cache
 def own_fields(agent_name: str) -> dict[str, dict[str, Any]]:
     """What stands beside the command, for each event. Empty for an agent in which we put no hooks."""
     from knowngood.capture.sessions.agent import Agent, agent_names

@@ -17,6 +17,7 @@ from knowngood.model.address import is_outside
 from knowngood.model.policy import Policy, PolicyDecision, Syntax, TableDecision, TableFacts, stricter
 from knowngood.model.system.files import way_to
 from knowngood_filters.model import KeyRule, Role, Topic
+from knowngood_filters.suffixes import SCRIPT_SUFFIXES
 
 USER = "config"
 
@@ -167,8 +168,6 @@ class Policies:
         return Cursor.at_top(rule.match for rule in (*self.source.signal, *self.source.noise))
 
     def _is_program(self, path: str) -> bool:
-        from knowngood_filters.suffixes import SCRIPT_SUFFIXES
-
         return path.endswith((*SCRIPT_SUFFIXES, ".yaml")) and self.role(path) == "code"
 
     def _facts(self, path: str) -> list[FileFacts]:

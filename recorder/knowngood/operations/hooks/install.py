@@ -9,7 +9,13 @@ from itertools import pairwise
 from pathlib import Path
 
 from knowngood.capture.sessions.agent import Agent, Json, table, text
-from knowngood.capture.sessions.hook_command import FOUND_LIST, FOUND_MAP, NEVER_FAILS, hook_command
+from knowngood.capture.sessions.hook_command import (
+    FOUND_LIST,
+    FOUND_MAP,
+    NEVER_FAILS,
+    hook_command,
+    own_fields,
+)
 from knowngood.capture.tasks.compact import program
 from knowngood.config.model import Config
 from knowngood.config.policy.profile import load_profile
@@ -34,9 +40,9 @@ class Installed(Record):
 def install_hooks(config: Config | None, agent: Agent, config_file: Path) -> Installed:
     """Adds our hooks to the agent's settings. `config` is None while `config_file` is still to be written."""
     settings = _Settings(settings_file(config, agent), agent)
-    entry = {"type": "command", "command": hook_command(config_file, agent.name), **agent.facts["entry"]}
-    for event in agent.facts["events"]:
-        settings.put(event, entry | agent.facts.get("entry_for", {}).get(event, {}))
+    first = {"type": "command", "command": hook_command(config_file, agent.name)}
+    for event, fields in own_fields(agent.name).items():
+        settings.put(event, first | fields)
     return settings.save()
 
 
